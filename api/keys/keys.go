@@ -1,0 +1,72 @@
+// Package keys names the labels and annotations that are Gatehouse's own.
+package keys
+
+import "strings"
+
+// Prefix starts every key in this package.
+const Prefix = "gatehouse.dev/"
+
+// Annotations that users put on a resource.
+const (
+	// AllowDataLoss lists, separated by commas, the hosts whose last copy of
+	// some data an update may delete.
+	AllowDataLoss = Prefix + "allow-data-loss"
+	// XMLValues is "raw" or "text": how to read a setting that looks like XML.
+	XMLValues = Prefix + "xml-values"
+)
+
+// Annotations that the two services put on a resource.
+const (
+	// Readmit makes the webhook derive spec.normalized afresh whenever its value changes.
+	Readmit = Prefix + "readmit"
+	// ToleratedFaults lists the faults that a resource had before Gatehouse judged it.
+	ToleratedFaults = Prefix + "tolerated-faults"
+)
+
+// Annotations on child objects.
+const (
+	// AppliedHash identifies what the reconciler last declared for an object.
+	AppliedHash = Prefix + "applied-hash"
+	// Revision identifies what the user asked of a pod when it was started.
+	Revision = Prefix + "revision"
+	// MountedFiles changes with a pod's configuration, which makes the kubelet refresh it at once.
+	MountedFiles = Prefix + "mounted-files"
+	// MountedPeers does the same for the pod addresses that the default user admits.
+	MountedPeers = Prefix + "mounted-peers"
+	// DeclaredKeys lists the labels and annotations of a pod that came from its resource.
+	DeclaredKeys = Prefix + "declared-keys"
+	// ClaimedBy holds the UID of the resource that last used a claim. Claims have no
+	// owner reference, so that garbage collection can never delete one.
+	ClaimedBy = Prefix + "claimed-by"
+)
+
+// A child object with one of these keys would look, to a deployment tool, like
+// a part of its release that is no longer wanted, and be pruned.
+var trackingPrefixes = []string{
+	"kubectl.kubernetes.io/last-applied-configuration",
+	"applyset.kubernetes.io/",
+	"argocd.argoproj.io/",
+	"config.k8s.io/owning-inventory",
+	"helm.sh/hook",
+	"helm.sh/resource-policy",
+	"helm.toolkit.fluxcd.io/",
+	"kapp.k14s.io/",
+	"kustomize.toolkit.fluxcd.io/",
+	"meta.helm.sh/",
+	"objectset.rio.cattle.io/",
+}
+
+// IsOurs reports whether a key belongs to Gatehouse.
+func IsOurs(key string) bool {
+	return strings.HasPrefix(key, Prefix)
+}
+
+// IsTracking reports whether a key is a deployment tool's record of what it manages.
+func IsTracking(key string) bool {
+	for _, prefix := range trackingPrefixes {
+		if strings.HasPrefix(key, prefix) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,19 @@
+package manifest
+
+// Spec holds the top-level fields that both kinds have.
+// +kubebuilder:pruning:PreserveUnknownFields
+type Spec struct {
+	// A name for this change. It appears in status.taskIDsCompleted when the change is done.
+	// A new value also picks up changed templates and operator configuration.
+	TaskID string `json:"taskID,omitempty"`
+	// Stops every pod and keeps data, Services and configuration.
+	Stop Bool `json:"stop,omitempty"`
+	// Makes the reconciler leave the resource alone, apart from deleting it.
+	Suspend Bool `json:"suspend,omitempty"`
+	// The DNS suffix of Services, with %s for the namespace. Default: %s.svc.cluster.local.
+	NamespaceDomainPattern string `json:"namespaceDomainPattern,omitempty"`
+	// TLS for the operator's own connections.
+	Security Security `json:"security,omitzero" inert:"yet"`
+	// What every cluster inherits.
+	Defaults Defaults `json:"defaults,omitzero"`
+}

@@ -1,0 +1,106 @@
+package normalized
+
+import "github.com/gatehouse-operator/gatehouse/api/engine"
+
+// Cluster is a ClickHouse cluster, or a Keeper ensemble with its one shard.
+type Cluster struct {
+	Name      string         `json:"name"`
+	Service   *Service       `json:"service,omitempty"`
+	Budget    *Budget        `json:"budget,omitempty"`
+	Secret    *ClusterSecret `json:"secret,omitempty"`
+	ZooKeeper *ZooKeeper     `json:"zookeeper,omitempty"`
+	// ParallelShards is how many shards may be restarting at once.
+	ParallelShards int `json:"parallelShards"`
+	// CycleSize is how many consecutive hosts a placement rule keeps on different
+	// nodes. Zero means all of them.
+	CycleSize int     `json:"cycleSize,omitempty"`
+	Shards    []Shard `json:"shards"`
+}
+
+// Shard is a set of hosts that hold the same data.
+type Shard struct {
+	Name                string   `json:"name"`
+	Service             *Service `json:"service,omitempty"`
+	Weight              *int32   `json:"weight,omitempty"`
+	InternalReplication bool     `json:"internalReplication,omitempty"`
+	Hosts               []Host   `json:"hosts"`
+}
+
+// Host is one server.
+type Host struct {
+	Name        string                    `json:"name"`
+	Replica     string                    `json:"replica"`
+	StatefulSet string                    `json:"statefulSet"`
+	ConfigMap   string                    `json:"configMap"`
+	Service     Service                   `json:"service"`
+	Ports       map[engine.PortName]int32 `json:"ports"`
+	// Secure says whether peers reach the host over TLS.
+	Secure bool `json:"secure,omitempty"`
+	// KeeperID is the host's id in its ensemble. It never changes.
+	KeeperID *int `json:"keeperID,omitempty"`
+
+	// Pod, Settings and Files are indexes into Form.Pods, Form.HostSettings and Form.HostFiles.
+	Pod      int   `json:"pod"`
+	Settings *int  `json:"settings,omitempty"`
+	Files    []int `json:"files,omitempty"`
+
+	// Revision identifies all that the user asked of the host and that only a new
+	// pod can give. A pod with another revision is replaced.
+	Revision string `json:"revision"`
+}
+
+// PodName returns the name of the host's pod.
+func (h *Host) PodName() string {
+	return h.StatefulSet + "-0"
+}
+
+// ClaimName returns the name of the host's claim from a template.
+func (h *Host) ClaimName(template string) string {
+	return template + "-" + h.PodName()
+}
+
+// Service is one Service.
+type Service struct {
+	Name string `json:"name"`
+	// Template is an index into Form.ServiceTemplates.
+	Template int `json:"template"`
+}
+
+// Budget is a PodDisruptionBudget.
+type Budget struct {
+	Name           string `json:"name"`
+	MaxUnavailable int32  `json:"maxUnavailable"`
+}
+
+// ClusterSecret is the secret with which a cluster's hosts trust each other.
+type ClusterSecret struct {
+	Value string     `json:"value,omitempty"`
+	From  *SecretEnv `json:"from,omitempty"`
+	// Generated says that the reconciler makes the Secret which From names.
+	Generated bool `json:"generated,omitempty"`
+}
+
+// ZooKeeper says how a cluster reaches its ensemble.
+type ZooKeeper struct {
+	Nodes []ZooKeeperNode `json:"nodes,omitempty"`
+	// Keeper adds the hosts that a Keeper resource has at the time.
+	Keeper *KeeperRef `json:"keeper,omitempty"`
+	// Options are the other elements of the zookeeper section.
+	Options []Setting `json:"options,omitempty"`
+}
+
+// ZooKeeperNode is one member of an ensemble.
+type ZooKeeperNode struct {
+	Host             string `json:"host"`
+	Port             int32  `json:"port"`
+	Secure           *bool  `json:"secure,omitempty"`
+	AvailabilityZone string `json:"availabilityZone,omitempty"`
+}
+
+// KeeperRef names a Keeper resource.
+type KeeperRef struct {
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
+	// ThroughService lists the installation-wide Service instead of each host.
+	ThroughService bool `json:"throughService,omitempty"`
+}

@@ -1,0 +1,69 @@
+package stored
+
+import (
+	"encoding/json"
+	"maps"
+	"reflect"
+
+	kjson "k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/gatehouse-operator/gatehouse/api/keys"
+	"github.com/gatehouse-operator/gatehouse/api/normalized"
+)
+
+// Written returns the spec without spec.normalized, as generic JSON with integers intact.
+func (r *Resource) Written() any {
+	var fields map[string]json.RawMessage
+	var spec any
+	if json.Unmarshal(r.Spec, &fields) != nil {
+		// The spec is absent or no object. Either way it is returned as it is.
+		_ = kjson.Unmarshal(r.Spec, &spec)
+		return spec
+	}
+	delete(fields, "normalized")
+	written := make(map[string]any, len(fields))
+	for key, raw := range fields {
+		var value any
+		_ = kjson.Unmarshal(raw, &value) // It was valid JSON a moment ago.
+		written[key] = value
+	}
+	return written
+}
+
+// Digest identifies all in a resource from which its normalized form is derived.
+func (r *Resource) Digest() string {
+	annotations := maps.Clone(r.Annotations)
+	maps.DeleteFunc(annotations, func(key, _ string) bool {
+		return keys.IsTracking(key) || key == keys.Readmit || key == keys.ToleratedFaults
+	})
+	return normalized.Hash(struct {
+		Labels      map[string]string `json:"labels,omitempty"`
+		Annotations map[string]string `json:"annotations,omitempty"`
+		Spec        any               `json:"spec,omitempty"`
+	}{r.Labels, annotations, emptyAsNil(withoutNulls(r.Written()))})
+}
+
+// withoutNulls drops null fields, as the API server does to some between admission and storage.
+func withoutNulls(value any) any {
+	switch value := value.(type) {
+	case map[string]any:
+		for key, field := range value {
+			if withoutNulls(field) == nil {
+				delete(value, key)
+			}
+		}
+	case []any:
+		for _, item := range value {
+			withoutNulls(item)
+		}
+	}
+	return value
+}
+
+// emptyAsNil gives an absent spec the digest that it has once spec.normalized is added.
+func emptyAsNil(spec any) any {
+	if reflect.DeepEqual(spec, map[string]any{}) {
+		return nil
+	}
+	return spec
+}

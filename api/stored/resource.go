@@ -1,0 +1,88 @@
+// Package stored reads resources as the API server holds them, however wrong their
+// written spec is. One object that failed to decode would end a watch for all of them.
+//
+// +kubebuilder:object:generate=true
+package stored
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/gatehouse-operator/gatehouse/api/normalized"
+	"github.com/gatehouse-operator/gatehouse/api/status"
+)
+
+// Resource is any of the four kinds, with its spec left undecoded.
+type Resource struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitzero"`
+
+	Spec   json.RawMessage `json:"spec,omitempty"`
+	Status Status          `json:"status,omitzero"`
+}
+
+// Status is a status that reads as empty if it cannot be decoded.
+type Status struct {
+	status.Status `json:",inline"`
+}
+
+// UnmarshalJSON never fails: the reconciler rebuilds a status from what it observes.
+func (s *Status) UnmarshalJSON(data []byte) error {
+	if json.Unmarshal(data, &s.Status) != nil {
+		*s = Status{}
+	}
+	return nil
+}
+
+// Stored returns the resource inside one of the kinds that embed it.
+func (r *Resource) Stored() *Resource {
+	return r
+}
+
+// The reasons for which a resource has no form to act on.
+var (
+	ErrNoForm    = errors.New("spec.normalized is missing")
+	ErrStaleForm = errors.New("spec.normalized was not derived from the present spec")
+	ErrNewerForm = errors.New("spec.normalized was written by a newer version of Gatehouse")
+)
+
+// LastForm returns spec.normalized, whatever it was derived from.
+func (r *Resource) LastForm() (*normalized.Form, error) {
+	var spec struct {
+		Normalized *normalized.Form `json:"normalized"`
+	}
+	if len(r.Spec) == 0 {
+		return nil, ErrNoForm
+	}
+	err := json.Unmarshal(r.Spec, &spec)
+	form := spec.Normalized
+	switch {
+	case form != nil && form.Version > normalized.Version:
+		return nil, ErrNewerForm
+	case err != nil:
+		return nil, fmt.Errorf("%w: it cannot be decoded", ErrStaleForm)
+	case form == nil:
+		return nil, ErrNoForm
+	case form.Name != r.Name || form.Namespace != r.Namespace:
+		return nil, fmt.Errorf("%w: it describes another resource", ErrStaleForm)
+	}
+	if err := form.Check(); err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrStaleForm, err)
+	}
+	return form, nil
+}
+
+// Form returns spec.normalized if it was derived from the resource as it is now.
+func (r *Resource) Form() (*normalized.Form, error) {
+	form, err := r.LastForm()
+	if err != nil {
+		return nil, err
+	}
+	if form.Digest != r.Digest() {
+		return nil, ErrStaleForm
+	}
+	return form, nil
+}
