@@ -22,6 +22,9 @@ const (
 // App is the value of LabelApp on every child object.
 const App = "chop"
 
+// Ready is the value of LabelReady on the pods that shared Services may select.
+const Ready = "yes"
+
 // Label returns the full key of a label.
 func (e Engine) Label(label Label) string {
 	return e.Traits().Kind.Group + "/" + string(label)

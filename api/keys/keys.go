@@ -3,7 +3,7 @@ package keys
 
 import "strings"
 
-// Prefix starts every key in this package.
+// Prefix starts every key of ours.
 const Prefix = "gatehouse.dev/"
 
 // Annotations that users put on a resource.
@@ -21,6 +21,20 @@ const (
 	Readmit = Prefix + "readmit"
 	// ToleratedFaults lists the faults that a resource had before Gatehouse judged it.
 	ToleratedFaults = Prefix + "tolerated-faults"
+	// ReadAs is the release of the Altinity operator whose reading of those faults applies.
+	ReadAs = Prefix + "read-as"
+)
+
+// Role is the label that tells a shard's writer from its readers, and a Keeper's
+// leader from its followers.
+const Role = Prefix + "role"
+
+// The values of Role.
+const (
+	Primary  = "primary"
+	Replica  = "replica"
+	Leader   = "leader"
+	Follower = "follower"
 )
 
 // Annotations on child objects.
@@ -39,6 +53,9 @@ const (
 	// owner reference, so that garbage collection can never delete one.
 	ClaimedBy = Prefix + "claimed-by"
 )
+
+// RestartedAt is the pod annotation with which kubectl rollout restart asks for a new pod.
+const RestartedAt = "kubectl.kubernetes.io/restartedAt"
 
 // A child object with one of these keys would look, to a deployment tool, like
 // a part of its release that is no longer wanted, and be pruned.

@@ -9,7 +9,8 @@ type Common struct {
 
 // Access holds users, profiles and quotas. They are mounted from a Secret.
 type Access struct {
-	Secret   string    `json:"secret"`
+	// Secret is empty for a Keeper that has no such files.
+	Secret   string    `json:"secret,omitempty"`
 	Users    []User    `json:"users,omitempty"`
 	Profiles []Setting `json:"profiles,omitempty"`
 	Quotas   []Setting `json:"quotas,omitempty"`

@@ -109,6 +109,9 @@ type Policy struct {
 	Keep []string `json:"keep,omitempty"`
 	// AllowDataLoss names the StatefulSets whose last copy of some data may be deleted.
 	AllowDataLoss []string `json:"allowDataLoss,omitempty"`
+	// RetiredClaims names the claim templates that said Retain when they went out of use.
+	// It is handed on, since the reconciler may never have seen the form in which they said so.
+	RetiredClaims []string `json:"retiredClaims,omitempty"`
 }
 
 // Metadata holds labels and annotations, which may contain macros.

@@ -94,6 +94,12 @@ func (f *Form) Selector(place Place) map[string]string {
 	return labels
 }
 
+// PodRevision adds to a host's revision the names that its pod is born with.
+func (f *Form) PodRevision(place Place) string {
+	host := place.Host
+	return host.Revision + "-" + Hash([]string{place.Cluster.Name, place.Shard.Name, host.Replica, host.Service.Name, host.ConfigMap})[:6]
+}
+
 // Position returns the numbers that describe a host's position, by the name that
 // each has as a macro and as a label.
 func (f *Form) Position(place Place) map[string]string {

@@ -1,6 +1,9 @@
 package normalized
 
 import (
+	"slices"
+	"strings"
+
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/gatehouse-operator/gatehouse/api/manifest"
@@ -27,6 +30,13 @@ type Pod struct {
 // Image returns the server's image.
 func (p *Pod) Image() string {
 	return p.Spec.Containers[p.Server].Image
+}
+
+// ImageTag returns the tag of an image, or "" if it has none.
+func ImageTag(image string) string {
+	name, _, _ := strings.Cut(image, "@")
+	_, tag, _ := strings.Cut(name[strings.LastIndex(name, "/")+1:], ":")
+	return tag
 }
 
 // DataClaims returns the names of the pod's claims that hold more than logs.
@@ -60,6 +70,24 @@ func (f *Form) Claim(name string) *Claim {
 		}
 	}
 	return nil
+}
+
+// ClaimKind is the entry of Policy.Keep for claims.
+const ClaimKind = "PersistentVolumeClaim"
+
+// Retains reports whether the claims of a template outlive their use. The fallback
+// is the policy of a template that the form no longer has.
+func (f *Form) Retains(template string, fallback manifest.ReclaimPolicy) bool {
+	if claim := f.Claim(template); claim != nil {
+		fallback = claim.ReclaimPolicy
+	}
+	return fallback != manifest.Delete || slices.Contains(f.Policy.RetiredClaims, template) || slices.Contains(f.Policy.Keep, ClaimKind)
+}
+
+// DeletesWithResource reports whether the claims of a template go when the resource does.
+func (f *Form) DeletesWithResource(template string) bool {
+	claim := f.Claim(template)
+	return claim != nil && claim.OnDeletion == manifest.Delete && f.Hold == nil && !slices.Contains(f.Policy.Keep, ClaimKind)
 }
 
 // ServiceTemplate is a Service without its name and the selector of its place.

@@ -34,7 +34,7 @@ func (r *Resource) Written() any {
 func (r *Resource) Digest() string {
 	annotations := maps.Clone(r.Annotations)
 	maps.DeleteFunc(annotations, func(key, _ string) bool {
-		return keys.IsTracking(key) || key == keys.Readmit || key == keys.ToleratedFaults
+		return keys.IsTracking(key) || key == keys.Readmit || key == keys.ToleratedFaults || key == keys.ReadAs
 	})
 	return normalized.Hash(struct {
 		Labels      map[string]string `json:"labels,omitempty"`

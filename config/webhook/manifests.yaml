@@ -1,0 +1,112 @@
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: MutatingWebhookConfiguration
+metadata:
+  name: gatehouse
+webhooks:
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: gatehouse-webhook
+      namespace: gatehouse-system
+      path: /normalize
+  failurePolicy: Fail
+  matchConditions:
+  - expression: oldObject == null || object.?spec != oldObject.?spec || object.metadata.?labels
+      != oldObject.metadata.?labels || object.metadata.?annotations != oldObject.metadata.?annotations
+    name: something-to-judge
+  name: normalize.gatehouse.dev
+  reinvocationPolicy: IfNeeded
+  rules:
+  - apiGroups:
+    - clickhouse.altinity.com
+    - clickhouse-keeper.altinity.com
+    apiVersions:
+    - v1
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - clickhouseinstallations
+    - clickhousekeeperinstallations
+  sideEffects: None
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata:
+  name: gatehouse
+webhooks:
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: gatehouse-webhook
+      namespace: gatehouse-system
+      path: /confirm
+  failurePolicy: Fail
+  matchConditions:
+  - expression: oldObject == null || object.?spec != oldObject.?spec || object.metadata.?labels
+      != oldObject.metadata.?labels || object.metadata.?annotations != oldObject.metadata.?annotations
+    name: something-to-judge
+  name: confirm.gatehouse.dev
+  rules:
+  - apiGroups:
+    - clickhouse.altinity.com
+    - clickhouse-keeper.altinity.com
+    apiVersions:
+    - v1
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - clickhouseinstallations
+    - clickhousekeeperinstallations
+  sideEffects: None
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: gatehouse-webhook
+      namespace: gatehouse-system
+      path: /validate-defaults
+  failurePolicy: Fail
+  matchConditions:
+  - expression: oldObject == null || object.?spec != oldObject.?spec || object.metadata.?labels
+      != oldObject.metadata.?labels || object.metadata.?annotations != oldObject.metadata.?annotations
+    name: something-to-judge
+  name: defaults.gatehouse.dev
+  rules:
+  - apiGroups:
+    - clickhouse.altinity.com
+    apiVersions:
+    - v1
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - clickhouseinstallationtemplates
+    - clickhouseoperatorconfigurations
+  sideEffects: None
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: gatehouse-webhook
+      namespace: gatehouse-system
+      path: /announce-deletion
+  failurePolicy: Ignore
+  name: deletion.gatehouse.dev
+  rules:
+  - apiGroups:
+    - clickhouse.altinity.com
+    - clickhouse-keeper.altinity.com
+    apiVersions:
+    - v1
+    operations:
+    - DELETE
+    resources:
+    - clickhouseinstallations
+    - clickhousekeeperinstallations
+  sideEffects: None
+  timeoutSeconds: 2

@@ -1,0 +1,127 @@
+package render
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/gatehouse-operator/gatehouse/api/engine"
+	"github.com/gatehouse-operator/gatehouse/api/normalized"
+)
+
+// remoteServers lists the user's clusters, then three that span all hosts.
+func remoteServers(form *normalized.Form, places []normalized.Place) *element {
+	if len(places) == 0 {
+		return node("remote_servers")
+	}
+	secret := form.Clusters[0].Secret
+	replicated := shard(true)
+	sharded, everyShard := cluster("all-sharded", secret), cluster("all-clusters", secret)
+	var clusters []*element
+	for _, written := range form.Clusters {
+		own := cluster(written.Name, written.Secret)
+		for _, member := range written.Shards {
+			weighted, plain := shard(member.InternalReplication), shard(member.InternalReplication)
+			if member.Weight != nil {
+				weighted.add(number("weight", *member.Weight))
+			}
+			for i := range member.Hosts {
+				host := replica(form, &member.Hosts[i])
+				weighted.add(host)
+				plain.add(host)
+				replicated.add(host)
+				sharded.add(shard(false).add(host))
+			}
+			own.add(weighted)
+			everyShard.add(plain)
+		}
+		clusters = append(clusters, own)
+	}
+	for _, automatic := range []*element{cluster("all-replicated", secret).add(replicated), sharded, everyShard} {
+		if !slices.ContainsFunc(clusters, func(own *element) bool { return own.name == automatic.name }) {
+			clusters = append(clusters, automatic)
+		}
+	}
+	return node("remote_servers", clusters...)
+}
+
+func cluster(name string, secret *normalized.ClusterSecret) *element {
+	switch {
+	case secret == nil:
+		return node(name)
+	case secret.From != nil:
+		return node(name, fromEnv("secret", secret.From.Variable))
+	}
+	return node(name, leaf("secret", secret.Value))
+}
+
+func shard(internalReplication bool) *element {
+	return node("shard", leaf("internal_replication", strconv.FormatBool(internalReplication)))
+}
+
+func replica(form *normalized.Form, host *normalized.Host) *element {
+	port := host.Ports[engine.TCP]
+	if host.Secure {
+		port = host.Ports[engine.TLS]
+	}
+	entry := node("replica", leaf("host", form.PeerName(host)), number("port", port), flag("secure", host.Secure))
+	entry.oneLine = true
+	return entry
+}
+
+func clickHouseHostFiles(files directory, form *normalized.Form, place normalized.Place, facts Facts) {
+	files.generate("macros", node("macros",
+		leaf("installation", form.Name),
+		number("all-sharded-shard", place.InResource),
+		leaf("cluster", place.Cluster.Name),
+		leaf("shard", place.Shard.Name),
+		leaf("replica", place.Host.Service.Name),
+	))
+	files.generate("hostname-ports", listeners(form, place.Host)...)
+	if ensemble := place.Cluster.ZooKeeper; ensemble != nil {
+		files.generate("zookeeper", zooKeeper(ensemble, facts), distributedDDL(form))
+	}
+}
+
+// listeners says where a host's ports differ from those of the image, which opens
+// the plain ones at their defaults.
+func listeners(form *normalized.Form, host *normalized.Host) []*element {
+	elements := []*element{leaf("interserver_http_host", form.PeerName(host))}
+	for _, port := range form.Engine.Traits().Ports {
+		assigned, open := host.Ports[port.Name]
+		switch {
+		case !open:
+			elements = append(elements, &element{name: port.Setting, attribute: removed})
+		case assigned != port.Default || port.Use == engine.SecureClients:
+			elements = append(elements, number(port.Setting, assigned))
+		}
+	}
+	return elements
+}
+
+func zooKeeper(ensemble *normalized.ZooKeeper, facts Facts) *element {
+	members := ensemble.Nodes
+	if ensemble.Keeper != nil {
+		members = slices.Concat(members, facts.KeeperNodes[*ensemble.Keeper])
+	}
+	section := node("zookeeper")
+	for _, member := range members {
+		entry := node("node", leaf("host", member.Host), number("port", member.Port))
+		if member.Secure != nil {
+			entry.add(flag("secure", *member.Secure))
+		}
+		if member.AvailabilityZone != "" {
+			entry.add(leaf("availability_zone", member.AvailabilityZone))
+		}
+		section.add(entry)
+	}
+	return section.set(ensemble.Options...)
+}
+
+func distributedDDL(form *normalized.Form) *element {
+	queue := "/clickhouse/" + form.Name + "/task_queue/"
+	section := node("distributed_ddl", leaf("path", queue+"ddl"), leaf("replicas_path", queue+"replicas"))
+	if form.DDLProfile != "" {
+		section.add(leaf("profile", form.DDLProfile))
+	}
+	return section
+}

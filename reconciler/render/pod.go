@@ -1,0 +1,100 @@
+package render
+
+import (
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/gatehouse-operator/gatehouse/api/engine"
+	"github.com/gatehouse-operator/gatehouse/api/keys"
+	"github.com/gatehouse-operator/gatehouse/api/manifest"
+	"github.com/gatehouse-operator/gatehouse/api/normalized"
+)
+
+// PodTemplate renders a host's pod. What it adds follows what the user wrote, so an
+// index into a list of the written template is also one into the result.
+func PodTemplate(form *normalized.Form, place normalized.Place) corev1.PodTemplateSpec {
+	pod := &form.Pods[place.Host.Pod]
+	spec := pod.Spec.DeepCopy()
+	expandPlacement(spec, form.Macros(place))
+	aliasSelf(spec, place.Host.Service.Name)
+	mountConfiguration(spec, form, place.Host)
+	for _, name := range pod.Claims {
+		if form.Claim(name).Provisioner == manifest.ByOperator {
+			source := &corev1.PersistentVolumeClaimVolumeSource{ClaimName: place.Host.ClaimName(name)}
+			spec.Volumes = append(spec.Volumes, corev1.Volume{Name: name, VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: source}})
+		}
+	}
+	completeServer(&spec.Containers[pod.Server], form, place.Host)
+	return corev1.PodTemplateSpec{ObjectMeta: podMeta(form, place), Spec: *spec}
+}
+
+func podMeta(form *normalized.Form, place normalized.Place) metav1.ObjectMeta {
+	meta := objectMeta(form, place, "", form.Metadata, form.Pods[place.Host.Pod].Metadata)
+	meta.Namespace = ""
+	meta.Labels[form.Engine.Label(engine.LabelReady)] = engine.Ready
+	meta.Annotations[keys.DeclaredKeys] = strings.Join(slices.Sorted(maps.Keys(meta.Labels)), ",") +
+		";" + strings.Join(slices.Sorted(maps.Keys(meta.Annotations)), ",")
+	meta.Annotations[keys.Revision] = form.PodRevision(place)
+	return meta
+}
+
+// DeclaredKeys returns the keys of a live pod's labels and annotations that came from its resource.
+func DeclaredKeys(pod *corev1.Pod) (labels, annotations []string) {
+	labelList, annotationList, _ := strings.Cut(pod.Annotations[keys.DeclaredKeys], ";")
+	comma := func(r rune) bool { return r == ',' }
+	return strings.FieldsFunc(labelList, comma), strings.FieldsFunc(annotationList, comma)
+}
+
+// aliasSelf lets a server recognize its own name before DNS knows it.
+func aliasSelf(spec *corev1.PodSpec, hostname string) {
+	const loopback = "127.0.0.1"
+	for i, alias := range spec.HostAliases {
+		if alias.IP == loopback {
+			spec.HostAliases[i].Hostnames = append([]string{hostname}, alias.Hostnames...)
+			return
+		}
+	}
+	spec.HostAliases = append(spec.HostAliases, corev1.HostAlias{IP: loopback, Hostnames: []string{hostname}})
+}
+
+func mountConfiguration(spec *corev1.PodSpec, form *normalized.Form, host *normalized.Host) {
+	traits := form.Engine.Traits()
+	mount(spec, corev1.VolumeMount{Name: form.Common.ConfigMap, MountPath: traits.CommonDir}, configMapSource(form.Common.ConfigMap))
+	if name := form.Access.Secret; name != "" {
+		mount(spec, corev1.VolumeMount{Name: name, MountPath: traits.UsersDir},
+			corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{SecretName: name}})
+	}
+	mount(spec, corev1.VolumeMount{Name: host.ConfigMap, MountPath: traits.HostDir}, configMapSource(host.ConfigMap))
+	for _, file := range form.SecretMounts(host) {
+		source := &corev1.SecretVolumeSource{SecretName: file.Name, Items: []corev1.KeyToPath{{Key: file.Key, Path: file.Key}}}
+		mount(spec, corev1.VolumeMount{Name: file.Volume, MountPath: file.Dir, ReadOnly: true}, corev1.VolumeSource{Secret: source})
+	}
+}
+
+func configMapSource(name string) corev1.VolumeSource {
+	return corev1.VolumeSource{ConfigMap: &corev1.ConfigMapVolumeSource{LocalObjectReference: corev1.LocalObjectReference{Name: name}}}
+}
+
+func mount(spec *corev1.PodSpec, at corev1.VolumeMount, source corev1.VolumeSource) {
+	if !slices.ContainsFunc(spec.Volumes, func(volume corev1.Volume) bool { return volume.Name == at.Name }) {
+		spec.Volumes = append(spec.Volumes, corev1.Volume{Name: at.Name, VolumeSource: source})
+	}
+	MountEverywhere(spec, at)
+}
+
+// MountEverywhere adds a mount to each regular container that has neither its volume nor its path.
+func MountEverywhere(spec *corev1.PodSpec, at corev1.VolumeMount) {
+	taken := func(own corev1.VolumeMount) bool {
+		return own.Name == at.Name || path.Clean(own.MountPath) == path.Clean(at.MountPath)
+	}
+	for i := range spec.Containers {
+		if container := &spec.Containers[i]; !slices.ContainsFunc(container.VolumeMounts, taken) {
+			container.VolumeMounts = append(container.VolumeMounts, at)
+		}
+	}
+}

@@ -1,0 +1,119 @@
+package render
+
+import (
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/gatehouse-operator/gatehouse/api/engine"
+	"github.com/gatehouse-operator/gatehouse/api/normalized"
+)
+
+// completeServer gives the server's container its ports, environment and probes.
+func completeServer(server *corev1.Container, form *normalized.Form, host *normalized.Host) {
+	server.Ports = ServerPorts(form, host)
+	for _, secret := range form.SecretEnv(host) {
+		addEnv(server, corev1.EnvVar{Name: secret.Variable, ValueFrom: &corev1.EnvVarSource{SecretKeyRef: &corev1.SecretKeySelector{
+			LocalObjectReference: corev1.LocalObjectReference{Name: secret.Name}, Key: secret.Key,
+		}}})
+	}
+	alive, ready := ping(host), ping(host)
+	if form.Engine == engine.Keeper {
+		alive, ready = keeperAlive(host), httpGet("/ready", engine.KeeperReadinessPort, corev1.URISchemeHTTP)
+		addEnv(server, corev1.EnvVar{Name: "CLICKHOUSE_DATA_DIR", Value: form.Engine.Traits().DataDir})
+	} else {
+		// The image's entrypoint would otherwise try to write into the read-only users.d.
+		addEnv(server, corev1.EnvVar{Name: "CLICKHOUSE_SKIP_USER_SETUP", Value: "1"})
+	}
+	if form.Troubleshoot {
+		keepAlive(server)
+		return
+	}
+	addProbes(server, alive, ready)
+}
+
+// ServerPorts returns the ports of a host's server container. A number may be listed only
+// once, so a port that the user listed under another name keeps that name.
+func ServerPorts(form *normalized.Form, host *normalized.Host) []corev1.ContainerPort {
+	pod := &form.Pods[host.Pod]
+	ports := slices.Clone(pod.Spec.Containers[pod.Server].Ports)
+	for i, port := range ports {
+		if assigned, open := host.Ports[engine.PortName(port.Name)]; open && assigned != port.ContainerPort {
+			ports[i].ContainerPort, ports[i].HostPort = assigned, 0
+		}
+	}
+	for _, port := range form.Engine.Traits().Ports {
+		assigned, open := host.Ports[port.Name]
+		listed := slices.IndexFunc(ports, func(own corev1.ContainerPort) bool {
+			return own.ContainerPort == assigned && (own.Protocol == "" || own.Protocol == corev1.ProtocolTCP)
+		})
+		switch {
+		case !open:
+		case listed < 0:
+			ports = append(ports, corev1.ContainerPort{Name: string(port.Name), ContainerPort: assigned})
+		case ports[listed].Name == "":
+			ports[listed].Name = string(port.Name)
+		}
+	}
+	return ports
+}
+
+func addEnv(container *corev1.Container, variable corev1.EnvVar) {
+	if !slices.ContainsFunc(container.Env, func(own corev1.EnvVar) bool { return own.Name == variable.Name }) {
+		container.Env = append(container.Env, variable)
+	}
+}
+
+func addProbes(server *corev1.Container, alive, ready corev1.ProbeHandler) {
+	if server.LivenessProbe == nil {
+		server.LivenessProbe = &corev1.Probe{ProbeHandler: alive, PeriodSeconds: 10, TimeoutSeconds: 5, FailureThreshold: 6}
+		if server.StartupProbe == nil {
+			// A server with many tables may take an hour to load them.
+			server.StartupProbe = &corev1.Probe{ProbeHandler: alive, PeriodSeconds: 1, TimeoutSeconds: 5, FailureThreshold: 3600}
+		}
+	}
+	if server.ReadinessProbe == nil {
+		server.ReadinessProbe = &corev1.Probe{ProbeHandler: ready, PeriodSeconds: 2, TimeoutSeconds: 5, FailureThreshold: 3}
+	}
+}
+
+func ping(host *normalized.Host) corev1.ProbeHandler {
+	if port, open := host.Ports[engine.HTTP]; open {
+		return httpGet("/ping", port, corev1.URISchemeHTTP)
+	}
+	if port, open := host.Ports[engine.HTTPS]; open {
+		return httpGet("/ping", port, corev1.URISchemeHTTPS)
+	}
+	return connect(max(host.Ports[engine.TCP], host.Ports[engine.TLS]))
+}
+
+// keeperAlive asks ruok, which a member answers with or without a quorum.
+func keeperAlive(host *normalized.Host) corev1.ProbeHandler {
+	port, plain := host.Ports[engine.ZK]
+	if !plain {
+		return connect(host.Ports[engine.ZKSecure])
+	}
+	script := fmt.Sprintf(`exec 3<>/dev/tcp/127.0.0.1/%d && printf ruok >&3 && read -r -n 4 reply <&3 && [ "$reply" = imok ]`, port)
+	return corev1.ProbeHandler{Exec: &corev1.ExecAction{Command: []string{"bash", "-c", script}}}
+}
+
+func httpGet(path string, port int32, scheme corev1.URIScheme) corev1.ProbeHandler {
+	return corev1.ProbeHandler{HTTPGet: &corev1.HTTPGetAction{Path: path, Port: intstr.FromInt32(port), Scheme: scheme}}
+}
+
+func connect(port int32) corev1.ProbeHandler {
+	return corev1.ProbeHandler{TCPSocket: &corev1.TCPSocketAction{Port: intstr.FromInt32(port)}}
+}
+
+// keepAlive holds a container open after its server fails. The command is passed
+// to the shell as arguments, so the shell never interprets it.
+func keepAlive(server *corev1.Container) {
+	command := server.Command
+	if len(command) == 0 {
+		command = []string{"/entrypoint.sh"}
+	}
+	server.Command = append([]string{"/bin/sh", "-c", `"$@" || sleep 1800`, "troubleshoot"}, command...)
+	server.StartupProbe, server.LivenessProbe, server.ReadinessProbe = nil, nil, nil
+}

@@ -1,0 +1,94 @@
+package render
+
+import (
+	"maps"
+
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
+
+	"github.com/gatehouse-operator/gatehouse/api/engine"
+	"github.com/gatehouse-operator/gatehouse/api/normalized"
+)
+
+// Service renders one Service.
+func Service(form *normalized.Form, service normalized.PlacedService) *corev1.Service {
+	template := &form.ServiceTemplates[service.Template]
+	meta := objectMeta(form, service.Place, service.Service.Name, template.Metadata, form.Metadata)
+	meta.Labels[form.Engine.Label(engine.LabelService)] = serviceRole(form, service.Place)
+	meta.Finalizers = template.Finalizers
+
+	spec := template.Spec.DeepCopy()
+	spec.Selector = form.Macros(service.Place).Merge(spec.Selector)
+	maps.Copy(spec.Selector, form.Selector(service.Place))
+	if service.Host == nil {
+		spec.Selector[form.Engine.Label(engine.LabelReady)] = engine.Ready
+	} else {
+		// Peers must find each other before any of them can be ready.
+		spec.PublishNotReadyAddresses = true
+		if len(spec.Ports) == 0 {
+			spec.Ports = hostPorts(form, service.Host)
+		}
+	}
+	return &corev1.Service{TypeMeta: coreType("Service"), ObjectMeta: meta, Spec: *spec}
+}
+
+// FrozenServiceField returns the field that keeps a Service from being changed in place, or "".
+func FrozenServiceField(have, want *corev1.ServiceSpec) string {
+	bothBalanced := have.Type == corev1.ServiceTypeLoadBalancer && want.Type == corev1.ServiceTypeLoadBalancer
+	switch {
+	case have.Type == corev1.ServiceTypeExternalName || want.Type == corev1.ServiceTypeExternalName:
+	case have.ClusterIP != want.ClusterIP && (want.ClusterIP != "" || have.ClusterIP == corev1.ClusterIPNone):
+		return "clusterIP"
+	case len(have.IPFamilies) > 0 && len(want.IPFamilies) > 0 && have.IPFamilies[0] != want.IPFamilies[0]:
+		return "ipFamilies"
+	case bothBalanced && !ptr.Equal(have.LoadBalancerClass, want.LoadBalancerClass):
+		return "loadBalancerClass"
+	}
+	return ""
+}
+
+func serviceRole(form *normalized.Form, place normalized.Place) string {
+	switch {
+	case place.Host != nil:
+		return "host"
+	case place.Shard != nil:
+		return "shard"
+	case place.Cluster != nil:
+		return "cluster"
+	}
+	return form.Engine.Traits().Short
+}
+
+func hostPorts(form *normalized.Form, host *normalized.Host) []corev1.ServicePort {
+	var ports []corev1.ServicePort
+	for _, port := range form.Engine.Traits().Ports {
+		if assigned, open := host.Ports[port.Name]; open {
+			ports = append(ports, corev1.ServicePort{
+				Name: string(port.Name), Protocol: corev1.ProtocolTCP, Port: assigned, TargetPort: intstr.FromInt32(assigned),
+			})
+		}
+	}
+	return ports
+}
+
+func budgets(form *normalized.Form) []*policyv1.PodDisruptionBudget {
+	var list []*policyv1.PodDisruptionBudget
+	for i := range form.Clusters {
+		budget, place := form.Clusters[i].Budget, normalized.Place{Cluster: &form.Clusters[i], ClusterIndex: i}
+		if budget == nil {
+			continue
+		}
+		list = append(list, &policyv1.PodDisruptionBudget{
+			TypeMeta:   metav1.TypeMeta{APIVersion: "policy/v1", Kind: "PodDisruptionBudget"},
+			ObjectMeta: objectMeta(form, place, budget.Name, form.Metadata),
+			Spec: policyv1.PodDisruptionBudgetSpec{
+				Selector:       &metav1.LabelSelector{MatchLabels: form.Selector(place)},
+				MaxUnavailable: new(intstr.FromInt32(budget.MaxUnavailable)),
+			},
+		})
+	}
+	return list
+}

@@ -1,0 +1,60 @@
+package render
+
+import (
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/gatehouse-operator/gatehouse/api/engine"
+	"github.com/gatehouse-operator/gatehouse/api/manifest"
+	"github.com/gatehouse-operator/gatehouse/api/normalized"
+)
+
+func statefulSet(form *normalized.Form, place normalized.Place) *appsv1.StatefulSet {
+	replicas := int32(1)
+	if form.Stop {
+		replicas = 0
+	}
+	set := &appsv1.StatefulSet{
+		TypeMeta:   metav1.TypeMeta{APIVersion: "apps/v1", Kind: "StatefulSet"},
+		ObjectMeta: objectMeta(form, place, place.Host.StatefulSet, form.Metadata),
+		Spec: appsv1.StatefulSetSpec{
+			Replicas:            &replicas,
+			ServiceName:         place.Host.Service.Name,
+			Selector:            &metav1.LabelSelector{MatchLabels: form.Selector(place)},
+			PodManagementPolicy: appsv1.OrderedReadyPodManagement,
+			// Writing a template must never restart a pod: the plan decides when.
+			UpdateStrategy: appsv1.StatefulSetUpdateStrategy{Type: appsv1.OnDeleteStatefulSetStrategyType},
+			// Declared so that an edit by hand cannot hand the claims to the garbage collector.
+			PersistentVolumeClaimRetentionPolicy: &appsv1.StatefulSetPersistentVolumeClaimRetentionPolicy{
+				WhenDeleted: appsv1.RetainPersistentVolumeClaimRetentionPolicyType,
+				WhenScaled:  appsv1.RetainPersistentVolumeClaimRetentionPolicyType,
+			},
+			RevisionHistoryLimit: new(form.Policy.RevisionHistoryLimit),
+			Template:             PodTemplate(form, place),
+		},
+	}
+	for _, name := range form.Pods[place.Host.Pod].Claims {
+		if claim := form.Claim(name); claim.Provisioner == manifest.ByStatefulSet {
+			set.Spec.VolumeClaimTemplates = append(set.Spec.VolumeClaimTemplates, corev1.PersistentVolumeClaim{
+				TypeMeta:   coreType("PersistentVolumeClaim"),
+				ObjectMeta: metav1.ObjectMeta{Name: name, Labels: form.Selector(place)},
+				Spec:       *claim.Spec.DeepCopy(),
+			})
+		}
+	}
+	return set
+}
+
+func claims(form *normalized.Form, place normalized.Place) []*corev1.PersistentVolumeClaim {
+	var list []*corev1.PersistentVolumeClaim
+	for _, name := range form.Pods[place.Host.Pod].Claims {
+		claim := form.Claim(name)
+		meta := objectMeta(form, place, place.Host.ClaimName(name), claim.Metadata, form.Metadata)
+		meta.Labels[form.Engine.Label(engine.LabelReclaimPolicy)] = string(claim.ReclaimPolicy)
+		list = append(list, &corev1.PersistentVolumeClaim{
+			TypeMeta: coreType("PersistentVolumeClaim"), ObjectMeta: meta, Spec: *claim.Spec.DeepCopy(),
+		})
+	}
+	return list
+}

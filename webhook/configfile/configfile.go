@@ -1,0 +1,154 @@
+// Package configfile reads the XML and YAML files that users hand to the server.
+// Its errors never quote a file, which may hold passwords.
+package configfile
+
+import (
+	"encoding/xml"
+	"errors"
+	"fmt"
+	"io"
+	"path"
+	"regexp"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// outlineDepth reaches users/NAME/password.
+const outlineDepth = 3
+
+// Outline is the top of a file's tree.
+type Outline struct {
+	// Root is the name of the root element. YAML has none.
+	Root string
+	// Paths holds the slash paths below the root, three levels deep.
+	Paths map[string]bool
+}
+
+// Parse outlines a file that the server would merge into its configuration.
+// Any other file has an empty outline.
+func Parse(name, text string) (Outline, error) {
+	outline := Outline{Paths: map[string]bool{}}
+	if strings.HasPrefix(path.Base(name), ".") {
+		return outline, nil
+	}
+	var err error
+	switch strings.ToLower(path.Ext(name)) {
+	case ".xml", ".conf":
+		err = outline.readXML(text)
+	case ".yaml", ".yml":
+		err = outline.readYAML(text)
+	}
+	return outline, err
+}
+
+var entityDeclaration = regexp.MustCompile(`<!ENTITY\s+([\w.-]+)`)
+
+func (o *Outline) readXML(text string) error {
+	decoder := xml.NewDecoder(strings.NewReader(strings.TrimPrefix(text, "\ufeff")))
+	decoder.CharsetReader = func(_ string, input io.Reader) (io.Reader, error) { return input, nil }
+	decoder.Entity = map[string]string{}
+	for _, declared := range entityDeclaration.FindAllStringSubmatch(text, -1) {
+		decoder.Entity[declared[1]] = ""
+	}
+	var open []string
+	for {
+		start := decoder.InputOffset()
+		token, err := decoder.Token()
+		line, _ := decoder.InputPos()
+		if errors.Is(err, io.EOF) && o.Root != "" {
+			return nil
+		}
+		if err != nil {
+			return fmt.Errorf("line %d: %s", line, explainXML(err, open))
+		}
+		if problem := o.take(token, &open, start); problem != "" {
+			return fmt.Errorf("line %d: %s", line, problem)
+		}
+	}
+}
+
+// take follows one token, and checks what the decoder does not.
+func (o *Outline) take(token xml.Token, open *[]string, offset int64) (problem string) {
+	switch token := token.(type) {
+	case xml.StartElement:
+		if len(*open) == 0 {
+			if o.Root != "" {
+				return "a second root element"
+			}
+			o.Root = token.Name.Local
+		}
+		if *open = append(*open, token.Name.Local); len(*open) > 1 && len(*open) <= outlineDepth+1 {
+			o.Paths[strings.Join((*open)[1:], "/")] = true
+		}
+	case xml.EndElement:
+		*open = (*open)[:len(*open)-1]
+	case xml.CharData:
+		if len(*open) == 0 && strings.TrimSpace(string(token)) != "" {
+			return "text outside the root element"
+		}
+	case xml.ProcInst:
+		if token.Target == "xml" && offset > 0 {
+			return "the <?xml ?> declaration must come first, with nothing before it"
+		}
+	}
+	return ""
+}
+
+func explainXML(err error, open []string) string {
+	inside := ""
+	if len(open) > 1 {
+		// The innermost element may be a part of a password that holds "<".
+		inside = " inside <" + strings.Join(open[:min(len(open)-1, outlineDepth)], "><") + ">"
+	}
+	switch message := err.Error(); {
+	case errors.Is(err, io.EOF):
+		return "no root element"
+	case strings.Contains(message, "entity"):
+		return `a bare "&" (write &amp;)` + inside
+	case strings.Contains(message, "closed by"), strings.Contains(message, "unexpected end element"):
+		return "a closing tag that does not match the open element" + inside
+	case strings.Contains(message, "unexpected EOF"):
+		return "the file ends before every element is closed"
+	}
+	return `a malformed tag or a bare "<" (write &lt;)` + inside
+}
+
+var quoted = regexp.MustCompile(`'[^']{2,}'`)
+
+func (o *Outline) readYAML(text string) error {
+	var document yaml.Node
+	if err := yaml.Unmarshal([]byte(text), &document); err != nil {
+		message := quoted.ReplaceAllString(strings.TrimPrefix(err.Error(), "yaml: "), "...")
+		if !strings.HasPrefix(message, "line ") && !strings.Contains(message, "anchor") {
+			message = "line 1: " + message
+		}
+		return errors.New(message)
+	}
+	for _, root := range document.Content {
+		if len(root.Content) == 2 && root.Content[0].Value == "clickhouse" {
+			root = root.Content[1]
+		}
+		o.addYAML(root, "", outlineDepth)
+	}
+	return nil
+}
+
+func (o *Outline) addYAML(node *yaml.Node, prefix string, depth int) {
+	if node.Kind == yaml.SequenceNode {
+		for _, item := range node.Content {
+			o.addYAML(item, prefix, depth)
+		}
+	}
+	for i := 0; node.Kind == yaml.MappingNode && depth > 0 && i < len(node.Content); i += 2 {
+		at := prefix + node.Content[i].Value
+		o.Paths[at] = true
+		o.addYAML(node.Content[i+1], at+"/", depth-1)
+	}
+}
+
+// LooksLikeXML reports whether a value is well-formed XML that has markup or entities,
+// and so means one thing as XML and another as text.
+func LooksLikeXML(value string) bool {
+	return strings.ContainsAny(value, "<&") && (&Outline{Paths: map[string]bool{}}).readXML("<v>"+value+"</v>") == nil
+}

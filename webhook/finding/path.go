@@ -1,0 +1,66 @@
+package finding
+
+import (
+	"strconv"
+	"strings"
+)
+
+// Path locates a value as it was written, such as spec.configuration.users[app/password].
+// A path into a template starts with that template's name.
+type Path string
+
+// The roots of a resource.
+const (
+	Spec     Path = "spec"
+	Metadata Path = "metadata"
+)
+
+const templateMark = "template "
+
+// InTemplate returns the root of the paths into a template.
+func InTemplate(namespace, name string) Path {
+	return Path(templateMark + namespace + "/" + name + " spec")
+}
+
+// Template splits a path into the "namespace/name" of its template, if any, and the rest.
+func (p Path) Template() (template string, within Path) {
+	rest, found := strings.CutPrefix(string(p), templateMark)
+	if !found {
+		return "", p
+	}
+	template, rest, _ = strings.Cut(rest, " ")
+	return template, Path(rest)
+}
+
+// IsOwn reports whether a path is in the resource itself, not in one of its templates.
+func (p Path) IsOwn() bool {
+	return !strings.HasPrefix(string(p), templateMark)
+}
+
+// Child descends through fields or map keys.
+func (p Path) Child(names ...string) Path {
+	for _, name := range names {
+		switch quoted := Quote(name); {
+		case quoted[1:len(quoted)-1] != name:
+			p += Path("[" + quoted + "]")
+		case name == "" || strings.ContainsAny(name, "./[] "):
+			p += Path("[" + name + "]")
+		case p == "":
+			p = Path(name)
+		default:
+			p += Path("." + name)
+		}
+	}
+	return p
+}
+
+// Index descends into a list.
+func (p Path) Index(i int) Path {
+	return p + Path("["+strconv.Itoa(i)+"]")
+}
+
+// Contains reports whether another path is at or below this one.
+func (p Path) Contains(other Path) bool {
+	rest, below := strings.CutPrefix(string(other), string(p))
+	return below && (rest == "" || rest[0] == '.' || rest[0] == '[')
+}

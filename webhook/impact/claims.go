@@ -1,0 +1,184 @@
+package impact
+
+import (
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+
+	"github.com/gatehouse-operator/gatehouse/api/keys"
+	"github.com/gatehouse-operator/gatehouse/api/normalized"
+	"github.com/gatehouse-operator/gatehouse/webhook/finding"
+)
+
+// claimNames returns the names of the claims of each template.
+func claimNames(form *normalized.Form) map[string][]string {
+	names := map[string][]string{}
+	for _, place := range form.Hosts() {
+		for _, template := range form.Pods[place.Host.Pod].Claims {
+			names[template] = append(names[template], place.Host.ClaimName(template))
+		}
+	}
+	return names
+}
+
+// tally sorts out what an update takes away.
+type tally struct {
+	Change
+
+	wanted                     map[string]bool
+	hosts                      map[string]normalized.Place
+	removed, deleted, retained []string
+	// lastCopies are the hosts whose data would be gone for good, without consent.
+	lastCopies []string
+}
+
+func losses(change Change, findings *finding.List) {
+	t := tally{Change: change, wanted: map[string]bool{}, hosts: byStatefulSet(change.New)}
+	for _, names := range claimNames(change.New) {
+		for _, name := range names {
+			t.wanted[name] = true
+		}
+	}
+	for _, cluster := range change.Old.Clusters {
+		for _, shard := range cluster.Shards {
+			t.shard(shard)
+		}
+	}
+	if len(t.lastCopies) > 0 {
+		findings.Add(finding.LastCopy, finding.Spec, "this would delete the last copy of the data on %s", finding.Enumerate(t.lastCopies, named)).
+			Fix("to keep the claims, set reclaimPolicy: Retain; to delete them, set the annotation %s: %s",
+				keys.AllowDataLoss, strings.Join(slices.Concat(change.New.Policy.AllowDataLoss, t.lastCopies), ","))
+		return
+	}
+	report := func(verb, noun string, names []string) {
+		if len(names) > 0 {
+			findings.Add(finding.Removal, "", "this %s %s: %s", verb, finding.Count(len(names), noun), finding.Enumerate(names, named))
+		}
+	}
+	report("deletes the data of", "claim", t.deleted)
+	if !slices.Contains(change.New.Policy.Keep, "StatefulSet") {
+		report("removes", "host", t.removed)
+	}
+	report("leaves behind, retained,", "claim", t.retained)
+}
+
+// shard finds a shard safe if one of its hosts keeps all its data claims.
+func (t *tally) shard(shard normalized.Shard) {
+	var losers []string
+	safe := false
+	for _, host := range shard.Hosts {
+		if t.hosts[host.StatefulSet].Host == nil {
+			t.removed = append(t.removed, host.StatefulSet)
+		}
+		pod := &t.Old.Pods[host.Pod]
+		keepsAll, loses := len(pod.DataClaims()) > 0, false
+		for _, template := range pod.Claims {
+			name, holdsData := host.ClaimName(template), template != pod.LogClaim
+			switch {
+			case t.wanted[name]:
+				continue
+			case t.New.Retains(template, t.Old.Claim(template).ReclaimPolicy):
+				t.retained = append(t.retained, name)
+			default:
+				t.deleted, loses = append(t.deleted, name), loses || holdsData
+			}
+			keepsAll = keepsAll && !holdsData
+		}
+		safe = safe || keepsAll
+		if loses && !slices.Contains(t.New.Policy.AllowDataLoss, host.StatefulSet) {
+			losers = append(losers, host.StatefulSet)
+		}
+	}
+	if !safe {
+		t.lastCopies = append(t.lastCopies, losers...)
+	}
+}
+
+// eachKept visits the templates of both forms that have claims in both.
+func eachKept(change Change, visit func(old, wanted *normalized.Claim, names []string)) {
+	before, after := claimNames(change.Old), claimNames(change.New)
+	for i := range change.New.Claims {
+		wanted := &change.New.Claims[i]
+		kept := slices.DeleteFunc(after[wanted.Name], func(name string) bool { return !slices.Contains(before[wanted.Name], name) })
+		if len(kept) > 0 {
+			visit(change.Old.Claim(wanted.Name), wanted, kept)
+		}
+	}
+}
+
+// Shrinks reports whether any claim template asks for less than before, so that Capacities matter.
+func Shrinks(old, wanted *normalized.Form) bool {
+	return slices.ContainsFunc(wanted.Claims, func(claim normalized.Claim) bool {
+		before := old.Claim(claim.Name)
+		return before != nil && claim.Spec.Resources.Requests.Storage().Cmp(*before.Spec.Resources.Requests.Storage()) < 0
+	})
+}
+
+// shrinking lets a request go back down as far as the volumes' real size, to undo a growth that failed.
+func shrinking(change Change, findings *finding.List) {
+	eachKept(change, func(old, wanted *normalized.Claim, names []string) {
+		asked, before := wanted.Spec.Resources.Requests.Storage(), old.Spec.Resources.Requests.Storage()
+		if asked.Cmp(*before) >= 0 {
+			return
+		}
+		for _, name := range names {
+			size, bound := change.Capacities[corev1.ResourceName(name)]
+			if !bound {
+				size = *before
+			}
+			if asked.Cmp(size) < 0 {
+				findings.Add(finding.ClaimShrinks, change.ClaimPath(wanted.Name).Child("spec", "resources", "requests", "storage"),
+					"%s is less than the %s of %s, and volumes cannot shrink", asked, &size, name).Fix("keep the size, or move to new hosts")
+				return
+			}
+		}
+	})
+}
+
+func frozenClaims(change Change, findings *finding.List) {
+	eachKept(change, func(old, wanted *normalized.Claim, names []string) {
+		have, want := old.Spec, wanted.Spec
+		for _, field := range []struct {
+			name string
+			same bool
+		}{
+			{"storageClassName", same(have.StorageClassName, want.StorageClassName)},
+			{"accessModes", same(have.AccessModes, want.AccessModes)},
+			{"selector", same(have.Selector, want.Selector)},
+			{"volumeMode", same(have.VolumeMode, want.VolumeMode)},
+			{"volumeName", same(have.VolumeName, want.VolumeName)},
+			{"dataSource", same(have.DataSource, want.DataSource)},
+			{"dataSourceRef", same(have.DataSourceRef, want.DataSourceRef)},
+		} {
+			if !field.same {
+				findings.Add(finding.ClaimFrozen, change.ClaimPath(wanted.Name).Child("spec", field.name),
+					"applies only to new claims, not to the %d that exist", len(names))
+			}
+		}
+	})
+}
+
+func same[T any](a, b T) bool {
+	return equality.Semantic.DeepEqual(a, b)
+}
+
+// Deletion says what becomes of the claims when a resource is deleted.
+func Deletion(form *normalized.Form, findings *finding.List) {
+	var deleted, kept []string
+	names := claimNames(form)
+	for _, claim := range form.Claims {
+		if form.DeletesWithResource(claim.Name) {
+			deleted = append(deleted, names[claim.Name]...)
+		} else {
+			kept = append(kept, names[claim.Name]...)
+		}
+	}
+	if len(deleted) > 0 {
+		findings.Add(finding.Removal, "", "this deletes the data of %s: %s", finding.Count(len(deleted), "claim"), finding.Enumerate(deleted, named))
+	}
+	if len(kept) > 0 {
+		findings.Add(finding.Removal, "", "this leaves behind, retained, %s: %s", finding.Count(len(kept), "claim"), finding.Enumerate(kept, named))
+	}
+}

@@ -1,0 +1,132 @@
+// Package impact says what an update would do: which pods restart, which addresses
+// move and which data goes. It is pure.
+package impact
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/gatehouse-operator/gatehouse/api/engine"
+	"github.com/gatehouse-operator/gatehouse/api/normalized"
+	"github.com/gatehouse-operator/gatehouse/reconciler/render"
+	"github.com/gatehouse-operator/gatehouse/webhook/finding"
+)
+
+// named is how many hosts or claims a message lists before it counts the rest.
+const named = 6
+
+// Change is an update from one form to another.
+type Change struct {
+	Old, New *normalized.Form
+	// Capacities are the sizes of the volumes that are bound, by the name of their claim.
+	Capacities corev1.ResourceList
+	// ClaimPath returns where a claim template is written.
+	ClaimPath func(template string) finding.Path
+}
+
+// Assess reports the faults and the consequences of a change, losses first.
+func Assess(change Change, findings *finding.List) {
+	for _, rule := range []func(Change, *finding.List){losses, shrinking, frozenClaims, addresses, membership, restarts} {
+		rule(change, findings)
+	}
+}
+
+func byStatefulSet(form *normalized.Form) map[string]normalized.Place {
+	places := map[string]normalized.Place{}
+	for _, place := range form.Hosts() {
+		places[place.Host.StatefulSet] = place
+	}
+	return places
+}
+
+func addresses(change Change, findings *finding.List) {
+	wanted, hosts := map[string]*corev1.ServiceSpec{}, byStatefulSet(change.New)
+	for _, service := range change.New.AllServices() {
+		wanted[service.Service.Name] = &change.New.ServiceTemplates[service.Template].Spec
+	}
+	var removed []string
+	remade := map[string][]string{}
+	for _, service := range change.Old.AllServices() {
+		have, name := &change.Old.ServiceTemplates[service.Template].Spec, service.Service.Name
+		switch want := wanted[name]; {
+		case want != nil:
+			field := render.FrozenServiceField(have, want)
+			if field == "" && len(have.IPFamilies) == 0 && len(want.IPFamilies) > 0 && want.IPFamilies[0] == corev1.IPv6Protocol {
+				field = "ipFamilies"
+			}
+			remade[field] = append(remade[field], name)
+		case service.Host == nil || hosts[service.Host.StatefulSet].Host != nil:
+			if !slices.Contains(change.New.Policy.Keep, "Service") {
+				removed = append(removed, name)
+			}
+		}
+	}
+	if len(removed) > 0 {
+		findings.Add(finding.AddressMoves, "", "this removes %s: %s", finding.Count(len(removed), "Service"), finding.Enumerate(removed, named))
+	}
+	for _, field := range []string{"clusterIP", "ipFamilies", "loadBalancerClass"} {
+		if names := remade[field]; len(names) > 0 {
+			findings.Add(finding.AddressMoves, "", "%s cannot change in place, so unless it already has that value, this recreates %s with new addresses: %s",
+				field, finding.Count(len(names), "Service"), finding.Enumerate(names, named))
+		}
+	}
+}
+
+func membership(change Change, findings *finding.List) {
+	before, after := byStatefulSet(change.Old), byStatefulSet(change.New)
+	clusters := map[string]bool{}
+	for _, cluster := range change.Old.Clusters {
+		clusters[cluster.Name] = true
+	}
+	var joiners []string
+	for _, place := range change.New.Hosts() {
+		if before[place.Host.StatefulSet].Host == nil && clusters[place.Cluster.Name] {
+			joiners = append(joiners, place.Host.StatefulSet)
+		}
+	}
+	leavers := len(before) - (len(after) - len(joiners))
+	switch keeper := change.New.Engine == engine.Keeper; {
+	case keeper && len(joiners)+leavers > 1:
+		findings.Add(finding.Membership, "", "this changes %d members of the ensemble at once, which can cost it its quorum", len(joiners)+leavers).
+			Fix("add or remove one member at a time")
+	case !keeper && len(joiners) > 0:
+		findings.Add(finding.Membership, "", "this adds %s, to which no tables are copied yet: %s", finding.Count(len(joiners), "host"), finding.Enumerate(joiners, named)).
+			Fix("create the tables there")
+	}
+}
+
+func restarts(change Change, findings *finding.List) {
+	if change.Old.Stop {
+		return
+	}
+	before := byStatefulSet(change.Old)
+	var restarted []string
+	storageless := 0
+	for _, place := range change.New.Hosts() {
+		old := before[place.Host.StatefulSet]
+		if old.Host != nil && (change.New.Stop || change.Old.PodRevision(old) != change.New.PodRevision(place)) {
+			restarted = append(restarted, place.Host.StatefulSet)
+			if pod := &change.Old.Pods[old.Host.Pod]; len(pod.DataClaims()) == 0 && !hasLastingVolume(pod) {
+				storageless++
+			}
+		}
+	}
+	if len(restarted) == 0 {
+		return
+	}
+	verb := "restarts"
+	if change.New.Stop {
+		verb = "stops"
+	}
+	found := findings.Add(finding.Restart, "", "this %s %s: %s", verb, finding.Count(len(restarted), "host"), finding.Enumerate(restarted, named))
+	if storageless > 0 {
+		found.Fix("the data of %s without a claim is lost", finding.Count(storageless, "host"))
+	}
+}
+
+func hasLastingVolume(pod *normalized.Pod) bool {
+	return slices.ContainsFunc(pod.Spec.Volumes, func(volume corev1.Volume) bool {
+		return volume.HostPath != nil || volume.PersistentVolumeClaim != nil || volume.NFS != nil
+	})
+}

@@ -1,0 +1,89 @@
+package webhook
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/gatehouse-operator/gatehouse/api/engine"
+	"github.com/gatehouse-operator/gatehouse/api/normalized"
+	"github.com/gatehouse-operator/gatehouse/api/stored"
+	"github.com/gatehouse-operator/gatehouse/api/tenancy"
+	"github.com/gatehouse-operator/gatehouse/webhook/review"
+)
+
+// Lookup reads from a cluster what a verdict depends on. It reads no Secret.
+type Lookup struct {
+	Reader  client.Reader
+	Tenancy tenancy.Policy
+}
+
+// Defaults returns the operator's configuration and the templates that a resource may use.
+func (l Lookup) Defaults(ctx context.Context, request review.Request) (review.World, error) {
+	world := review.World{Tenancy: l.Tenancy}
+	var configurations stored.ConfigurationList
+	if err := l.Reader.List(ctx, &configurations, client.InNamespace(l.Tenancy.Operator)); err != nil {
+		return world, fmt.Errorf("listing the operator's configuration: %w", err)
+	}
+	for i := range configurations.Items {
+		world.Configurations = append(world.Configurations, configurations.Items[i].Stored())
+	}
+	if request.Engine != engine.ClickHouse {
+		return world, nil
+	}
+	namespaces := append([]string{request.Object.Namespace, l.Tenancy.Operator}, l.Tenancy.Templates...)
+	if slices.Contains(namespaces, tenancy.Everywhere) {
+		namespaces = []string{corev1.NamespaceAll}
+	}
+	for _, namespace := range slices.Compact(slices.Sorted(slices.Values(namespaces))) {
+		var templates stored.TemplateList
+		if err := l.Reader.List(ctx, &templates, client.InNamespace(namespace)); err != nil {
+			return world, fmt.Errorf("listing templates: %w", err)
+		}
+		for i := range templates.Items {
+			world.Templates = append(world.Templates, templates.Items[i].Stored())
+		}
+	}
+	return world, nil
+}
+
+// Surroundings returns the Keepers and the volume sizes that a confirmation needs.
+func (l Lookup) Surroundings(ctx context.Context, confirmation review.Confirmation, form *normalized.Form) (review.World, error) {
+	const maxNamespaces = 5
+	world := review.World{Tenancy: l.Tenancy, Keepers: map[string][]*normalized.Form{}, Capacities: corev1.ResourceList{}}
+	namespaces := confirmation.KeeperNamespaces()
+	for _, namespace := range namespaces[:min(len(namespaces), maxNamespaces)] {
+		var keepers stored.KeeperList
+		// What is not seen draws no warning, so a failure here need not refuse anything.
+		if l.Reader.List(ctx, &keepers, client.InNamespace(namespace)) != nil {
+			continue
+		}
+		world.Keepers[namespace] = nil
+		for _, keeper := range keepers.Items {
+			form, err := keeper.LastForm()
+			if err != nil {
+				delete(world.Keepers, namespace)
+				break
+			}
+			world.Keepers[namespace] = append(world.Keepers[namespace], form)
+		}
+	}
+	if !confirmation.NeedsCapacities() {
+		return world, nil
+	}
+	var claims corev1.PersistentVolumeClaimList
+	err := l.Reader.List(ctx, &claims, client.InNamespace(form.Namespace), client.MatchingLabels(form.Selector(normalized.Place{})))
+	if err != nil && !apierrors.IsForbidden(err) {
+		return world, fmt.Errorf("listing claims: %w", err)
+	}
+	for _, claim := range claims.Items {
+		if capacity, bound := claim.Status.Capacity[corev1.ResourceStorage]; bound {
+			world.Capacities[corev1.ResourceName(claim.Name)] = capacity
+		}
+	}
+	return world, nil
+}

@@ -1,0 +1,18 @@
+package webhook
+
+// controller-gen makes config/webhook and the webhook's role from these markers.
+//
+// The match condition lets through an update that changes nothing that the hooks read or
+// write, so that an outage never blocks a finalizer or the deletion of a namespace.
+
+// +kubebuilder:webhookconfiguration:mutating=true,name=gatehouse
+// +kubebuilder:webhookconfiguration:mutating=false,name=gatehouse
+
+// +kubebuilder:webhook:name=normalize.gatehouse.dev,path=/normalize,mutating=true,reinvocationPolicy=IfNeeded,failurePolicy=fail,verbs=create;update,groups=clickhouse.altinity.com;clickhouse-keeper.altinity.com,resources=clickhouseinstallations;clickhousekeeperinstallations,versions=v1,sideEffects=None,admissionReviewVersions=v1,serviceName=gatehouse-webhook,serviceNamespace=gatehouse-system,patch=`{"matchConditions":[{"name":"something-to-judge","expression":"oldObject == null || object.?spec != oldObject.?spec || object.metadata.?labels != oldObject.metadata.?labels || object.metadata.?annotations != oldObject.metadata.?annotations"}]}`
+// +kubebuilder:webhook:name=confirm.gatehouse.dev,path=/confirm,mutating=false,failurePolicy=fail,verbs=create;update,groups=clickhouse.altinity.com;clickhouse-keeper.altinity.com,resources=clickhouseinstallations;clickhousekeeperinstallations,versions=v1,sideEffects=None,admissionReviewVersions=v1,serviceName=gatehouse-webhook,serviceNamespace=gatehouse-system,patch=`{"matchConditions":[{"name":"something-to-judge","expression":"oldObject == null || object.?spec != oldObject.?spec || object.metadata.?labels != oldObject.metadata.?labels || object.metadata.?annotations != oldObject.metadata.?annotations"}]}`
+// +kubebuilder:webhook:name=defaults.gatehouse.dev,path=/validate-defaults,mutating=false,failurePolicy=fail,verbs=create;update,groups=clickhouse.altinity.com,resources=clickhouseinstallationtemplates;clickhouseoperatorconfigurations,versions=v1,sideEffects=None,admissionReviewVersions=v1,serviceName=gatehouse-webhook,serviceNamespace=gatehouse-system,patch=`{"matchConditions":[{"name":"something-to-judge","expression":"oldObject == null || object.?spec != oldObject.?spec || object.metadata.?labels != oldObject.metadata.?labels || object.metadata.?annotations != oldObject.metadata.?annotations"}]}`
+// +kubebuilder:webhook:name=deletion.gatehouse.dev,path=/announce-deletion,mutating=false,failurePolicy=ignore,timeoutSeconds=2,verbs=delete,groups=clickhouse.altinity.com;clickhouse-keeper.altinity.com,resources=clickhouseinstallations;clickhousekeeperinstallations,versions=v1,sideEffects=None,admissionReviewVersions=v1,serviceName=gatehouse-webhook,serviceNamespace=gatehouse-system
+
+// +kubebuilder:rbac:groups=clickhouse.altinity.com,resources=clickhouseinstallationtemplates;clickhouseoperatorconfigurations,verbs=list
+// +kubebuilder:rbac:groups=clickhouse-keeper.altinity.com,resources=clickhousekeeperinstallations,verbs=list
+// +kubebuilder:rbac:groups="",resources=persistentvolumeclaims,verbs=list

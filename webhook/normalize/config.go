@@ -1,0 +1,130 @@
+package normalize
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/gatehouse-operator/gatehouse/api/engine"
+	"github.com/gatehouse-operator/gatehouse/api/normalized"
+	"github.com/gatehouse-operator/gatehouse/webhook/finding"
+	"github.com/gatehouse-operator/gatehouse/webhook/source"
+)
+
+// maxHostBytes bounds the settings and files of all hosts together, after inheritance and macros.
+const maxHostBytes = 768 << 10
+
+// handedDown is what the top level gives to every host, rather than to the common ConfigMap.
+type handedDown struct {
+	settings source.Entries
+	files    map[string]normalized.File
+	stock    map[string]normalized.File
+}
+
+// configure distributes settings and files. The server reads a host's directory before
+// the common one, so whatever a lower level overrides must move into the hosts'.
+func (n *normalizer) configure(places []normalized.Place) bool {
+	sections, macros := n.Spec.Reconcile.Macros.Sections, n.form.Macros(normalized.Place{})
+	common := maps.Clone(expand(n.Spec.Settings, sections.Settings, macros))
+	maps.DeleteFunc(common, func(key string, _ source.Entry) bool { return n.isPortSetting(key) })
+	files := n.sortFiles(expand(n.Spec.Files, sections.Files, macros))
+	down := handedDown{settings: source.Entries{}, files: files[HostSection], stock: map[string]normalized.File{}}
+
+	roots := map[string]bool{}
+	for _, level := range n.Spec.Levels() {
+		for key := range level.Settings {
+			if level.Kind == source.HostTemplateLevel || n.isPortSetting(key) {
+				continue
+			}
+			root, _, _ := strings.Cut(key, "/")
+			roots[root] = true
+			if entry, set := common[key]; set {
+				down.settings[key] = entry
+				delete(common, key)
+			}
+		}
+	}
+	for _, stock := range stockFiles()[n.form.Engine] {
+		_, replaced := files[stock.section][stock.Name]
+		switch {
+		case replaced:
+		case stock.section == CommonSection && overlaps(stock.outline.Paths, roots):
+			down.stock[stock.Name] = stock.File
+		default:
+			files[stock.section][stock.Name] = stock.File
+		}
+	}
+	n.form.Common.Settings = n.toSettings("settings", common)
+	n.form.Common.Files, n.form.Access.Files = present(files[CommonSection]), present(files[UsersSection])
+	if n.form.Engine == engine.ClickHouse || len(n.form.Access.Files) > 0 {
+		n.form.Access.Secret = strings.TrimSuffix(n.form.Common.ConfigMap, "configd") + "usersd"
+	}
+	return n.configureHosts(places, down)
+}
+
+func overlaps(a, b map[string]bool) bool {
+	for key := range a {
+		if b[key] {
+			return true
+		}
+	}
+	return false
+}
+
+func (n *normalizer) configureHosts(places []normalized.Place, down handedDown) bool {
+	sections := n.Spec.Reconcile.Macros.Sections
+	perHost := sections.Settings.Enabled.Or(false) || sections.Files.Enabled.Or(false)
+	alike, size := map[string]*normalized.Host{}, 0
+	for _, place := range places {
+		var levels []*source.Level
+		var lineage strings.Builder
+		for _, level := range n.levels(place) {
+			if len(level.Settings)+len(level.Files) > 0 && level.Kind != source.HostTemplateLevel {
+				levels = append(levels, level)
+				lineage.WriteString(string(level.Path) + "\x00")
+			}
+		}
+		if twin := alike[lineage.String()]; twin != nil && !perHost {
+			place.Host.Settings, place.Host.Files = twin.Settings, twin.Files
+			continue
+		}
+		alike[lineage.String()] = place.Host
+		if size += n.configureHost(place, levels, down); size > maxHostBytes {
+			n.findings.Add(finding.OverLimit, n.Spec.Root.Child("configuration"), "the hosts' own settings and files come to more than %d KiB", maxHostBytes>>10).
+				Fix("move what all hosts share to the top level")
+			return false
+		}
+	}
+	return true
+}
+
+// configureHost returns the number of bytes that it added to the form.
+func (n *normalizer) configureHost(place normalized.Place, levels []*source.Level, down handedDown) (size int) {
+	sections, macros := n.Spec.Reconcile.Macros.Sections, n.form.Macros(place)
+	entries, files := maps.Clone(down.settings), maps.Clone(down.stock)
+	maps.Copy(files, down.files)
+	for _, level := range slices.Backward(levels) {
+		maps.Copy(entries, expand(level.Settings, sections.Settings, macros))
+		maps.Copy(files, n.hostFiles(expand(level.Files, sections.Files, macros)))
+		if level.Kind == source.ClusterLevel {
+			// Top-level files for hosts rank above a cluster's, as under the Altinity operator.
+			maps.Copy(files, down.files)
+		}
+	}
+	maps.DeleteFunc(entries, func(key string, _ source.Entry) bool { return n.isPortSetting(key) })
+	if settings := n.toSettings("settings", entries); len(settings) > 0 {
+		place.Host.Settings = new(share(n.settings, &n.form.HostSettings, normalized.Hash(settings), func() []normalized.Setting {
+			for _, setting := range settings {
+				size += len(setting.Path) + len(strings.Join(setting.Values, ","))
+			}
+			return settings
+		}))
+	}
+	for _, file := range present(files) {
+		place.Host.Files = append(place.Host.Files, share(n.files, &n.form.HostFiles, normalized.Hash(file), func() normalized.File {
+			size += len(file.Name) + len(file.Text)
+			return file
+		}))
+	}
+	return size
+}

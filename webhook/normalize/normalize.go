@@ -1,0 +1,145 @@
+// Package normalize derives the canonical form from a written spec: it expands the
+// layout, resolves inheritance and fills in every default. It is pure.
+//
+// It reports only what it cannot derive a value from. All else is judged by package validate.
+package normalize
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	chv1 "github.com/gatehouse-operator/gatehouse/api/clickhouse/v1"
+	"github.com/gatehouse-operator/gatehouse/api/keys"
+	"github.com/gatehouse-operator/gatehouse/api/manifest"
+	"github.com/gatehouse-operator/gatehouse/api/normalized"
+	"github.com/gatehouse-operator/gatehouse/api/tenancy"
+	"github.com/gatehouse-operator/gatehouse/webhook/finding"
+	"github.com/gatehouse-operator/gatehouse/webhook/site"
+	"github.com/gatehouse-operator/gatehouse/webhook/source"
+)
+
+// Input is all that a form depends on.
+type Input struct {
+	Spec    *source.Spec
+	Site    site.Defaults
+	Tenancy tenancy.Policy
+	// Previous is the form that is stored, if any. It hands on the default image,
+	// Keeper ids, revisions and the count of restarts.
+	Previous *normalized.Form
+	// RawXML reads values that look like XML as XML, unless the annotation says otherwise.
+	RawXML bool
+}
+
+// Trace leads from the parts of a form back to what was written.
+type Trace struct {
+	// Hosts are in the order of Form.Hosts.
+	Hosts []HostTrace
+	// Pods and Services match Form.Pods and Form.ServiceTemplates. A default has no template.
+	Pods     []*source.At[manifest.PodTemplate]
+	Services []*source.At[manifest.ServiceTemplate]
+}
+
+// HostTrace holds where one host's values come from.
+type HostTrace struct {
+	// Levels are those that the host inherits from, strongest first.
+	Levels []*source.Level
+	// NameParts are the written names that make up the host's.
+	NameParts []source.At[string]
+}
+
+type normalizer struct {
+	Input
+
+	form     *normalized.Form
+	trace    *Trace
+	findings *finding.List
+
+	// These find the shared entries of the form that are already there.
+	pods, services, settings, files map[string]int
+}
+
+// Normalize returns the form without its digest, or nil if it would be over a limit.
+func Normalize(in Input, findings *finding.List) (*normalized.Form, *Trace) {
+	spec := in.Spec
+	if in.Previous == nil {
+		in.Previous = &normalized.Form{}
+	}
+	n := &normalizer{
+		Input: in, findings: findings, trace: &Trace{},
+		pods: map[string]int{}, services: map[string]int{}, settings: map[string]int{}, files: map[string]int{},
+		form: &normalized.Form{
+			Version: normalized.Version, Engine: spec.Engine, Name: spec.Name, Namespace: spec.Namespace,
+			TaskID: spec.TaskID.Value, Stop: spec.Stop.Or(false), Suspend: spec.Suspend.Or(false), Troubleshoot: spec.Troubleshoot.Or(false),
+			Domain:       strings.Replace(cmp.Or(spec.Domain.Value, "%s.svc.cluster.local"), "%s", spec.Namespace, 1),
+			PeersUseFQDN: spec.UseFQDN.Value.Or(false),
+			DDLProfile:   spec.DDLProfile.Value,
+			ScopeLabels:  in.Site.ScopeLabels,
+			Metadata: normalized.Metadata{
+				Labels:      propagated(spec.Labels, in.Site.Labels),
+				Annotations: propagated(spec.Annotations, in.Site.Annotations),
+			},
+		},
+	}
+	n.policy()
+	if !n.layout() {
+		return nil, nil
+	}
+	places := n.form.Hosts()
+	n.assignPods(places)
+	n.retireClaims()
+	n.assignPorts(places)
+	n.assignNames(places)
+	n.assignKeeperIDs(places)
+	n.assignServices(places)
+	if !n.configure(places) {
+		return nil, nil
+	}
+	n.access()
+	n.assignRevisions(places)
+	return n.form, n.trace
+}
+
+func propagated(written map[string]string, filter chv1.Propagation) map[string]string {
+	kept := maps.Clone(written)
+	maps.DeleteFunc(kept, func(key, _ string) bool {
+		return keys.IsOurs(key) || keys.IsTracking(key) || slices.Contains(filter.Exclude, key) ||
+			len(filter.Include) > 0 && !slices.Contains(filter.Include, key)
+	})
+	return kept
+}
+
+func (n *normalizer) policy() {
+	written, policy := n.Spec.Reconcile, &n.form.Policy
+	policy.ReadySeconds = cmp.Or(int32(written.StatefulSet.Update.Timeout), n.Site.ReadySeconds)
+	policy.RevisionHistoryLimit = n.Site.RevisionHistoryLimit
+	cleanup := written.Cleanup.UnknownObjects
+	for kind, chosen := range map[string]manifest.ReclaimPolicy{
+		"ConfigMap": cleanup.ConfigMap, normalized.ClaimKind: cleanup.PVC, "Service": cleanup.Service, "StatefulSet": cleanup.StatefulSet,
+	} {
+		if chosen == manifest.Retain {
+			policy.Keep = append(policy.Keep, kind)
+		}
+	}
+	slices.Sort(policy.Keep)
+	consent := strings.Fields(strings.ReplaceAll(n.Spec.Annotations[keys.AllowDataLoss], ",", " "))
+	policy.AllowDataLoss = slices.Compact(slices.Sorted(slices.Values(consent)))
+
+	before := n.Previous
+	n.form.Restart = normalized.Restart{Requested: n.Spec.Restart.Value != "", Count: before.Restart.Count}
+	if n.form.Restart.Requested && len(before.Clusters) > 0 && (!before.Restart.Requested || before.TaskID != n.form.TaskID) {
+		n.form.Restart.Count++
+	}
+}
+
+// share returns the index of the entry with a key, and makes the entry if it is new.
+func share[T any](indexes map[string]int, list *[]T, key string, build func() T) int {
+	index, known := indexes[key]
+	if !known {
+		entry := build()
+		index = len(*list)
+		indexes[key], *list = index, append(*list, entry)
+	}
+	return index
+}

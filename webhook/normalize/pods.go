@@ -1,0 +1,120 @@
+package normalize
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/gatehouse-operator/gatehouse/api/engine"
+	"github.com/gatehouse-operator/gatehouse/api/keys"
+	"github.com/gatehouse-operator/gatehouse/api/manifest"
+	"github.com/gatehouse-operator/gatehouse/api/normalized"
+	"github.com/gatehouse-operator/gatehouse/webhook/source"
+)
+
+// DefaultImages are of a long-term-support release. A resource keeps the one that it was first given.
+var DefaultImages = map[engine.Engine]string{
+	engine.ClickHouse: "clickhouse/clickhouse-server:26.3.35.3",
+	engine.Keeper:     "clickhouse/clickhouse-keeper:26.3.35.3",
+}
+
+const logContainer = "clickhouse-log"
+
+func (n *normalizer) assignPods(places []normalized.Place) {
+	for _, place := range places {
+		template := n.Spec.Pod(n.ref(place, source.PodRef))
+		data, log := n.ref(place, source.DataClaimRef), n.ref(place, source.LogClaimRef)
+		var written manifest.PodTemplate
+		if template != nil {
+			written = template.Value
+		}
+		place.Host.Pod = share(n.pods, &n.form.Pods, strings.Join([]string{written.Name, data, log}, "\x00"), func() normalized.Pod {
+			n.trace.Pods = append(n.trace.Pods, template)
+			return n.pod(&written, data, log)
+		})
+		if size := cycleSize(written.PodDistribution, place.Cluster); size > 0 {
+			place.Cluster.CycleSize = size
+		}
+	}
+}
+
+func (n *normalizer) pod(written *manifest.PodTemplate, data, log string) normalized.Pod {
+	pod := normalized.Pod{
+		Template: written.Name,
+		Metadata: normalized.Metadata{Labels: written.Metadata.Labels, Annotations: written.Metadata.Annotations},
+		Spec:     *written.Spec.DeepCopy(),
+		Written: normalized.Hash(struct {
+			Spec        corev1.PodSpec
+			Zone        manifest.Zone
+			Placement   []manifest.Placement
+			RestartedAt string
+		}{written.Spec, written.Zone, written.PodDistribution, written.Metadata.Annotations[keys.RestartedAt]}),
+	}
+	spec := &pod.Spec
+	pod.Server = n.server(spec)
+	if n.Spec.Claim(log) != nil && n.form.Engine == engine.ClickHouse {
+		addLogContainer(spec, spec.Containers[pod.Server])
+	}
+	for _, containers := range [][]corev1.Container{spec.InitContainers, spec.Containers} {
+		for i := range containers {
+			containers[i].Env = lastOfEach(containers[i].Env)
+		}
+	}
+	if spec.TerminationGracePeriodSeconds == nil {
+		spec.TerminationGracePeriodSeconds = new(int64(n.Site.GraceSeconds))
+	}
+	if spec.HostNetwork {
+		spec.DNSPolicy = cmp.Or(spec.DNSPolicy, corev1.DNSClusterFirstWithHostNet)
+	}
+	n.place(&pod, written)
+	n.mountClaims(&pod, data, log)
+	return pod
+}
+
+// server finds or adds the container that runs the server, and gives it an image.
+func (n *normalizer) server(spec *corev1.PodSpec) int {
+	name := n.form.Engine.Traits().Container
+	index := slices.IndexFunc(spec.Containers, func(container corev1.Container) bool { return container.Name == name })
+	if index < 0 {
+		index = slices.IndexFunc(spec.Containers, func(container corev1.Container) bool {
+			if n.form.Engine == engine.Keeper {
+				return strings.Contains(path.Base(container.Image), "keeper")
+			}
+			return container.Name != logContainer
+		})
+	}
+	if index < 0 {
+		index, spec.Containers = len(spec.Containers), append(spec.Containers, corev1.Container{Name: name})
+	}
+	if spec.Containers[index].Image == "" {
+		n.form.DefaultImage = cmp.Or(n.Previous.DefaultImage, DefaultImages[n.form.Engine])
+		spec.Containers[index].Image = n.form.DefaultImage
+	}
+	return index
+}
+
+// addLogContainer uses the server's image, which the node has pulled anyway.
+func addLogContainer(spec *corev1.PodSpec, server corev1.Container) {
+	if slices.ContainsFunc(spec.Containers, func(container corev1.Container) bool { return container.Name == logContainer }) {
+		return
+	}
+	spec.Containers = append(spec.Containers, corev1.Container{
+		Name: logContainer, Image: server.Image, ImagePullPolicy: server.ImagePullPolicy,
+		Command:         []string{"/bin/sh", "-c", "trap 'exit 0' TERM; while true; do sleep 3600 & wait $!; done"},
+		SecurityContext: server.SecurityContext.DeepCopy(),
+	})
+}
+
+// lastOfEach drops the variables that a later one hides, since a server-side apply refuses repeats.
+func lastOfEach(env []corev1.EnvVar) []corev1.EnvVar {
+	var kept []corev1.EnvVar
+	positions := map[string]int{}
+	for _, variable := range env {
+		position := share(positions, &kept, variable.Name, func() corev1.EnvVar { return variable })
+		kept[position] = variable
+	}
+	return kept
+}

@@ -1,0 +1,94 @@
+package normalize
+
+import (
+	"cmp"
+	"strconv"
+
+	"github.com/gatehouse-operator/gatehouse/api/engine"
+	"github.com/gatehouse-operator/gatehouse/api/manifest"
+	"github.com/gatehouse-operator/gatehouse/api/normalized"
+	"github.com/gatehouse-operator/gatehouse/webhook/finding"
+	"github.com/gatehouse-operator/gatehouse/webhook/source"
+)
+
+func (n *normalizer) assignPorts(places []normalized.Place) {
+	for _, place := range places {
+		template := n.Spec.HostTemplate(n.ref(place, source.HostTemplateRef))
+		if template == nil {
+			// Hosts that share a node's network need ports of their own.
+			template = &source.HostTemplate{Spread: n.form.Pods[place.Host.Pod].Spec.HostNetwork}
+		}
+		secure, insecure := switches(n.levels(place), &template.Spec)
+		open := map[engine.PortUse]bool{engine.PlainClients: insecure, engine.SecureClients: secure, engine.Peers: true}
+		ports := map[engine.PortName]int32{}
+		for _, port := range n.form.Engine.Traits().Ports {
+			if number := n.port(place, template, port, open[port.Use]); number != 0 {
+				ports[port.Name] = number
+			}
+		}
+		place.Host.Ports = ports
+		place.Host.Secure = secure || ports[engine.TCP] == 0 && ports[engine.TLS] != 0
+	}
+}
+
+// switches reads secure and insecure from the host, then its host template, then its cluster.
+func switches(levels []*source.Level, template *source.Level) (secure, insecure bool) {
+	var tls, plain manifest.Bool
+	for _, level := range levels {
+		if level.Kind == source.ClusterLevel {
+			tls, plain = cmp.Or(tls, template.Secure), cmp.Or(plain, template.Insecure)
+		}
+		tls, plain = cmp.Or(tls, level.Secure), cmp.Or(plain, level.Insecure)
+	}
+	return tls.Or(false), plain.Or(true)
+}
+
+// port returns zero for a port that is closed.
+func (n *normalizer) port(place normalized.Place, template *source.HostTemplate, port engine.Port, open bool) int32 {
+	for _, level := range n.levels(place) {
+		if own := level.Ports[port.Name].Value; own != 0 && level.Kind == source.HostLevel {
+			return own
+		}
+	}
+	number := template.Spec.Ports[port.Name].Value
+	if number == 0 {
+		if entry, set := n.portSetting(place, port); set {
+			number = n.portNumber(entry)
+		} else if open {
+			number = port.Default
+		}
+	}
+	if number != 0 && template.Spread {
+		number += int32(place.InCluster)
+	}
+	return number
+}
+
+func (n *normalizer) portSetting(place normalized.Place, port engine.Port) (source.Entry, bool) {
+	for _, level := range n.levels(place) {
+		if entry, set := level.Settings[port.Setting]; set && level.Kind != source.HostTemplateLevel {
+			return entry, true
+		}
+	}
+	entry, set := n.Spec.Settings[port.Setting]
+	return entry, set
+}
+
+func (n *normalizer) portNumber(entry source.Entry) int32 {
+	number, err := strconv.ParseUint(entry.Text(), 10, 16)
+	if err != nil && !entry.Remove {
+		n.findings.Add(finding.BadPorts, entry.Path, "must be one port number, up to 65535")
+		return 1
+	}
+	return int32(number)
+}
+
+// isPortSetting reports whether a setting is taken up into the hosts' ports, and rendered from there.
+func (n *normalizer) isPortSetting(key string) bool {
+	for _, port := range n.form.Engine.Traits().Ports {
+		if port.Setting == key {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,91 @@
+package normalize
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	chv1 "github.com/gatehouse-operator/gatehouse/api/clickhouse/v1"
+	"github.com/gatehouse-operator/gatehouse/api/normalized"
+)
+
+type restartRule struct {
+	version, pattern string
+	restart          bool
+}
+
+// restartRules say which settings the server reads only at its start. The last match wins.
+type restartRules []restartRule
+
+func newRestartRules(configured []chv1.VersionedRestartRules) restartRules {
+	var rules restartRules
+	add := func(restart bool, patterns ...string) {
+		for _, pattern := range patterns {
+			rules = append(rules, restartRule{"*", pattern, restart})
+		}
+	}
+	add(true, "settings/*", "files/*.xml", "files/*.yaml", "files/*.yml", "files/*.conf",
+		"profiles/default/background_*_pool_size", "profiles/default/max_*_for_server")
+	add(false, "settings/access_control_path", "settings/dictionaries_config", "settings/max_server_memory_*",
+		"settings/max_*_to_drop", "settings/max_concurrent_queries", "settings/models_config",
+		"settings/user_defined_executable_functions_config", "settings/logger/*", "settings/macros/*",
+		"settings/remote_servers/*", "settings/user_directories/*", "settings/display_secrets_in_show_and_select",
+		"files/config.d/*dict*", "files/config.d/*no_restart*")
+	for _, versioned := range configured {
+		for _, group := range versioned.Rules {
+			for _, pattern := range slices.Sorted(maps.Keys(group)) {
+				rules = append(rules, restartRule{versioned.Version, pattern, group[pattern].Or(false)})
+			}
+		}
+	}
+	return rules
+}
+
+// needRestart takes the names under which a rule may know one key.
+func (r restartRules) needRestart(version string, names ...string) bool {
+	for _, rule := range slices.Backward(r) {
+		matchesKey := slices.ContainsFunc(names, func(name string) bool { return glob(rule.pattern, name) })
+		if matchesKey && (rule.version == "" || glob(rule.version, version)) {
+			return rule.restart
+		}
+	}
+	return false
+}
+
+// restartOnly returns the hashes of a host's settings and files that need a restart, by key.
+func (r restartRules) restartOnly(form *normalized.Form, host *normalized.Host) map[string]string {
+	version, hashes := normalized.ImageTag(form.Pods[host.Pod].Image()), map[string]string{}
+	settings, files := form.HostConfig(host)
+	for section, list := range map[string][]normalized.Setting{
+		"settings/": slices.Concat(form.Common.Settings, settings), "profiles/": form.Access.Profiles, "quotas/": form.Access.Quotas,
+	} {
+		for _, setting := range list {
+			if key := section + setting.Path; r.needRestart(version, key) {
+				hashes[key] = normalized.Hash(setting)
+			}
+		}
+	}
+	for directory, list := range map[string][]normalized.File{"files/config.d/": form.Common.Files, "files/conf.d/": files} {
+		for _, file := range list {
+			if key := directory + file.Name; !file.Stock && r.needRestart(version, key, "files/"+file.Name) {
+				hashes[key] = normalized.Hash(file)
+			}
+		}
+	}
+	return hashes
+}
+
+// glob matches a whole text against a pattern in which * stands for anything, slashes included.
+func glob(pattern, text string) bool {
+	parts := strings.Split(pattern, "*")
+	rest, matches := strings.CutPrefix(text, parts[0])
+	if len(parts) == 1 {
+		return pattern == text
+	}
+	for _, part := range parts[1 : len(parts)-1] {
+		var found bool
+		_, rest, found = strings.Cut(rest, part)
+		matches = matches && found
+	}
+	return matches && strings.HasSuffix(rest, parts[len(parts)-1])
+}

@@ -1,0 +1,90 @@
+package normalize
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/gatehouse-operator/gatehouse/api/engine"
+	"github.com/gatehouse-operator/gatehouse/api/normalized"
+)
+
+// intent is all that the user asks of a host and that only a new pod can give.
+// Our own defaults are no part of it, so changing them restarts nothing.
+type intent struct {
+	Pod          string                    `json:"pod"`
+	Mounts       []string                  `json:"mounts,omitempty"`
+	Ports        map[engine.PortName]int32 `json:"ports"`
+	Secure       bool                      `json:"secure,omitempty"`
+	Secrets      string                    `json:"secrets"`
+	Config       string                    `json:"config"`
+	ZooKeeper    bool                      `json:"zookeeper,omitempty"`
+	DDLProfile   string                    `json:"ddlProfile,omitempty"`
+	Domain       string                    `json:"domain,omitempty"`
+	Troubleshoot bool                      `json:"troubleshoot,omitempty"`
+	Restarts     int                       `json:"restarts,omitempty"`
+}
+
+// assignRevisions keeps a host's revision for as long as its intent is the same under
+// today's rules, so that a change to the rules restarts nothing either.
+func (n *normalizer) assignRevisions(places []normalized.Place) {
+	before := map[string]normalized.Place{}
+	for _, old := range n.Previous.Hosts() {
+		before[old.Host.StatefulSet] = old
+	}
+	rules := newRestartRules(n.Site.RestartRules)
+	wanted, had := intents{n.form, rules, map[string]intent{}}, intents{n.Previous, rules, map[string]intent{}}
+	for _, place := range places {
+		place.Host.Revision = normalized.Hash(wanted.of(place))
+		if old, existed := before[place.Host.StatefulSet]; existed && normalized.Hash(had.of(old)) == place.Host.Revision {
+			place.Host.Revision = old.Host.Revision
+		}
+	}
+}
+
+type intents struct {
+	form  *normalized.Form
+	rules restartRules
+	// shared holds the parts that hosts with the same pod, settings and files have in common.
+	shared map[string]intent
+}
+
+func (i intents) of(place normalized.Place) intent {
+	host, settings := place.Host, -1
+	if host.Settings != nil {
+		settings = *host.Settings
+	}
+	key := fmt.Sprint(host.Pod, settings, host.Files)
+	wanted, known := i.shared[key]
+	if !known {
+		wanted = i.common(host)
+		i.shared[key] = wanted
+	}
+	wanted.Ports, wanted.Secure = host.Ports, host.Secure
+	if place.Cluster.ZooKeeper != nil {
+		wanted.ZooKeeper, wanted.DDLProfile = true, i.form.DDLProfile
+	}
+	return wanted
+}
+
+func (i intents) common(host *normalized.Host) intent {
+	form, pod := i.form, &i.form.Pods[host.Pod]
+	env := form.SecretEnv(host)
+	slices.SortFunc(env, func(a, b normalized.SecretEnv) int { return strings.Compare(a.Variable, b.Variable) })
+	wanted := intent{
+		Pod: pod.Written, Troubleshoot: form.Troubleshoot, Restarts: form.Restart.Count,
+		Config:  normalized.Hash(i.rules.restartOnly(form, host)),
+		Secrets: normalized.Hash([]string{normalized.Hash(env), normalized.Hash(form.SecretMounts(host)), form.Access.Secret}),
+	}
+	for _, container := range pod.Spec.Containers {
+		for _, mount := range container.VolumeMounts {
+			if slices.Contains(pod.Claims, mount.Name) {
+				wanted.Mounts = append(wanted.Mounts, container.Name+":"+mount.Name+":"+mount.MountPath)
+			}
+		}
+	}
+	if form.PeersUseFQDN {
+		wanted.Domain = form.Domain
+	}
+	return wanted
+}

@@ -1,0 +1,10 @@
+<clickhouse>
+  <keeper_server>
+    <http_control>
+      <port>9182</port>
+      <readiness>
+        <endpoint>/ready</endpoint>
+      </readiness>
+    </http_control>
+  </keeper_server>
+</clickhouse>

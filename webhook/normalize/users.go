@@ -1,0 +1,151 @@
+package normalize
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/gatehouse-operator/gatehouse/api/engine"
+	"github.com/gatehouse-operator/gatehouse/api/normalized"
+	"github.com/gatehouse-operator/gatehouse/webhook/configfile"
+	"github.com/gatehouse-operator/gatehouse/webhook/finding"
+	"github.com/gatehouse-operator/gatehouse/webhook/source"
+)
+
+// The users that exist without being written.
+const (
+	DefaultUser = "default"
+	// OperatorUser is the one through which the Altinity operator ran SQL.
+	OperatorUser = "clickhouse_operator"
+)
+
+// account holds one user's entries by their full key.
+type account struct {
+	name    string
+	path    finding.Path
+	entries source.Entries
+}
+
+func (a account) key(below string) string {
+	return a.name + "/" + below
+}
+
+// has reports whether anything is set at or below a key of the user.
+func (a account) has(below string) bool {
+	for key, entry := range a.entries {
+		if !entry.Remove && (key == a.key(below) || strings.HasPrefix(key, a.key(below)+"/")) {
+			return true
+		}
+	}
+	return false
+}
+
+func (a account) setDefault(below, value string) {
+	if _, set := a.entries[a.key(below)]; !set && !a.has(below) {
+		a.entries[a.key(below)] = source.Entry{Key: a.key(below), Path: a.path, Values: []string{value}}
+	}
+}
+
+// access derives users, profiles and quotas from the written ones alone, so that
+// nothing outlives its key.
+func (n *normalizer) access() {
+	if n.form.Engine != engine.ClickHouse {
+		return
+	}
+	sections, macros := n.Spec.Reconcile.Macros.Sections, n.form.Macros(normalized.Place{})
+	n.form.Access.Profiles = n.toSettings("profiles", n.owned("profile", expand(n.Spec.Profiles, sections.Profiles, macros)))
+	n.form.Access.Quotas = n.toSettings("quotas", n.owned("quota", expand(n.Spec.Quotas, sections.Quotas, macros)))
+
+	written := expandEntries(expand(n.Spec.Users, sections.Users, macros), normalized.Macros{"clickhouseOperatorUser": OperatorUser})
+	accounts := map[string]account{DefaultUser: {name: DefaultUser, entries: source.Entries{}}}
+	for _, entry := range n.owned("user", written).Sorted() {
+		name, _, _ := strings.Cut(entry.Key, "/")
+		if accounts[name].path == "" {
+			accounts[name] = account{name, entry.Path, source.Entries{}}
+		}
+		accounts[name].entries[entry.Key] = entry
+	}
+	inFiles := UserFileOutline(n.form)
+	for _, name := range slices.Sorted(maps.Keys(accounts)) {
+		n.form.Access.Users = append(n.form.Access.Users, n.user(accounts[name], inFiles))
+	}
+}
+
+// owned drops the keys that do not start with the name of a user, profile or quota.
+func (n *normalizer) owned(owner string, entries source.Entries) source.Entries {
+	kept := source.Entries{}
+	for _, entry := range entries.Sorted() {
+		if strings.Contains(entry.Key, "/") || entry.Remove || owner != "user" && len(entry.Values) == 1 && entry.Text() == "" {
+			kept[entry.Key] = entry
+		} else {
+			n.findings.Add(finding.BadSetting, entry.Path, "needs the name of a %s in front", owner).Fix("write %s", finding.Quote("default/"+entry.Key))
+		}
+	}
+	return kept
+}
+
+// UserFileOutline returns the top of the tree that the files beside the users define.
+func UserFileOutline(form *normalized.Form) map[string]bool {
+	paths := map[string]bool{}
+	// The server merges conf.d into its users too.
+	for _, file := range slices.Concat(form.Access.Files, form.HostFiles) {
+		outline, _ := configfile.Parse(file.Name, file.Text) // Package validate reports it.
+		maps.Copy(paths, outline.Paths)
+	}
+	return paths
+}
+
+func (n *normalizer) user(a account, inFiles map[string]bool) normalized.User {
+	if whole, removed := a.entries[a.name]; removed {
+		for _, entry := range a.entries.Sorted() {
+			n.checkKey(entry, a.entries)
+		}
+		return normalized.User{Name: whole.Key, Remove: true}
+	}
+	user := normalized.User{Name: a.name, AdmitPeers: a.name == DefaultUser}
+	user.Password = n.password(a, inFiles)
+	a.setDefault("profile", n.Site.User.Profile)
+	a.setDefault("quota", n.Site.User.Quota)
+	if _, whole := a.entries[a.key("networks")]; whole {
+		user.AdmitPeers = false
+	} else {
+		n.networks(a)
+	}
+	for _, setting := range n.toSettings("users", a.entries) {
+		setting.Path = strings.TrimPrefix(setting.Path, a.name+"/")
+		user.Settings = append(user.Settings, setting)
+	}
+	return user
+}
+
+func (n *normalizer) networks(a account) {
+	if addresses := a.entries[a.key("networks/ip")]; addresses.From == nil {
+		var all []string
+		seen := map[string]int{"": 0}
+		for _, address := range slices.Concat(n.Site.User.NetworksIP, addresses.Values) {
+			address = strings.TrimSpace(address)
+			share(seen, &all, address, func() string { return address })
+		}
+		a.entries[a.key("networks/ip")] = source.Entry{Key: a.key("networks/ip"), Path: addresses.Path, Values: all}
+	}
+	a.setDefault("networks/host_regexp", n.hostRegexp())
+	// An empty pattern switches the default one off. Rendered, it would match every host.
+	if pattern := a.entries[a.key("networks/host_regexp")]; pattern.From == nil {
+		pattern.Values = slices.DeleteFunc(slices.Clone(pattern.Values), func(value string) bool { return value == "" })
+		if a.entries[pattern.Key] = pattern; len(pattern.Values) == 0 {
+			delete(a.entries, pattern.Key)
+		}
+	}
+}
+
+func (n *normalizer) hostRegexp() string {
+	macros := n.form.Macros(normalized.Place{})
+	for name, value := range macros {
+		macros[name] = regexp.QuoteMeta(value)
+	}
+	if n.Site.HostRegexp != "" {
+		return macros.Expand(n.Site.HostRegexp)
+	}
+	return macros.Expand(`(chi-{chi}-[^.]+\d+-\d+|clickhouse\-{chi})\.`) + regexp.QuoteMeta(strings.TrimSuffix(n.form.Domain, ".")) + "$"
+}

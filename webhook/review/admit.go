@@ -1,0 +1,113 @@
+package review
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/gatehouse-operator/gatehouse/api/engine"
+	"github.com/gatehouse-operator/gatehouse/api/keys"
+	"github.com/gatehouse-operator/gatehouse/api/normalized"
+	"github.com/gatehouse-operator/gatehouse/api/stored"
+	"github.com/gatehouse-operator/gatehouse/webhook/finding"
+)
+
+// Request is a creation, or an update if Old is set.
+type Request struct {
+	Engine      engine.Engine
+	Object, Old *stored.Resource
+}
+
+// Verdict is the answer to a Request. With a fault among its findings, it has no form.
+type Verdict struct {
+	Form     *normalized.Form
+	Findings []finding.Finding
+	// Annotations are ours as they are to be stored. An empty value removes one.
+	Annotations map[string]string
+}
+
+// CarriesOver reports whether an update changes nothing that the stored form depends on.
+// The form then stays, whatever has happened to templates and defaults meanwhile.
+func (r Request) CarriesOver() (Verdict, bool) {
+	if r.Old == nil {
+		return Verdict{}, false
+	}
+	form, err := r.Old.Form()
+	readmit := r.Object.Annotations[keys.Readmit]
+	if err != nil || form.Digest != r.Object.Digest() || readmit != "" && readmit != r.Old.Annotations[keys.Readmit] {
+		return Verdict{}, false
+	}
+	return Verdict{Form: form, Annotations: map[string]string{
+		keys.ToleratedFaults: r.Old.Annotations[keys.ToleratedFaults], keys.ReadAs: r.Old.Annotations[keys.ReadAs],
+	}}, true
+}
+
+// Admit derives a resource's form afresh, or refuses the resource.
+func Admit(request Request, world World) Verdict {
+	if request.Object.Name == "" {
+		findings := &finding.List{}
+		findings.Add(finding.BadName, finding.Metadata.Child("name"), "is required").Fix("the names of child objects are derived from it, so generateName cannot be used")
+		return Verdict{Findings: findings.All()}
+	}
+	previous, readAs := request.history()
+	derived := Derive(request.Engine, request.Object, previous, readAs, world)
+	verdict := Verdict{Findings: derived.Findings, Annotations: map[string]string{keys.ToleratedFaults: "", keys.ReadAs: ""}}
+	var tolerated []finding.Finding
+	if slices.ContainsFunc(verdict.Findings, finding.Finding.IsFault) {
+		tolerated = tolerate(verdict.Findings, request.knownFaults(derived, previous, readAs, world), request.Old != nil)
+	}
+	if slices.ContainsFunc(verdict.Findings, finding.Finding.IsFault) {
+		return verdict
+	}
+	if len(tolerated) > 0 {
+		verdict.Annotations = map[string]string{keys.ToleratedFaults: strings.Join(faultKeys(tolerated), "\n"), keys.ReadAs: readAs}
+	}
+
+	verdict.Form = derived.Form
+	if hold := holdFor(derived, tolerated); hold != nil {
+		verdict.Form = held(request, previous, hold)
+		verdict.Form.Suspend = derived.Spec.Suspend.Or(false)
+	}
+	verdict.Form.Digest, verdict.Form.Templates, verdict.Form.Warnings = request.Object.Digest(), derived.used, Warnings(verdict.Findings)
+	return verdict
+}
+
+// history returns the stored form, and the release of the Altinity operator whose reading applies.
+func (r Request) history() (previous *normalized.Form, readAs string) {
+	readAs = r.Object.Annotations[keys.ReadAs]
+	if r.Old == nil {
+		return nil, readAs
+	}
+	readAs = cmp.Or(r.Old.Annotations[keys.ReadAs], readAs)
+	previous, err := r.Old.LastForm()
+	if err != nil && r.Old.Status.ObservedGeneration == 0 {
+		// Only Gatehouse sets observedGeneration, so the version is another operator's.
+		readAs = cmp.Or(readAs, r.Old.Status.OperatorVersion)
+	}
+	if previous != nil && previous.Engine != r.Engine {
+		previous = nil
+	}
+	return previous, readAs
+}
+
+func holdFor(derived Derivation, tolerated []finding.Finding) *normalized.Hold {
+	for _, fault := range tolerated {
+		if fault.Rule.Severity == finding.Blocks {
+			return &normalized.Hold{Reason: normalized.InvalidSpec, Message: fault.String()}
+		}
+	}
+	if len(derived.awaited) > 0 {
+		message := "waiting for the ClickHouseInstallationTemplate " + finding.Enumerate(derived.awaited, 5)
+		return &normalized.Hold{Reason: normalized.TemplateMissing, Message: message, Templates: derived.awaited}
+	}
+	return nil
+}
+
+// held keeps the last form that could take effect, against which the next one is compared.
+func held(request Request, previous *normalized.Form, hold *normalized.Hold) *normalized.Form {
+	if previous == nil {
+		previous = &normalized.Form{Version: normalized.Version, Engine: request.Engine, Name: request.Object.Name, Namespace: request.Object.Namespace}
+	}
+	previous.Hold = hold
+	return previous
+}

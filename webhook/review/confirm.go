@@ -1,0 +1,54 @@
+package review
+
+import (
+	"github.com/gatehouse-operator/gatehouse/api/normalized"
+	"github.com/gatehouse-operator/gatehouse/webhook/finding"
+	"github.com/gatehouse-operator/gatehouse/webhook/impact"
+	"github.com/gatehouse-operator/gatehouse/webhook/source"
+	"github.com/gatehouse-operator/gatehouse/webhook/validate"
+)
+
+// Confirmation judges an admitted resource against its past and its surroundings.
+// Those change, so its findings are not stored with the form.
+type Confirmation struct {
+	own       *source.Spec
+	old, form *normalized.Form
+}
+
+// NewConfirmation takes the form that the request was admitted with.
+func NewConfirmation(request Request, form *normalized.Form) Confirmation {
+	old, _ := request.history()
+	// The spec's own findings are already in the form.
+	return Confirmation{source.Read(request.Engine, request.Object, finding.Spec, &finding.List{}), old, form}
+}
+
+// KeeperNamespaces returns the namespaces that World.Keepers should cover.
+func (c Confirmation) KeeperNamespaces() []string {
+	return validate.KeeperNamespaces(c.own)
+}
+
+// NeedsCapacities reports whether World.Capacities matters.
+func (c Confirmation) NeedsCapacities() bool {
+	return c.old != nil && impact.Shrinks(c.old, c.form)
+}
+
+// Findings returns the faults and the impact of the request, losses first.
+func (c Confirmation) Findings(world World) []finding.Finding {
+	findings := &finding.List{}
+	if c.old != nil && len(c.old.Clusters) > 0 {
+		impact.Assess(impact.Change{Old: c.old, New: c.form, Capacities: world.Capacities, ClaimPath: c.claimPath}, findings)
+	}
+	if !world.Tenancy.Watches(c.form.Namespace) {
+		findings.Add(finding.Unwatched, finding.Metadata.Child("namespace"), "no reconciler watches %s, so nothing will be made", c.form.Namespace).
+			Fix("use one of %s", finding.Enumerate(world.Tenancy.Watched, 5))
+	}
+	validate.Keepers(c.own, world.Keepers, findings)
+	return findings.All()
+}
+
+func (c Confirmation) claimPath(template string) finding.Path {
+	if own := c.own.Claim(template); own != nil {
+		return own.Path
+	}
+	return finding.Spec.Child("templates", "volumeClaimTemplates", template)
+}

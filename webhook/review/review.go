@@ -1,0 +1,137 @@
+// Package review is the whole verdict on a manifest, from reading it to judging an update.
+// It is pure, so that the webhook and the kubectl plugin cannot disagree.
+package review
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/version"
+
+	chv1 "github.com/gatehouse-operator/gatehouse/api/clickhouse/v1"
+	"github.com/gatehouse-operator/gatehouse/api/engine"
+	"github.com/gatehouse-operator/gatehouse/api/normalized"
+	"github.com/gatehouse-operator/gatehouse/api/stored"
+	"github.com/gatehouse-operator/gatehouse/api/tenancy"
+	"github.com/gatehouse-operator/gatehouse/webhook/decode"
+	"github.com/gatehouse-operator/gatehouse/webhook/finding"
+	"github.com/gatehouse-operator/gatehouse/webhook/normalize"
+	"github.com/gatehouse-operator/gatehouse/webhook/site"
+	"github.com/gatehouse-operator/gatehouse/webhook/source"
+	"github.com/gatehouse-operator/gatehouse/webhook/validate"
+)
+
+// maxStoredBytes leaves room for status and managed fields within etcd's 1.5 MiB.
+const maxStoredBytes = 1200 << 10
+
+// World is what a verdict depends on, besides the resource.
+type World struct {
+	Tenancy                   tenancy.Policy
+	Templates, Configurations []*stored.Resource
+	// Keepers holds the forms of the Keepers in each namespace that was looked at.
+	Keepers map[string][]*normalized.Form
+	// Capacities are the sizes of the resource's bound volumes, by the name of their claim.
+	Capacities corev1.ResourceList
+}
+
+// Derivation is a resource worked out, right or wrong.
+type Derivation struct {
+	// Spec has the templates merged in.
+	Spec *source.Spec
+	// Form and Trace are nil if the resource is over a limit or awaits a template.
+	Form     *normalized.Form
+	Trace    *normalize.Trace
+	Findings []finding.Finding
+
+	used    []normalized.UsedTemplate
+	awaited []string
+}
+
+// Derive reads, merges, normalizes and validates a resource. Previous is its stored form,
+// if any, and readAs the release of the Altinity operator that last ran it, if any.
+func Derive(e engine.Engine, resource *stored.Resource, previous *normalized.Form, readAs string, world World) Derivation {
+	findings := &finding.List{}
+	own := source.Read(e, resource, finding.Spec, findings)
+	chosen := chooseTemplates(own, world, findings)
+	derived := Derivation{Spec: source.Merge(chosen.specs, own, findings), used: chosen.used, awaited: chosen.awaited}
+
+	// Until every template is there, names that do not resolve may yet do so.
+	if len(chosen.awaited) == 0 && !findings.Has(finding.OverLimit) {
+		derived.Form, derived.Trace = normalize.Normalize(normalize.Input{
+			Spec: derived.Spec, Site: siteDefaults(e, world), Tenancy: world.Tenancy, Previous: previous, RawXML: readsRawXML(readAs),
+		}, findings)
+	} else {
+		readValues(derived.Spec, world, findings)
+	}
+	validate.Resource(derived.Spec, derived.Form, derived.Trace, findings)
+	if derived.Form != nil {
+		encoded, _ := json.Marshal(derived.Form) // It has only plain types.
+		written, _ := json.Marshal(resource.Written())
+		if excess := len(encoded) + len(written) - maxStoredBytes; excess > 0 {
+			findings.Add(finding.OverLimit, finding.Spec, "with its normalized form, the resource is too large for Kubernetes to store").Fix("cut %d bytes", excess)
+		}
+	}
+	derived.Findings = findings.All()
+	return derived
+}
+
+// readsRawXML reports whether a release of the Altinity operator left values unescaped.
+func readsRawXML(release string) bool {
+	parsed, err := version.ParseGeneric(release)
+	return err == nil && parsed.LessThan(version.MajorMinor(0, 27).WithPatch(2))
+}
+
+func siteDefaults(e engine.Engine, world World) site.Defaults {
+	configurations := slices.SortedFunc(slices.Values(world.Configurations), func(a, b *stored.Resource) int { return strings.Compare(a.Name, b.Name) })
+	var specs []*chv1.OperatorSpec
+	for _, configuration := range configurations {
+		if configuration.Namespace == world.Tenancy.Operator {
+			// Its faults were reported when it was applied, and leave their fields at the default.
+			specs = append(specs, decode.Into[chv1.OperatorSpec](configuration.Written(), finding.Spec, &finding.List{}))
+		}
+	}
+	defaults := site.Combine(specs...)
+	if e == engine.Keeper {
+		defaults.RestartRules = nil
+	}
+	return defaults
+}
+
+// readValues makes the normalizer's findings about an incomplete spec, as far as they hold
+// whatever completes it.
+func readValues(spec *source.Spec, world World, findings *finding.List) {
+	if findings.Has(finding.OverLimit) {
+		return
+	}
+	all, lenient := &finding.List{}, *spec
+	on := chv1.MacroSection{Enabled: "true"}
+	lenient.Reconcile.Macros.Sections = chv1.MacroSections{Users: on, Profiles: on, Quotas: on, Settings: on, Files: on}
+	normalize.Normalize(normalize.Input{Spec: &lenient, Site: site.Combine(), Tenancy: world.Tenancy}, all)
+	lasting := []*finding.Rule{finding.BadSetting, finding.BadPassword, finding.BadPorts, finding.AmbiguousXML, finding.BadName, finding.NameCollision, finding.NoEffect}
+	for _, found := range all.All() {
+		if slices.Contains(lasting, found.Rule) || found.Rule == finding.OverLimit && strings.HasSuffix(string(found.Path), "layout") {
+			findings.Append(found)
+		}
+	}
+}
+
+// Template judges a ClickHouseInstallationTemplate.
+func Template(resource *stored.Resource, world World) []finding.Finding {
+	findings := &finding.List{}
+	spec := source.Read(engine.ClickHouse, resource, finding.Spec, findings)
+	readValues(spec, world, findings)
+	validate.Template(spec, findings)
+	return findings.All()
+}
+
+// Configuration judges a ClickHouseOperatorConfiguration.
+func Configuration(resource *stored.Resource, world World) []finding.Finding {
+	findings := &finding.List{}
+	if home := world.Tenancy.Operator; resource.Namespace != home {
+		findings.Add(finding.Unwatched, finding.Metadata.Child("namespace"), "has no effect in %s", resource.Namespace).Fix("move it to the operator's namespace, %s", home)
+	}
+	validate.Configuration(decode.Into[chv1.OperatorSpec](resource.Written(), finding.Spec, findings), findings)
+	return findings.All()
+}

@@ -1,0 +1,65 @@
+// Package site holds what an administrator decides for all installations.
+package site
+
+import (
+	"cmp"
+	"slices"
+
+	chv1 "github.com/gatehouse-operator/gatehouse/api/clickhouse/v1"
+)
+
+// Defaults are the built-in defaults with every ClickHouseOperatorConfiguration laid over them.
+type Defaults struct {
+	User chv1.DefaultUser
+	// HostRegexp is empty for the built-in pattern.
+	HostRegexp          string
+	RestartRules        []chv1.VersionedRestartRules
+	Labels, Annotations chv1.Propagation
+	ScopeLabels         bool
+	Concurrency         chv1.Concurrency
+
+	ReadySeconds, RevisionHistoryLimit, GraceSeconds int32
+}
+
+// Combine applies configurations in order: later values win, and lists add up.
+func Combine(configurations ...*chv1.OperatorSpec) Defaults {
+	defaults := Defaults{
+		User:         chv1.DefaultUser{Profile: "default", Quota: "default", Password: "default", NetworksIP: []string{"::1", "127.0.0.1"}},
+		Concurrency:  chv1.Concurrency{ShardsThreadsNumber: 5, ShardsMaxConcurrencyPercent: 50},
+		ReadySeconds: 300, RevisionHistoryLimit: 10, GraceSeconds: 30,
+	}
+	for _, spec := range configurations {
+		defaults.apply(spec)
+	}
+	return defaults
+}
+
+func (d *Defaults) apply(spec *chv1.OperatorSpec) {
+	server, flat := spec.ClickHouse.Configuration, spec.FlatKeys
+	user := server.User.Default
+	d.User.Profile = cmp.Or(flat.UserDefaultProfile, user.Profile, d.User.Profile)
+	d.User.Quota = cmp.Or(flat.UserDefaultQuota, user.Quota, d.User.Quota)
+	d.User.Password = cmp.Or(flat.UserDefaultPassword, user.Password, d.User.Password)
+	d.User.NetworksIP = slices.Concat(d.User.NetworksIP, user.NetworksIP, flat.UserDefaultNetworksIP)
+	d.HostRegexp = cmp.Or(flat.HostRegexpTemplate, server.Network.HostRegexpTemplate, d.HostRegexp)
+	d.RestartRules = append(d.RestartRules, spec.ClickHouse.ConfigurationRestartPolicy.Rules...)
+
+	d.Labels.Include = slices.Concat(d.Labels.Include, spec.Label.Include, flat.IncludeLabels)
+	d.Labels.Exclude = slices.Concat(d.Labels.Exclude, spec.Label.Exclude, flat.ExcludeLabels)
+	d.Annotations.Include = slices.Concat(d.Annotations.Include, spec.Annotation.Include, flat.IncludeAnnotations)
+	d.Annotations.Exclude = slices.Concat(d.Annotations.Exclude, spec.Annotation.Exclude, flat.ExcludeAnnotations)
+	d.ScopeLabels = cmp.Or(flat.AppendScopeLabels, spec.Label.AppendScope).Or(d.ScopeLabels)
+
+	d.Concurrency = Overlay(d.Concurrency, spec.Reconcile.Runtime.Concurrency)
+	d.ReadySeconds = cmp.Or(int32(flat.UpdateTimeout), int32(spec.Reconcile.StatefulSet.Update.Timeout), d.ReadySeconds)
+	d.RevisionHistoryLimit = cmp.Or(int32(flat.RevisionHistoryLimit), int32(spec.StatefulSet.RevisionHistoryLimit), d.RevisionHistoryLimit)
+	d.GraceSeconds = cmp.Or(int32(flat.TerminationGracePeriod), int32(spec.Pod.TerminationGracePeriod), d.GraceSeconds)
+}
+
+// Overlay returns the limits of base, with those that top sets in their place.
+func Overlay(base, top chv1.Concurrency) chv1.Concurrency {
+	return chv1.Concurrency{
+		ShardsThreadsNumber:         cmp.Or(top.ShardsThreadsNumber, base.ShardsThreadsNumber),
+		ShardsMaxConcurrencyPercent: cmp.Or(top.ShardsMaxConcurrencyPercent, base.ShardsMaxConcurrencyPercent),
+	}
+}

@@ -1,0 +1,153 @@
+package source
+
+import (
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	kjson "k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/gatehouse-operator/gatehouse/api/manifest"
+	"github.com/gatehouse-operator/gatehouse/webhook/decode"
+	"github.com/gatehouse-operator/gatehouse/webhook/finding"
+)
+
+// The limits on users, profiles, quotas, settings and files, at all levels together.
+const (
+	MaxDepth   = 32
+	MaxEntries = 10000
+	MaxBytes   = 512 << 10
+)
+
+// Entry is one setting or file.
+type Entry struct {
+	// Key is the full slash path, however it was spread over nested maps.
+	Key    string
+	Path   finding.Path
+	Values []string
+	From   *manifest.SecretKey
+	Remove bool
+}
+
+// Text returns the value of an entry that has just one.
+func (e Entry) Text() string {
+	if len(e.Values) != 1 {
+		return ""
+	}
+	return e.Values[0]
+}
+
+// SameValue reports whether two entries say the same.
+func (e Entry) SameValue(other Entry) bool {
+	sameSecret := e.From == other.From || e.From != nil && other.From != nil && *e.From == *other.From
+	return sameSecret && e.Remove == other.Remove && slices.Equal(e.Values, other.Values)
+}
+
+// Entries holds entries by key.
+type Entries map[string]Entry
+
+// Sorted returns the entries in the order of their keys.
+func (e Entries) Sorted() []Entry {
+	return slices.SortedFunc(maps.Values(e), func(a, b Entry) int { return strings.Compare(a.Key, b.Key) })
+}
+
+func (r *reader) entries(written manifest.Settings, path finding.Path) Entries {
+	if len(written) == 0 {
+		return nil
+	}
+	entries := Entries{}
+	for _, key := range slices.Sorted(maps.Keys(written)) {
+		var value any
+		if err := kjson.Unmarshal(written[key].Raw, &value); err != nil {
+			r.findings.Add(finding.BadSetting, path.Child(key), "cannot be read")
+		}
+		r.flatten(entries, segments(key), value, path.Child(key))
+	}
+	return entries
+}
+
+func segments(key string) []string {
+	return strings.FieldsFunc(key, func(r rune) bool { return r == '/' })
+}
+
+func (r *reader) flatten(into Entries, names []string, value any, path finding.Path) {
+	if len(names) > MaxDepth {
+		r.findings.Add(finding.OverLimit, path, "is nested more than %d levels deep", MaxDepth)
+		return
+	}
+	entry := Entry{Key: strings.Join(names, "/"), Path: path}
+	switch value := value.(type) {
+	case map[string]any:
+		if value["valueFrom"] == nil {
+			for _, key := range slices.Sorted(maps.Keys(value)) {
+				r.flatten(into, slices.Concat(names, segments(key)), value[key], path.Child(key))
+			}
+			return
+		}
+		entry.From = r.secretRef(value, path)
+	case []any:
+		for i, item := range value {
+			entry.Values = append(entry.Values, r.scalar(item, path.Index(i))...)
+		}
+	default:
+		entry.Values = r.scalar(value, path)
+	}
+	if text := entry.Text(); text == "_removed_" || text == "_remove_" {
+		entry.Values, entry.Remove = nil, true
+	}
+	if len(entry.Values) > 0 || entry.From != nil || entry.Remove {
+		r.keep(into, entry)
+	}
+}
+
+func (r *reader) keep(into Entries, entry Entry) {
+	withinLimits := func() bool { return r.count <= MaxEntries && r.bytes <= MaxBytes }
+	if !withinLimits() {
+		return
+	}
+	r.count += max(1, len(entry.Values))
+	r.bytes += len(entry.Key)
+	for _, value := range entry.Values {
+		r.bytes += len(value)
+	}
+	switch earlier, repeated := into[entry.Key]; {
+	case !withinLimits():
+		r.findings.Add(finding.OverLimit, entry.Path, "takes the settings and files past %d values or %d KiB", MaxEntries, MaxBytes>>10).
+			Fix("mount large files from a ConfigMap of your own")
+	case repeated && !earlier.SameValue(entry):
+		r.findings.Add(finding.BadSetting, entry.Path, "sets the same key as %s, to another value", earlier.Path)
+	default:
+		into[entry.Key] = entry
+	}
+}
+
+// scalar returns the text of a value, or nothing for null.
+func (r *reader) scalar(value any, path finding.Path) []string {
+	switch value := value.(type) {
+	case nil:
+	case string:
+		return []string{value}
+	case bool:
+		return []string{strconv.FormatBool(value)}
+	case int64:
+		return []string{strconv.FormatInt(value, 10)}
+	case float64:
+		if math.Abs(value) < math.MaxInt64 {
+			return []string{strconv.FormatFloat(value, 'f', -1, 64)}
+		}
+		r.findings.Add(finding.BadSetting, path, "is a number too large for Kubernetes to store exactly").Fix("put it in quotes")
+	default:
+		r.findings.Add(finding.BadSetting, path, "a list can hold only plain values").
+			Fix("write repeated elements that have children as XML, under files")
+	}
+	return nil
+}
+
+func (r *reader) secretRef(value map[string]any, path finding.Path) *manifest.SecretKey {
+	written := decode.Into[struct {
+		ValueFrom manifest.ValueSource `json:"valueFrom"`
+	}](value, path, r.findings)
+	return &manifest.SecretKey{Name: written.ValueFrom.SecretKeyRef.Name, Key: written.ValueFrom.SecretKeyRef.Key}
+}

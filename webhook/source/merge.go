@@ -1,0 +1,172 @@
+package source
+
+import (
+	"cmp"
+	"maps"
+	"reflect"
+	"slices"
+
+	"github.com/gatehouse-operator/gatehouse/api/keys"
+	"github.com/gatehouse-operator/gatehouse/api/manifest"
+	"github.com/gatehouse-operator/gatehouse/webhook/finding"
+)
+
+// Merge lays an installation over its templates, which it uses up. Which side wins
+// differs from field to field, exactly as under the Altinity operator: otherwise the
+// same manifests would give other pods.
+func Merge(templates []*Spec, own *Spec, findings *finding.List) *Spec {
+	if len(templates) == 0 {
+		return own
+	}
+	merged := &Spec{
+		Engine: own.Engine, Name: own.Name, Namespace: own.Namespace, Root: own.Root,
+		Labels: map[string]string{}, Annotations: map[string]string{},
+		Suspend: own.Suspend, Templating: own.Templating, UseTemplates: own.UseTemplates,
+		Defaults:  Level{Path: own.Defaults.Path, Kind: DefaultsLevel, Refs: map[RefKey]At[string]{}},
+		ZooKeeper: ZooKeeper{Path: own.Root.Child("configuration", "zookeeper"), Options: Entries{}},
+	}
+	m := merger{merged, findings}
+	for _, layer := range append(slices.Clone(templates), own) {
+		m.options(layer)
+		m.configuration(layer)
+		m.templates(layer)
+	}
+	// Only an installation's owner can agree to the loss of its data.
+	merged.Annotations[keys.AllowDataLoss] = own.Annotations[keys.AllowDataLoss]
+	return merged
+}
+
+type merger struct {
+	*Spec
+	findings *finding.List
+}
+
+func (m merger) overridden(loser, winner finding.Path) {
+	if template, _ := winner.Template(); loser.IsOwn() {
+		m.findings.Add(finding.TemplateOverrides, loser, "has no effect, because the template %s sets it too and wins", template)
+	}
+}
+
+func earliest[T comparable](m merger, kept *At[T], later At[T]) {
+	if kept.Path != "" && later.Path != "" && kept.Value != later.Value {
+		m.overridden(later.Path, kept.Path)
+	}
+	*kept = cmp.Or(*kept, later)
+}
+
+func (m merger) options(layer *Spec) {
+	maps.Copy(m.Labels, layer.Labels)
+	maps.Copy(m.Annotations, layer.Annotations)
+	earliest(m, &m.TaskID, layer.TaskID)
+	earliest(m, &m.Restart, layer.Restart)
+	earliest(m, &m.Domain, layer.Domain)
+	earliest(m, &m.UseFQDN, layer.UseFQDN)
+	m.Stop, m.Troubleshoot = cmp.Or(layer.Stop, m.Stop), cmp.Or(layer.Troubleshoot, m.Troubleshoot)
+	m.DDLProfile = cmp.Or(layer.DDLProfile, m.DDLProfile)
+	maps.Copy(m.Defaults.Refs, layer.Defaults.Refs)
+	m.Defaults.EntryServices = union(m.Defaults.EntryServices, layer.Defaults.EntryServices)
+
+	macros := m.Reconcile.Macros
+	blend(&macros, &layer.Reconcile.Macros, layer.Root.Child("reconcile", "macros"), blending{lost: func(path finding.Path) {
+		if path.IsOwn() {
+			m.findings.Add(finding.TemplateOverrides, path, "has no effect, because a template sets it too and wins")
+		}
+	}})
+	blend(&m.Reconcile, &layer.Reconcile, "", blending{laterWins: true})
+	m.Reconcile.Macros = macros
+	blend(&m.Storage, &layer.Storage, "", blending{laterWins: true})
+}
+
+func (m merger) configuration(layer *Spec) {
+	m.entries(&m.Users, layer.Users)
+	m.entries(&m.Profiles, layer.Profiles)
+	m.entries(&m.Quotas, layer.Quotas)
+	m.entries(&m.Settings, layer.Settings)
+	m.entries(&m.Files, layer.Files)
+
+	m.ZooKeeper.Nodes = union(m.ZooKeeper.Nodes, layer.ZooKeeper.Nodes)
+	m.ZooKeeper.Keeper = cmp.Or(layer.ZooKeeper.Keeper, m.ZooKeeper.Keeper)
+	for key, option := range layer.ZooKeeper.Options {
+		if key == "use_compression" {
+			m.entries(&m.ZooKeeper.Options, Entries{key: option})
+		} else {
+			m.ZooKeeper.Options[key] = option
+		}
+	}
+
+	if layer.Configured {
+		if len(m.Clusters) > 0 && len(layer.Clusters) == 0 {
+			template, _ := m.Clusters[0].Path.Template()
+			m.findings.Add(finding.TemplateOverrides, layer.Root.Child("configuration"), "drops the clusters of the template %s", template).
+				Fix("repeat them here")
+		}
+		m.Clusters = layer.Clusters
+	}
+}
+
+func (m merger) entries(kept *Entries, later Entries) {
+	if *kept == nil {
+		*kept = Entries{}
+	}
+	for _, entry := range later.Sorted() {
+		if earlier, found := (*kept)[entry.Key]; !found {
+			(*kept)[entry.Key] = entry
+		} else if !earlier.SameValue(entry) {
+			m.overridden(entry.Path, earlier.Path)
+		}
+	}
+}
+
+func (m merger) templates(layer *Spec) {
+	for _, claim := range layer.Claims {
+		// Retain is honoured wherever it is written.
+		if earlier := m.Claim(claim.Value.Name); earlier != nil && claim.Value.ReclaimPolicy == manifest.Retain {
+			earlier.Value.ReclaimPolicy = manifest.Retain
+		}
+	}
+	m.Pods = mergeNamed(m, m.Pods, layer.Pods, podName, false)
+	m.Claims = mergeNamed(m, m.Claims, layer.Claims, claimName, false)
+	m.Services = mergeNamed(m, m.Services, layer.Services, serviceName, true)
+	for _, later := range layer.HostTemplates {
+		if kept := m.HostTemplate(later.Name); kept != nil {
+			m.hostTemplate(kept, later)
+		} else {
+			m.HostTemplates = append(m.HostTemplates, later)
+		}
+	}
+}
+
+func mergeNamed[T any](m merger, kept, later []At[T], nameOf func(*T) string, laterWins bool) []At[T] {
+	earlierLayers := len(kept)
+	for _, template := range later {
+		earlier := find(kept[:earlierLayers], nameOf(&template.Value), nameOf)
+		if earlier == nil {
+			kept = append(kept, template)
+			continue
+		}
+		winner := earlier.Path
+		blend(&earlier.Value, &template.Value, template.Path, blending{laterWins, func(path finding.Path) { m.overridden(path, winner) }})
+		earlier.Path = template.Path
+	}
+	return kept
+}
+
+func (m merger) hostTemplate(kept *HostTemplate, later HostTemplate) {
+	kept.Spread = kept.Spread || later.Spread
+	kept.Spec.Secure = cmp.Or(kept.Spec.Secure, later.Spec.Secure)
+	kept.Spec.Insecure = cmp.Or(kept.Spec.Insecure, later.Spec.Insecure)
+	fillMap(m, kept.Spec.Ports, later.Spec.Ports)
+	fillMap(m, kept.Spec.Refs, later.Spec.Refs)
+}
+
+func fillMap[K cmp.Ordered, V comparable](m merger, kept, later map[K]At[V]) {
+	for _, key := range slices.Sorted(maps.Keys(later)) {
+		value := kept[key]
+		earliest(m, &value, later[key])
+		kept[key] = value
+	}
+}
+
+func blend[T any](kept, later *T, path finding.Path, how blending) {
+	how.values(reflect.ValueOf(kept).Elem(), reflect.ValueOf(later).Elem(), path)
+}

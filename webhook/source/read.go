@@ -1,0 +1,186 @@
+package source
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/gatehouse-operator/gatehouse/api/engine"
+	"github.com/gatehouse-operator/gatehouse/api/manifest"
+	"github.com/gatehouse-operator/gatehouse/api/stored"
+	"github.com/gatehouse-operator/gatehouse/webhook/finding"
+)
+
+// Read decodes a resource, or a template for ClickHouse, whose spec is at root.
+func Read(e engine.Engine, resource *stored.Resource, root finding.Path, findings *finding.List) *Spec {
+	r := &reader{findings: findings, spec: &Spec{
+		Engine: e, Name: resource.Name, Namespace: resource.Namespace,
+		Labels: resource.Labels, Annotations: resource.Annotations, Root: root,
+	}}
+	if e == engine.Keeper {
+		r.keeper(resource.Written())
+	} else {
+		r.clickHouse(resource.Written())
+	}
+	for _, key := range []RefKey{HostTemplateRef, PodRef, DataClaimRef, HostServiceRef} {
+		_, declared := r.spec.Declarations(key)
+		r.checkUnique(declared)
+	}
+	return r.spec
+}
+
+type reader struct {
+	spec     *Spec
+	findings *finding.List
+	// count and bytes add up the entries at all levels.
+	count, bytes int
+}
+
+func (r *reader) shared(written manifest.Spec, templates manifest.Templates) {
+	spec, defaults := r.spec, r.spec.Root.Child("defaults")
+	spec.TaskID = at(written.TaskID, spec.Root.Child("taskID"))
+	spec.Domain = at(written.NamespaceDomainPattern, spec.Root.Child("namespaceDomainPattern"))
+	spec.Stop, spec.Suspend = written.Stop, written.Suspend
+	spec.UseFQDN = at(written.Defaults.ReplicasUseFQDN, defaults.Child("replicasUseFQDN"))
+	spec.DDLProfile = at(written.Defaults.DistributedDDL.Profile, defaults.Child("distributedDDL", "profile"))
+	spec.Storage = written.Defaults.StorageManagement
+	spec.Defaults = r.level(DefaultsLevel, "", manifest.Inherited{Templates: written.Defaults.Templates}, defaults)
+
+	lists := spec.Root.Child("templates")
+	spec.Pods = locate(templates.PodTemplates, lists.Child("podTemplates"))
+	spec.Claims = locate(templates.VolumeClaimTemplates, lists.Child("volumeClaimTemplates"))
+	spec.Services = locate(templates.ServiceTemplates, lists.Child("serviceTemplates"))
+	for i := range spec.Claims {
+		r.liftReclaimPolicy(&spec.Claims[i].Value, spec.Claims[i].Path)
+	}
+}
+
+// liftReclaimPolicy honours a policy that is one level too deep. In a conflict the data is kept.
+func (r *reader) liftReclaimPolicy(claim *manifest.ClaimTemplate, path finding.Path) {
+	deep, at := claim.Spec.ReclaimPolicy, path.Child("spec", "reclaimPolicy")
+	claim.Spec.ReclaimPolicy = ""
+	switch {
+	case deep == "":
+	case claim.ReclaimPolicy == "" || claim.ReclaimPolicy == deep:
+		claim.ReclaimPolicy = deep
+		r.findings.Add(finding.ReclaimMisplaced, at, "%s is honoured, but is one level too deep", deep).
+			Fix("move reclaimPolicy beside the template's name")
+	default:
+		r.findings.Add(finding.ReclaimConflict, at, "says %s, but %s says %s", deep, path.Child("reclaimPolicy"), claim.ReclaimPolicy).
+			Fix("keep only the one beside the template's name")
+		claim.ReclaimPolicy = manifest.Retain
+	}
+}
+
+// either picks between a key and its older name, which wins.
+func either[T any](r *reader, current, older *T) *T {
+	if current != nil && older != nil {
+		r.findings.Add(finding.NoEffect, r.spec.Root.Child("reconcile"), "has no effect beside reconciling, its older name").Fix("merge the two")
+	}
+	switch {
+	case older != nil:
+		return older
+	case current != nil:
+		return current
+	}
+	return new(T)
+}
+
+func (r *reader) level(kind LevelKind, name string, written manifest.Inherited, path finding.Path) Level {
+	level := Level{
+		Path: path, Kind: kind, Name: name,
+		Settings: r.entries(written.Settings, path.Child("settings")),
+		Files:    r.entries(written.Files, path.Child("files")),
+		Refs:     map[RefKey]At[string]{},
+	}
+	refs, under := written.Templates, path.Child("templates")
+	for key, name := range map[RefKey]string{
+		HostTemplateRef: refs.HostTemplate, PodRef: refs.PodTemplate,
+		DataClaimRef: refs.DataVolumeClaimTemplate, LogClaimRef: refs.LogVolumeClaimTemplate,
+		ClusterServiceRef: refs.ClusterServiceTemplate, ShardServiceRef: refs.ShardServiceTemplate,
+		HostServiceRef: refs.ReplicaServiceTemplate,
+	} {
+		if name != "" {
+			level.Refs[key] = at(name, under.Child(string(key)))
+		}
+	}
+	switch older := at(refs.VolumeClaimTemplate, under.Child("volumeClaimTemplate")); {
+	case older.Value == "" || older.Value == refs.DataVolumeClaimTemplate:
+	case refs.DataVolumeClaimTemplate == "":
+		level.Refs[DataClaimRef] = older
+	default:
+		r.findings.Add(finding.NoEffect, older.Path, "has no effect beside dataVolumeClaimTemplate, its newer name")
+	}
+	entry := append([]At[string]{at(refs.ServiceTemplate, under.Child("serviceTemplate"))}, locate(refs.ServiceTemplates, under.Child("serviceTemplates"))...)
+	level.EntryServices = union(nil, slices.DeleteFunc(entry, func(ref At[string]) bool { return ref.Value == "" }))
+	return level
+}
+
+func (l *Level) listen(written manifest.Listeners) {
+	// An empty string means no in these two fields, unlike anywhere else.
+	read := func(field *manifest.Bool) manifest.Bool {
+		if field == nil {
+			return ""
+		}
+		return cmp.Or(*field, manifest.False)
+	}
+	l.Secure, l.Insecure = read(written.Secure), read(written.Insecure)
+}
+
+// setPorts takes the port fields in the order of the engine's ports.
+func (r *reader) setPorts(level *Level, numbers ...manifest.Int) {
+	level.Ports = map[engine.PortName]At[int32]{}
+	for i, port := range r.spec.Engine.Traits().Ports {
+		if numbers[i] != 0 {
+			level.Ports[port.Name] = at(int32(numbers[i]), level.Path.Child(port.Field))
+		}
+	}
+}
+
+func (r *reader) hostTemplate(name string, distribution []manifest.PortDistribution, spec Level, path finding.Path) {
+	spec.Kind = HostTemplateLevel
+	spread := slices.Contains(distribution, manifest.PortDistribution{Type: manifest.ClusterScopeIndex})
+	r.spec.HostTemplates = append(r.spec.HostTemplates, HostTemplate{Name: name, Path: path, Spread: spread, Spec: spec})
+}
+
+func (r *reader) checkUnique(declared []Declared) {
+	first := map[string]finding.Path{}
+	for _, entry := range declared {
+		switch earlier, repeated := first[entry.Value]; {
+		case entry.Value == "":
+			if !r.findings.Covers(entry.Path.Child("name")) {
+				r.findings.Add(finding.DuplicateTemplate, entry.Path.Child("name"), "is required, or nothing can select the template")
+			}
+		case repeated:
+			r.findings.Add(finding.DuplicateTemplate, entry.Path.Child("name"), "%s is already the name of %s", finding.Quote(entry.Value), earlier)
+		default:
+			first[entry.Value] = entry.Path
+		}
+	}
+}
+
+// at gives the zero At for a zero value, so that cmp.Or finds the first that was written.
+func at[T comparable](value T, path finding.Path) At[T] {
+	var zero T
+	if value == zero {
+		return At[T]{}
+	}
+	return At[T]{value, path}
+}
+
+func locate[T any](list []T, path finding.Path) []At[T] {
+	located := make([]At[T], len(list))
+	for i, item := range list {
+		located[i] = At[T]{item, path.Index(i)}
+	}
+	return located
+}
+
+// union appends the values that a list does not have yet.
+func union[T comparable](list, more []At[T]) []At[T] {
+	for _, item := range more {
+		if !slices.ContainsFunc(list, func(known At[T]) bool { return known.Value == item.Value }) {
+			list = append(list, item)
+		}
+	}
+	return list
+}

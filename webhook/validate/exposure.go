@@ -1,0 +1,109 @@
+package validate
+
+import (
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/gatehouse-operator/gatehouse/api/engine"
+	"github.com/gatehouse-operator/gatehouse/reconciler/render"
+	"github.com/gatehouse-operator/gatehouse/webhook/finding"
+)
+
+// servicePaths follows each templated Service to the first pod behind it.
+func servicePaths(s subject) {
+	checked := map[finding.Path]bool{}
+	for i, placed := range s.form.AllServices() {
+		template, service := s.trace.Services[placed.Template], s.objects.Services[i]
+		if template == nil || checked[template.Path] && placed.Host == nil {
+			continue
+		}
+		checked[template.Path] = true
+		first := placed.InResource
+		if placed.Host == nil {
+			first = slices.IndexFunc(s.objects.Hosts, func(host render.Host) bool {
+				return (placed.Cluster == nil || host.Cluster == placed.Cluster) && (placed.Shard == nil || host.Shard == placed.Shard)
+			})
+		}
+		host, at := s.objects.Hosts[first], template.Path.Child("spec")
+		targets := s.targets(service, host, at)
+		s.exposure(service, host, targets, at)
+		if placed.Host != nil {
+			s.peerPaths(service, host, targets, at)
+		}
+	}
+}
+
+// targets returns the port of the pod to which each port of a Service leads.
+func (s subject) targets(service *corev1.Service, host render.Host, at finding.Path) map[int32]int32 {
+	numbers, targets := map[string]int32{}, map[int32]int32{}
+	var names []string
+	for _, container := range host.StatefulSet.Spec.Template.Spec.Containers {
+		for _, port := range container.Ports {
+			numbers[port.Name], names = port.ContainerPort, append(names, port.Name)
+		}
+	}
+	for i, port := range service.Spec.Ports {
+		targets[port.Port] = port.TargetPort.IntVal
+		if name := port.TargetPort.StrVal; name != "" {
+			if targets[port.Port] = numbers[name]; numbers[name] == 0 && !s.Covers(at.Child("ports").Index(i)) {
+				s.Add(finding.DoubtfulService, at.Child("ports").Index(i).Child("targetPort"), "the pod has no port named %s", finding.Quote(name)).Suggest(name, names)
+			}
+		}
+	}
+	return targets
+}
+
+func (s subject) exposure(service *corev1.Service, host render.Host, targets map[int32]int32, at finding.Path) {
+	spec := service.Spec
+	if spec.Type != corev1.ServiceTypeNodePort && spec.Type != corev1.ServiceTypeLoadBalancer && len(spec.ExternalIPs) == 0 {
+		return
+	}
+	for _, port := range s.form.Engine.Traits().Ports {
+		for _, target := range targets {
+			if port.Use == engine.Peers && target == host.Host.Ports[port.Name] {
+				s.Add(finding.DoubtfulService, at.Child("ports"), "exposes the %s port outside the cluster, and peers do not authenticate on it", port.Name)
+			}
+		}
+	}
+	limited := len(spec.LoadBalancerSourceRanges) > 0 && !slices.ContainsFunc(spec.LoadBalancerSourceRanges, isEverywhere)
+	for key, value := range service.Annotations {
+		limited = limited || strings.Contains(strings.ToLower(key+value), "internal") || strings.HasSuffix(key, "source-ranges")
+	}
+	if spec.Type == corev1.ServiceTypeLoadBalancer && !limited {
+		s.Add(finding.WeakAccess, at.Child("type"), "this load balancer may be open to the world").Fix("set loadBalancerSourceRanges")
+	}
+}
+
+// peerPaths checks a host's own Service, through which its peers reach it.
+func (s subject) peerPaths(service *corev1.Service, host render.Host, targets map[int32]int32, at finding.Path) {
+	cutOff := func(field, why string) {
+		s.Add(finding.DoubtfulService, at.Child(field), "cuts the host off from its peers: %s", why)
+	}
+	spec, labels := service.Spec, host.StatefulSet.Spec.Template.Labels
+	for key, value := range spec.Selector {
+		if labels[key] != value {
+			cutOff("selector", "the pod does not always match it")
+		}
+	}
+	switch {
+	case spec.Type == corev1.ServiceTypeExternalName:
+		cutOff("type", "its name leads elsewhere")
+	case spec.ClusterIP == corev1.ClusterIPNone:
+		// DNS gives the pod's own address, with all its ports.
+	case spec.InternalTrafficPolicy != nil && *spec.InternalTrafficPolicy == corev1.ServiceInternalTrafficPolicyLocal:
+		cutOff("internalTrafficPolicy", "only those on its node can connect")
+	default:
+		native := engine.TCP
+		if host.Host.Secure {
+			native = engine.TLS
+		}
+		for _, name := range []engine.PortName{native, engine.Interserver, engine.Raft} {
+			if number, open := host.Host.Ports[name]; open && targets[number] != number {
+				s.Add(finding.DoubtfulService, at.Child("ports"), "cuts the host off from its peers: its %s port is not passed on", name).
+					Fix("add it, leave ports out, or set clusterIP to None")
+			}
+		}
+	}
+}

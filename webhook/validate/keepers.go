@@ -1,0 +1,87 @@
+package validate
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/gatehouse-operator/gatehouse/api/engine"
+	"github.com/gatehouse-operator/gatehouse/api/normalized"
+	"github.com/gatehouse-operator/gatehouse/webhook/finding"
+	"github.com/gatehouse-operator/gatehouse/webhook/source"
+)
+
+// KeeperNamespaces returns the namespaces in which a spec expects to find its ensembles.
+func KeeperNamespaces(spec *source.Spec) []string {
+	var namespaces []string
+	for _, block := range spec.Ensembles() {
+		if block.Keeper.Value.Name != "" {
+			namespaces = append(namespaces, cmp.Or(block.Keeper.Value.Namespace, spec.Namespace))
+		}
+		for _, node := range block.Nodes {
+			if _, namespace, inCluster := serviceOf(node.Value.Host, spec.Namespace); inCluster {
+				namespaces = append(namespaces, namespace)
+			}
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(namespaces)))
+}
+
+// serviceOf reads a host name as service[.namespace[.svc...]].
+func serviceOf(host, ownNamespace string) (service, namespace string, inCluster bool) {
+	parts := append(strings.Split(strings.TrimSuffix(host, "."), "."), "", "")
+	return parts[0], cmp.Or(parts[1], ownNamespace), parts[2] == "" || parts[2] == "svc"
+}
+
+// Keepers compares a spec's ensembles with the Keepers that exist, by namespace.
+// A namespace that is not in the map could not be looked at.
+func Keepers(spec *source.Spec, keepers map[string][]*normalized.Form, findings *finding.List) {
+	for _, block := range spec.Ensembles() {
+		ref := block.Keeper.Value
+		namespace := cmp.Or(ref.Namespace, spec.Namespace)
+		if forms, seen := keepers[namespace]; seen && ref.Name != "" {
+			names := make([]string, len(forms))
+			for i, form := range forms {
+				names[i] = form.Name
+			}
+			if !slices.Contains(names, ref.Name) {
+				found := findings.Add(finding.UnknownKeeper, block.Keeper.Path.Child("name"), "there is no Keeper %s in %s yet", finding.Quote(ref.Name), namespace)
+				suggestNear(found, ref.Name, names)
+			}
+		}
+		for _, node := range block.Nodes {
+			service, namespace, inCluster := serviceOf(node.Value.Host, spec.Namespace)
+			if forms, seen := keepers[namespace]; seen && inCluster {
+				keeperHost(service, cmp.Or(int32(node.Value.Port), 2181), forms, node.Path, findings)
+			}
+		}
+	}
+}
+
+func suggestNear(found *finding.Finding, wrong string, valid []string) {
+	if near := finding.Nearest(wrong, valid); near != "" {
+		found.Fix("did you mean %q?", near)
+	}
+}
+
+func keeperHost(service string, port int32, keepers []*normalized.Form, at finding.Path, findings *finding.List) {
+	var names []string
+	for _, keeper := range keepers {
+		for _, placed := range keeper.AllServices() {
+			names = append(names, placed.Service.Name)
+			if placed.Service.Name != service {
+				continue
+			}
+			if host := placed.Host; host != nil && port != host.Ports[engine.ZK] && port != host.Ports[engine.ZKSecure] {
+				findings.Add(finding.UnknownKeeper, at.Child("port"), "%s does not listen on %d", service, port).
+					Fix("its port is %d", cmp.Or(host.Ports[engine.ZK], host.Ports[engine.ZKSecure]))
+			}
+			return
+		}
+	}
+	// Any other name may well be that of a ZooKeeper.
+	ours := strings.HasPrefix(service, "chk-") || strings.HasPrefix(service, "keeper-")
+	if ours || finding.Within(2, service, names) != "" {
+		suggestNear(findings.Add(finding.UnknownKeeper, at.Child("host"), "no Keeper has a Service %s yet", finding.Quote(service)), service, names)
+	}
+}

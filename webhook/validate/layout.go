@@ -1,0 +1,166 @@
+package validate
+
+import (
+	"fmt"
+	"math"
+	"net/netip"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/gatehouse-operator/gatehouse/api/engine"
+	"github.com/gatehouse-operator/gatehouse/api/normalized"
+	"github.com/gatehouse-operator/gatehouse/reconciler/render"
+	"github.com/gatehouse-operator/gatehouse/webhook/configfile"
+	"github.com/gatehouse-operator/gatehouse/webhook/finding"
+	"github.com/gatehouse-operator/gatehouse/webhook/source"
+)
+
+// distinctHosts returns one host for each combination of pod, ports, settings and files.
+func (s subject) distinctHosts() []render.Host {
+	var hosts []render.Host
+	seen := map[string]bool{}
+	for _, host := range s.objects.Hosts {
+		settings := -1
+		if host.Host.Settings != nil {
+			settings = *host.Host.Settings
+		}
+		if key := fmt.Sprint(host.Host.Pod, host.Host.Ports, settings, host.Host.Files); !seen[key] {
+			seen[key], hosts = true, append(hosts, host)
+		}
+	}
+	return hosts
+}
+
+func hostPorts(s subject) {
+	for _, host := range s.distinctHosts() {
+		users, forClients := map[int32]engine.Port{}, false
+		for _, port := range s.form.Engine.Traits().Ports {
+			number, open := host.Host.Ports[port.Name]
+			switch earlier, taken := users[number]; {
+			case !open && port.Use == engine.Peers && s.form.Engine == engine.Keeper:
+				s.Add(finding.BadPorts, s.portPath(host.Place, port), "a Keeper needs its Raft port")
+			case !open:
+			case number > math.MaxUint16:
+				s.Add(finding.BadPorts, s.portPath(host.Place, port), "adding each host's index takes %s past 65535", port.Field)
+			case taken:
+				s.Add(finding.BadPorts, s.portPath(host.Place, port, earlier), "%s and %s would both be %d", earlier.Field, port.Field, number)
+			default:
+				users[number], forClients = port, forClients || port.Use != engine.Peers && port.Name != engine.HTTP && port.Name != engine.HTTPS
+			}
+		}
+		if !forClients && !s.Has(finding.BadPorts) {
+			s.Add(finding.BadPorts, s.clusterPath(host.Place), "leaves hosts with no port for the native protocol").Fix("set secure, or remove insecure")
+		}
+	}
+}
+
+// portPath returns where the first of some ports was written.
+func (s subject) portPath(place normalized.Place, ports ...engine.Port) finding.Path {
+	for _, port := range ports {
+		for _, level := range s.trace.Hosts[place.InResource].Levels {
+			if own, set := level.Ports[port.Name]; set {
+				return own.Path
+			}
+			if entry, set := level.Settings[port.Setting]; set {
+				return entry.Path
+			}
+		}
+		if entry, set := s.spec.Settings[port.Setting]; set {
+			return entry.Path
+		}
+	}
+	return s.clusterPath(place)
+}
+
+func zooKeeperBlocks(s subject) {
+	for _, block := range s.spec.Ensembles() {
+		for _, node := range block.Nodes {
+			s.zooKeeperHost(node.Value.Host, node.Path)
+		}
+		if ref := block.Keeper; ref.Path != "" && ref.Value.Name == "" && !s.Covers(ref.Path) {
+			s.Add(finding.BadLayout, ref.Path.Child("name"), "is required")
+		}
+		if root, set := block.Options["root"]; set && !strings.HasPrefix(root.Text(), "/") {
+			s.Add(finding.BadValue, root.Path, "%s must start with /", finding.Quote(root.Text()))
+		} else if set {
+			s.Add(finding.NoEffect, root.Path, "Gatehouse does not create this path yet").Fix("create it in Keeper before the servers start")
+		}
+		if len(block.Options) > 0 && s.form != nil && !slices.ContainsFunc(s.spec.Ensembles(), (*source.ZooKeeper).HasMembers) {
+			s.Add(finding.NoEffect, block.Path, "has no effect without nodes or keeper")
+		}
+	}
+}
+
+func (s subject) zooKeeperHost(host string, node finding.Path) {
+	_, notAddress := netip.ParseAddr(strings.Trim(host, "[]"))
+	name := strings.ReplaceAll(strings.ToLower(strings.TrimSuffix(host, ".")), "_", "-")
+	switch {
+	case host == "" && !s.Covers(node):
+		s.Add(finding.BadLayout, node.Child("host"), "is required")
+	case host != "" && notAddress != nil && len(validation.IsDNS1123Subdomain(name)) > 0:
+		s.Add(finding.BadValue, node.Child("host"), "%s is not a DNS name or an address", finding.Quote(host)).Fix("give each node its own entry, with the port under port")
+	}
+}
+
+func replicasWithoutKeeper(s subject) {
+	if s.form.Engine != engine.ClickHouse {
+		return
+	}
+	for c, cluster := range s.form.Clusters {
+		replicated := slices.ContainsFunc(cluster.Shards, func(shard normalized.Shard) bool { return len(shard.Hosts) > 1 })
+		if replicated && cluster.ZooKeeper == nil && !s.configuresByHand("zookeeper") && !s.configuresByHand("keeper_server") {
+			s.Add(finding.NoKeeper, s.clusterPath(normalized.Place{ClusterIndex: c}).Child("layout"), "has replicas, but tables cannot replicate without a Keeper").
+				Fix("add spec.configuration.zookeeper")
+		}
+	}
+}
+
+// configuresByHand reports whether a setting or a file has a top-level element.
+func (s subject) configuresByHand(element string) bool {
+	for _, setting := range slices.Concat(append(slices.Clone(s.form.HostSettings), s.form.Common.Settings)...) {
+		if strings.HasPrefix(setting.Path, element+"/") {
+			return true
+		}
+	}
+	return slices.ContainsFunc(slices.Concat(s.form.Common.Files, s.form.HostFiles), func(file normalized.File) bool {
+		outline, _ := configfile.Parse(file.Name, file.Text) // The rule fileSyntax reports it.
+		return outline.Paths[element]
+	})
+}
+
+func evenEnsemble(s subject) {
+	if members := len(s.objects.Hosts); s.form.Engine == engine.Keeper && members%2 == 0 {
+		s.Add(finding.EvenEnsemble, s.clusterPath(normalized.Place{}).Child("layout", "replicasCount"),
+			"%d members survive no more failures than %d", members, members-1).Fix("use an odd number")
+	}
+}
+
+func objectSizes(s subject) {
+	tooLarge := func(kind, name string, size int) bool {
+		if size > corev1.MaxSecretSize {
+			s.Add(finding.OverLimit, s.spec.Root.Child("configuration"), "the %s %s would be larger than Kubernetes' limit of 1 MiB", kind, name).
+				Fix("cut %d bytes, or mount large files from a ConfigMap of your own", size-corev1.MaxSecretSize)
+		}
+		return size > corev1.MaxSecretSize
+	}
+	tooLarge("ConfigMap", s.objects.Common.Name, total(s.objects.Common.Data))
+	for _, secret := range s.objects.Secrets {
+		tooLarge("Secret", secret.Name, total(secret.Data))
+	}
+	for _, host := range s.objects.Hosts {
+		if tooLarge("ConfigMap", host.ConfigMap.Name, total(host.ConfigMap.Data)) {
+			break
+		}
+	}
+}
+
+func total[T string | []byte](data map[string]T) int {
+	size := 0
+	for _, value := range data {
+		size += len(value)
+	}
+	return size
+}

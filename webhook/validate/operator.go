@@ -1,0 +1,32 @@
+package validate
+
+import (
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	chv1 "github.com/gatehouse-operator/gatehouse/api/clickhouse/v1"
+	"github.com/gatehouse-operator/gatehouse/webhook/finding"
+)
+
+// Configuration judges a ClickHouseOperatorConfiguration.
+func Configuration(spec *chv1.OperatorSpec, findings *finding.List) {
+	s := subject{List: findings}
+	server, at := spec.ClickHouse.Configuration, finding.Spec.Child("clickhouse", "configuration")
+	networks := func(list []string, at finding.Path) {
+		for i, network := range list {
+			if s.network(network, at.Index(i)); isEverywhere(network) {
+				s.Add(finding.WeakAccess, at.Index(i), "%s lets every user of every installation connect from anywhere", finding.Quote(network))
+			}
+		}
+	}
+	networks(server.User.Default.NetworksIP, at.Child("user", "default", "networksIP"))
+	networks(spec.UserDefaultNetworksIP, finding.Spec.Child("chConfigUserDefaultNetworksIP"))
+	s.hostPattern(server.Network.HostRegexpTemplate, at.Child("network", "hostRegexpTemplate"))
+	s.hostPattern(spec.HostRegexpTemplate, finding.Spec.Child("chConfigNetworksHostRegexpTemplate"))
+	for _, key := range slices.Concat(spec.Label.Include, spec.Label.Exclude) {
+		if len(validation.IsQualifiedName(key)) > 0 {
+			s.Add(finding.NoEffect, finding.Spec.Child("label"), "%s matches no label: keys are compared whole", finding.Quote(key))
+		}
+	}
+}

@@ -1,0 +1,176 @@
+package validate
+
+import (
+	"slices"
+
+	chv1 "github.com/gatehouse-operator/gatehouse/api/clickhouse/v1"
+	"github.com/gatehouse-operator/gatehouse/api/engine"
+	"github.com/gatehouse-operator/gatehouse/webhook/finding"
+	"github.com/gatehouse-operator/gatehouse/webhook/normalize"
+	"github.com/gatehouse-operator/gatehouse/webhook/source"
+)
+
+// listKeys has one key for each list of spec.templates.
+var listKeys = []source.RefKey{source.HostTemplateRef, source.PodRef, source.DataClaimRef, source.HostServiceRef}
+
+func (s subject) eachRef(visit func(key source.RefKey, ref source.At[string])) {
+	for _, level := range s.spec.Levels() {
+		for _, key := range source.RefKeys {
+			if ref, set := level.Refs[key]; set {
+				visit(key, ref)
+			}
+		}
+		for _, ref := range level.EntryServices {
+			visit(source.HostServiceRef, ref)
+		}
+	}
+}
+
+func (s subject) templateNames(key source.RefKey) (list string, names []string) {
+	list, declared := s.spec.Declarations(key)
+	for _, entry := range declared {
+		if entry.Value != "" {
+			names = append(names, entry.Value)
+		}
+	}
+	return list, names
+}
+
+func unknownRefs(s subject) {
+	lists, names := map[source.RefKey]string{}, map[source.RefKey][]string{}
+	for _, key := range source.RefKeys {
+		lists[key], names[key] = s.templateNames(key)
+	}
+	s.eachRef(func(key source.RefKey, ref source.At[string]) {
+		if slices.Contains(names[key], ref.Value) {
+			return
+		}
+		found := s.Add(finding.UnknownTemplate, ref.Path, "%s is not in spec.templates.%s", finding.Quote(ref.Value), lists[key])
+		found.Fix("that list is empty")
+		if !s.Flooded() {
+			found.Suggest(ref.Value, names[key])
+		}
+		for _, other := range listKeys {
+			if slices.Contains(names[other], ref.Value) && finding.Nearest(ref.Value, names[key]) == "" {
+				found.Fix("it is in spec.templates.%s", lists[other])
+			}
+		}
+	})
+}
+
+func unusedTemplates(s subject) {
+	if s.Has(finding.UnknownTemplate) {
+		return
+	}
+	used := map[[2]string]bool{}
+	for _, level := range s.hostLevels() {
+		if level.Kind == source.HostTemplateLevel {
+			used[[2]string{"hostTemplates", string(level.Path)}] = true
+		}
+	}
+	for _, pod := range s.form.Pods {
+		used[[2]string{"podTemplates", pod.Template}] = true
+	}
+	for _, claim := range s.form.Claims {
+		used[[2]string{"volumeClaimTemplates", claim.Name}] = true
+	}
+	for _, template := range s.trace.Services {
+		if template != nil {
+			used[[2]string{"serviceTemplates", template.Value.Name}] = true
+		}
+	}
+	for _, key := range listKeys {
+		list, declared := s.spec.Declarations(key)
+		for _, entry := range declared {
+			inUse := used[[2]string{list, entry.Value}] || used[[2]string{list, string(entry.Path.Child("spec"))}]
+			if !inUse && entry.Value != "" && entry.Path.IsOwn() {
+				s.Add(finding.UnusedTemplate, entry.Path, "%s is not used by any host or Service", finding.Quote(entry.Value)).
+					Fix("select it, for example with spec.defaults.templates.%s", selectingKey(key))
+			}
+		}
+	}
+}
+
+func selectingKey(key source.RefKey) string {
+	if key == source.HostServiceRef {
+		return "serviceTemplate"
+	}
+	return string(key)
+}
+
+// hostLevels returns each level that some host inherits from, once.
+func (s subject) hostLevels() []*source.Level {
+	var levels []*source.Level
+	seen := map[*source.Level]bool{}
+	for _, host := range s.trace.Hosts {
+		for _, level := range host.Levels {
+			if !seen[level] {
+				seen[level], levels = true, append(levels, level)
+			}
+		}
+	}
+	return levels
+}
+
+func unusedLevels(s subject) {
+	used := map[*source.Level]bool{}
+	for _, level := range s.hostLevels() {
+		used[level] = true
+	}
+	for _, level := range s.spec.Levels() {
+		if !used[level] && (level.Kind == source.HostLevel || level.Kind == source.ReplicaLevel) {
+			s.Add(finding.NoEffect, level.Path, "has no effect: no shard has a host at this position")
+		}
+	}
+	for _, cluster := range s.spec.Clusters {
+		shorter := func(field string, count, listed int, list string) {
+			if count > 0 && count < listed {
+				s.Add(finding.NoEffect, cluster.Path.Child("layout", field), "%d has no effect beside the %d entries of layout.%s", count, listed, list)
+			}
+		}
+		shorter("shardsCount", cluster.ShardsCount, len(cluster.Shards), "shards")
+		shorter("replicasCount", cluster.ReplicasCount, len(cluster.Replicas), "replicas")
+	}
+}
+
+func misplacedRefs(s subject) {
+	instead := map[source.LevelKind]source.RefKey{source.ClusterLevel: source.ClusterServiceRef, source.ShardLevel: source.ShardServiceRef}
+	for _, level := range s.spec.Levels() {
+		for _, key := range source.RefKeys {
+			if ref, set := level.Refs[key]; set && !normalize.Reads(level.Kind, key) {
+				s.Add(finding.NoEffect, ref.Path, "has no effect on a %s", level.Kind).Fix("move it up to the cluster")
+			}
+		}
+		if level.Kind == source.DefaultsLevel {
+			continue
+		}
+		key, special := instead[level.Kind]
+		if !special {
+			key = source.HostServiceRef
+		}
+		for _, ref := range level.EntryServices {
+			s.Add(finding.NoEffect, ref.Path, "has no effect on a %s", level.Kind).Fix("use %s here, or move it to spec.defaults.templates", key)
+		}
+	}
+}
+
+func misplacedOptions(s subject) {
+	if templating := s.spec.Templating; templating.Policy == chv1.Auto || len(templating.CHISelector) > 0 {
+		s.Add(finding.NoEffect, s.spec.Root.Child("templating"), "has an effect only in a ClickHouseInstallationTemplate")
+	}
+	if profile := s.spec.DDLProfile; profile.Value != "" && s.spec.Engine == engine.Keeper {
+		s.Add(finding.NoEffect, profile.Path, "has no effect on a Keeper")
+	}
+}
+
+func ignoredHostTemplateFields(s subject) {
+	for _, template := range s.spec.HostTemplates {
+		host := template.Spec
+		if host.Name != "" {
+			s.Add(finding.NoEffect, host.Path.Child("name"), "has no effect in a host template")
+		}
+		if len(host.Settings)+len(host.Files) > 0 {
+			s.Add(finding.NoEffect, host.Path, "settings and files have no effect in a host template").Fix("move them to the cluster, shard or host")
+		}
+	}
+}

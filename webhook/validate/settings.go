@@ -1,0 +1,128 @@
+package validate
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/gatehouse-operator/gatehouse/api/engine"
+	"github.com/gatehouse-operator/gatehouse/webhook/catalogue"
+	"github.com/gatehouse-operator/gatehouse/webhook/configfile"
+	"github.com/gatehouse-operator/gatehouse/webhook/finding"
+	"github.com/gatehouse-operator/gatehouse/webhook/normalize"
+	"github.com/gatehouse-operator/gatehouse/webhook/source"
+)
+
+func fileSyntax(s subject) {
+	entries := s.spec.Files.Sorted()
+	for _, level := range s.spec.Levels() {
+		entries = append(entries, level.Files.Sorted()...)
+	}
+	for _, entry := range entries {
+		if len(entry.Values) != 1 || normalize.SectionOf(entry.Key, normalize.CommonSection) == normalize.NoSection {
+			continue
+		}
+		outline, err := configfile.Parse(entry.Key, entry.Text())
+		if err != nil {
+			s.Add(finding.BadFile, entry.Path, "is malformed: %s", err)
+		} else if !slices.Contains([]string{"", "clickhouse", "yandex"}, outline.Root) {
+			s.Add(finding.BadFile, entry.Path, "has the root element <%s>, which the server cannot merge", outline.Root).Fix("use <clickhouse>")
+		}
+	}
+}
+
+func serverSettingNames(s subject) {
+	entries := s.spec.Settings.Sorted()
+	for _, level := range s.spec.Levels() {
+		entries = append(entries, level.Settings.Sorted()...)
+	}
+	for _, entry := range entries {
+		switch names := strings.Split(entry.Key, "/"); {
+		case entry.Remove || s.Flooded():
+		case s.spec.Engine == engine.Keeper:
+			s.keeperSetting(names, entry.Path)
+		default:
+			s.serverSetting(names, entry.Path)
+		}
+	}
+}
+
+// serverSetting warns of an unknown name only if it has an explanation, since the
+// server does not list every element that it reads.
+func (s subject) serverSetting(names []string, at finding.Path) {
+	switch name := names[0]; {
+	case (name == "merge_tree" || name == "replicated_merge_tree") && len(names) > 1:
+		s.unknownSetting(catalogue.MergeTree, "MergeTree setting", names[1], at)
+	case name == "users" || name == "profiles" || name == "quotas":
+		s.Add(finding.DoubtfulSetting, at, "has no effect among the server's settings").Fix("move it under spec.configuration.%s", name)
+	case name == "logger" && len(names) > 1:
+		s.nearSetting(catalogue.Logger, names[1], at)
+	case catalogue.Server.Has(name):
+	case catalogue.Profile.Has(name):
+		s.Add(finding.DoubtfulSetting, at, "%s is a profile setting, and the server may refuse to start with it here", name).
+			Fix("move it to spec.configuration.profiles as %q", "default/"+name)
+	case catalogue.MergeTree.Has(name):
+		s.Add(finding.DoubtfulSetting, at, "%s is a MergeTree setting", name).Fix("write %q", "merge_tree/"+name)
+	case len(names) == 2 && catalogue.Profile.Has(names[1]) && name == "default":
+		s.Add(finding.DoubtfulSetting, at, "%s is a profile setting", names[1]).Fix("move it under spec.configuration.profiles")
+	default:
+		s.nearSetting(catalogue.Server, name, at)
+	}
+}
+
+func (s subject) keeperSetting(names []string, at finding.Path) {
+	const server, coordination = "keeper_server", "coordination_settings"
+	switch name := names[0]; {
+	case name == server && len(names) > 2 && names[1] == coordination:
+		s.nearSetting(catalogue.Coordination, names[2], at)
+	case name == server && len(names) > 1 && catalogue.Coordination.Has(names[1]) && !catalogue.Keeper.Has(names[1]):
+		s.Add(finding.DoubtfulSetting, at, "has no effect at this level").Fix("write %q", server+"/"+coordination+"/"+names[1])
+	case name == server && len(names) > 1 && names[1] == "server_id":
+		s.Add(finding.DoubtfulSetting, at, "overrides the id that Gatehouse gives each member").Fix("remove it")
+	case name == server && len(names) > 1:
+		s.nearSetting(catalogue.Keeper, names[1], at)
+	case catalogue.Keeper.Has(name) && (name == "tcp_port" || !catalogue.Server.Has(name)):
+		s.Add(finding.DoubtfulSetting, at, "has no effect at this level").Fix("write %q", server+"/"+strings.Join(names, "/"))
+	default:
+		s.nearSetting(catalogue.Server, name, at)
+	}
+}
+
+func profileSettingNames(s subject) {
+	eachOwned(s.spec.Profiles, func(_, key string, entry source.Entry) {
+		name, below, _ := strings.Cut(key, "/")
+		if name == "constraints" {
+			name, _, _ = strings.Cut(below, "/")
+		}
+		switch {
+		case s.Flooded() || name == "profile" || name == "" || s.isCustomSetting(name) || catalogue.Profile.Has(name):
+		case catalogue.Server.Has(name):
+			s.Add(finding.DoubtfulSetting, entry.Path, "%s is a server setting", name).Fix("move it to spec.configuration.settings")
+		default:
+			s.unknownSetting(catalogue.Profile, "profile setting", name, entry.Path)
+		}
+	})
+}
+
+func (s subject) isCustomSetting(name string) bool {
+	prefixes := strings.Split("SQL_,merge_tree_,"+s.spec.Settings["custom_settings_prefixes"].Text(), ",")
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return prefix != "" && strings.HasPrefix(name, strings.TrimSpace(prefix)) })
+}
+
+func (s subject) unknownSetting(known *catalogue.Names, noun, name string, at finding.Path) {
+	if known.Has(name) {
+		return
+	}
+	found := s.Add(finding.DoubtfulSetting, at, "%s is not a %s of ClickHouse %s, and a server that does not know it fails", finding.Quote(name), noun, catalogue.Version())
+	if near := finding.Nearest(name, known.All()); near != "" {
+		found.Fix("did you mean %q?", near)
+	}
+}
+
+func (s subject) nearSetting(known *catalogue.Names, name string, at finding.Path) {
+	if known.Has(name) {
+		return
+	}
+	if near := finding.Within(min(3, 1+len(name)/5), name, known.All()); near != "" {
+		s.Add(finding.DoubtfulSetting, at, "%s is not a known setting", finding.Quote(name)).Fix("did you mean %q?", near)
+	}
+}

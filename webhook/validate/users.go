@@ -1,0 +1,186 @@
+package validate
+
+import (
+	"errors"
+	"maps"
+	"net/netip"
+	"regexp/syntax"
+	"slices"
+	"strings"
+
+	"github.com/gatehouse-operator/gatehouse/api/engine"
+	"github.com/gatehouse-operator/gatehouse/api/manifest"
+	"github.com/gatehouse-operator/gatehouse/webhook/catalogue"
+	"github.com/gatehouse-operator/gatehouse/webhook/finding"
+	"github.com/gatehouse-operator/gatehouse/webhook/normalize"
+	"github.com/gatehouse-operator/gatehouse/webhook/source"
+)
+
+// grantRivals are the keys that ClickHouse refuses beside grants.
+var grantRivals = []string{
+	"access_management", "named_collection_control", "named_collection_admin", "show_named_collections_secrets", "allow_databases", "allow_dictionaries",
+}
+
+var knownUserKeys = slices.Concat(normalize.PasswordKeys(), normalize.OtherLogins, grantRivals, []string{
+	"networks", "profile", "quota", "grants", "databases", "default_database", "show_named_collections", "time_based_one_time_password", "valid_until",
+})
+
+// eachOwned visits entries whose key is an owner's name, then the rest.
+func eachOwned(entries source.Entries, visit func(owner, key string, entry source.Entry)) {
+	for _, entry := range entries.Sorted() {
+		if owner, key, owned := strings.Cut(entry.Key, "/"); owned && !entry.Remove {
+			visit(owner, key, entry)
+		}
+	}
+}
+
+func userKeys(s subject) {
+	networkKeys := []string{"ip", "host", "host_regexp"}
+	eachOwned(s.spec.Users, func(_, key string, entry source.Entry) {
+		switch name, below, _ := strings.Cut(key, "/"); {
+		case s.Flooded():
+		case name == "networks" && !slices.Contains(networkKeys, below):
+			s.Add(finding.DoubtfulSetting, entry.Path, "admits nobody: the key below networks is not one that ClickHouse reads").Suggest(below, networkKeys)
+		case slices.Contains(knownUserKeys, name):
+		case catalogue.Profile.Has(name):
+			s.Add(finding.DoubtfulSetting, entry.Path, "%s is a profile setting, and has no effect on a user", name).Fix("move it under profiles")
+		default:
+			found := s.Add(finding.DoubtfulSetting, entry.Path, "%s is not a key of a user", finding.Quote(name))
+			if near := finding.Nearest(name, knownUserKeys); near != "" {
+				found.Fix("did you mean %q?", near)
+			}
+		}
+	})
+}
+
+func userNetworks(s subject) {
+	eachOwned(s.spec.Users, func(user, key string, entry source.Entry) {
+		for _, value := range entry.Values {
+			open := false
+			switch key {
+			case "networks/ip":
+				s.network(value, entry.Path)
+				open = isEverywhere(value)
+			case "networks/host_regexp":
+				s.hostPattern(value, entry.Path)
+				open = strings.Trim(value, "^$") == ".*"
+			}
+			if open {
+				s.Add(finding.WeakAccess, entry.Path, "%s lets the user %s connect from anywhere", finding.Quote(value), finding.Quote(user))
+			}
+		}
+	})
+}
+
+// network accepts an address alone, with a prefix length, or with a mask.
+func (s subject) network(text string, at finding.Path) {
+	text = strings.TrimSpace(text)
+	address, mask, masked := strings.Cut(text, "/")
+	_, badAddress := netip.ParseAddr(address)
+	_, badMask := netip.ParseAddr(mask)
+	_, badPrefix := netip.ParsePrefix(text)
+	if text == "" || badAddress == nil && (!masked || badMask == nil || badPrefix == nil) {
+		return
+	}
+	found := s.Add(finding.BadUser, at, "%s is not an address or a network", finding.Quote(text))
+	found.Fix("write it like 10.0.0.0/8 or ::1")
+	if strings.ContainsAny(text, ", ") {
+		found.Fix("write several as a list")
+	}
+}
+
+func isEverywhere(network string) bool {
+	prefix, err := netip.ParsePrefix(strings.TrimSpace(network))
+	return err == nil && prefix.Bits() == 0
+}
+
+// hostPattern refuses only what every dialect does, since ClickHouse's is not Go's.
+func (s subject) hostPattern(pattern string, at finding.Path) {
+	_, err := syntax.Parse(pattern, syntax.Perl)
+	var fault *syntax.Error
+	fatal := []syntax.ErrorCode{syntax.ErrMissingBracket, syntax.ErrMissingParen, syntax.ErrUnexpectedParen, syntax.ErrMissingRepeatArgument, syntax.ErrTrailingBackslash}
+	if errors.As(err, &fault) && slices.Contains(fatal, fault.Code) {
+		s.Add(finding.BadUser, at, "%s is not a regular expression: %s", finding.Quote(pattern), fault.Code)
+	}
+}
+
+func userGrants(s subject) {
+	grants := map[string]finding.Path{}
+	eachOwned(s.spec.Users, func(user, key string, entry source.Entry) {
+		if key != "grants" && !strings.HasPrefix(key, "grants/") {
+			return
+		}
+		grants[user] = entry.Path
+		if key == "grants" && entry.Text() != "" || len(entry.Values) > 1 && key == "grants" {
+			s.Add(finding.BadUser, entry.Path, "grants nothing").Fix("write the statements under %s", finding.Quote(user+"/grants/query"))
+			return
+		}
+		for _, statement := range entry.Values {
+			if verb := strings.Fields(strings.ToUpper(statement)); len(verb) > 0 && verb[0] != "GRANT" && verb[0] != "REVOKE" {
+				s.Add(finding.BadUser, entry.Path, "each statement must start with GRANT or REVOKE")
+			}
+		}
+	})
+	eachOwned(s.spec.Users, func(user, key string, entry source.Entry) {
+		var on manifest.Bool
+		name, _, _ := strings.Cut(key, "/")
+		switchedOff := on.UnmarshalJSON([]byte(entry.Text())) == nil && on == manifest.False
+		if grants[user] != "" && slices.Contains(grantRivals, name) && !switchedOff {
+			s.Add(finding.BadUser, entry.Path, "ClickHouse refuses it beside %s", grants[user]).Fix("express it as a GRANT")
+		}
+	})
+}
+
+func profilesAndQuotas(s subject) {
+	if s.form.Engine != engine.ClickHouse {
+		return
+	}
+	// These three come with the image.
+	defined := map[string]map[string]bool{"profile": {"default": true, "readonly": true}, "quota": {"default": true}}
+	define := func(path string) {
+		if parts := strings.Split(path, "/"); len(parts) > 1 && defined[strings.TrimSuffix(parts[0], "s")] != nil {
+			defined[strings.TrimSuffix(parts[0], "s")][parts[1]] = true
+		}
+	}
+	for path := range normalize.UserFileOutline(s.form) {
+		define(path)
+	}
+	for _, setting := range s.form.Access.Profiles {
+		define("profiles/" + setting.Path)
+	}
+	for _, setting := range s.form.Access.Quotas {
+		define("quotas/" + setting.Path)
+	}
+	refer := func(kind string, at finding.Path, names ...string) {
+		for _, name := range names {
+			if !defined[kind][name] && name != "" && !strings.Contains(name, "{") {
+				found := s.Add(finding.BadUser, at, "the %s %s is not defined in %ss or in a file", kind, finding.Quote(name), kind)
+				found.Suggest(name, slices.Sorted(maps.Keys(defined[kind])))
+				found.Tolerated = s.mountsOwnConfiguration()
+			}
+		}
+	}
+	eachOwned(s.spec.Users, func(_, key string, entry source.Entry) {
+		if defined[key] != nil {
+			refer(key, entry.Path, entry.Values...)
+		}
+	})
+	eachOwned(s.spec.Profiles, func(_, key string, entry source.Entry) {
+		if key == "profile" {
+			refer(key, entry.Path, entry.Values...)
+		}
+	})
+	refer("profile", s.spec.DDLProfile.Path, s.spec.DDLProfile.Value)
+}
+
+// mountsOwnConfiguration reports whether a pod brings files that cannot be seen from here.
+func (s subject) mountsOwnConfiguration() bool {
+	for _, pod := range s.form.Pods {
+		for _, mount := range pod.Spec.Containers[pod.Server].VolumeMounts {
+			if at := strings.TrimSuffix(mount.MountPath, "/"); at == "/etc/clickhouse-server" || strings.HasPrefix(at, "/etc/clickhouse-server/users") {
+				return true
+			}
+		}
+	}
+	return false
+}

@@ -1,0 +1,88 @@
+// Package validate judges a written spec, its normalized form and the objects that
+// would be rendered from it. Each rule is one function, and none changes anything.
+package validate
+
+import (
+	"github.com/gatehouse-operator/gatehouse/api/normalized"
+	"github.com/gatehouse-operator/gatehouse/reconciler/render"
+	"github.com/gatehouse-operator/gatehouse/webhook/finding"
+	"github.com/gatehouse-operator/gatehouse/webhook/normalize"
+	"github.com/gatehouse-operator/gatehouse/webhook/source"
+)
+
+// subject is what the rules look at. For a template it has only a spec.
+type subject struct {
+	*finding.List
+
+	spec    *source.Spec
+	form    *normalized.Form
+	trace   *normalize.Trace
+	objects *render.Objects
+}
+
+// writtenRules hold for a spec by itself, whatever is merged into it later.
+var writtenRules = []func(subject){
+	misplacedRefs, ignoredTemplateMetadata, ignoredHostTemplateFields, placementRules, clusterNames, domainPattern,
+	ownAnnotations, zooKeeperBlocks, fileSyntax, serverSettingNames, profileSettingNames, userKeys, userNetworks, userGrants,
+}
+
+// resolvedRules need the whole resource.
+var resolvedRules = []func(subject){
+	unknownRefs, unusedTemplates, unusedLevels, misplacedOptions,
+	hostNames, objectNames, collisions, secretCollisions, objectSizes, childMetadata,
+	hostPorts, pods, serverContainers, floatingImages, storage, claims, services, sharedAddresses, servicePaths,
+	profilesAndQuotas, replicasWithoutKeeper, evenEnsemble,
+}
+
+// Resource judges an installation or a Keeper. Without a form, it judges what it can.
+func Resource(spec *source.Spec, form *normalized.Form, trace *normalize.Trace, findings *finding.List) {
+	s := subject{List: findings, spec: spec, form: form, trace: trace}
+	for _, rule := range writtenRules {
+		rule(s)
+	}
+	if form == nil {
+		return
+	}
+	s.objects = render.All(form, render.Facts{})
+	for _, rule := range resolvedRules {
+		rule(s)
+	}
+}
+
+// Template judges a template, whose parts an installation may complete.
+func Template(spec *source.Spec, findings *finding.List) {
+	s := subject{List: findings, spec: spec}
+	for _, rule := range writtenRules {
+		rule(s)
+	}
+	for _, template := range spec.Pods {
+		s.podSpec(&template.Value.Spec, template.Path.Child("spec"))
+	}
+	for _, template := range spec.Claims {
+		s.claimSpec(&template.Value.Spec.PersistentVolumeClaimSpec, template.Path.Child("spec"))
+	}
+	for _, template := range spec.Services {
+		s.serviceSpec(&template.Value.Spec, template.Path.Child("spec"))
+	}
+	if len(spec.UseTemplates) > 0 {
+		s.Add(finding.NoEffect, spec.Root.Child("useTemplates"), "has no effect in a template")
+	}
+	if spec.Suspend != "" {
+		s.Add(finding.NoEffect, spec.Root.Child("suspend"), "has no effect in a template")
+	}
+}
+
+// missing reports a required field, unless a merge may still supply it or a fault
+// in its parent, such as a misspelt key, explains its absence.
+func (s subject) missing(rule *finding.Rule, parent finding.Path, names ...string) {
+	if s.form != nil && !s.Covers(parent) {
+		s.Add(rule, parent.Child(names...), "is required")
+	}
+}
+
+// check reports the first complaint of one of Kubernetes' own checks.
+func (s subject) check(rule *finding.Rule, path finding.Path, value string, test func(string) []string) {
+	if complaints := test(value); len(complaints) > 0 {
+		s.Add(rule, path, "%s is not valid", finding.Quote(value)).Fix("%s", brief(complaints[0]))
+	}
+}

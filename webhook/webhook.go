@@ -1,0 +1,132 @@
+// Package webhook serves admission requests. It fetches what a verdict depends on, and
+// leaves the verdict to package review.
+package webhook
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+
+	admissionv1 "k8s.io/api/admission/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	ctrlwebhook "sigs.k8s.io/controller-runtime/pkg/webhook"
+	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
+
+	"github.com/gatehouse-operator/gatehouse/api/engine"
+	"github.com/gatehouse-operator/gatehouse/api/stored"
+	"github.com/gatehouse-operator/gatehouse/api/tenancy"
+	"github.com/gatehouse-operator/gatehouse/webhook/finding"
+	"github.com/gatehouse-operator/gatehouse/webhook/impact"
+	"github.com/gatehouse-operator/gatehouse/webhook/review"
+)
+
+// Register adds the handlers to a server. The reader should have no cache: a template
+// that was applied a moment ago must count.
+func Register(server ctrlwebhook.Server, reader client.Reader, policy tenancy.Policy) {
+	h := handlers{lookup: Lookup{Reader: reader, Tenancy: policy}}
+	for path, handle := range map[string]handler{
+		"/normalize": h.normalize, "/confirm": h.confirm, "/validate-defaults": h.validateDefaults, "/announce-deletion": h.announceDeletion,
+	} {
+		server.Register(path, &admission.Webhook{Handler: handle})
+	}
+}
+
+type handlers struct {
+	lookup Lookup
+}
+
+type handler func(context.Context, admission.Request, review.Request) (admission.Response, error)
+
+// Handle implements admission.Handler.
+func (h handler) Handle(ctx context.Context, raw admission.Request) admission.Response {
+	request := review.Request{Engine: engine.ClickHouse}
+	if raw.Kind.Group == engine.KeeperGroup {
+		request.Engine = engine.Keeper
+	}
+	var objectErr, oldErr error
+	request.Object, objectErr = read(raw.Object.Raw, raw.Namespace)
+	request.Old, oldErr = read(raw.OldObject.Raw, raw.Namespace)
+	if request.Object == nil && raw.Operation != admissionv1.Delete {
+		objectErr = errors.Join(objectErr, errors.New("the request holds no object"))
+	}
+	if err := errors.Join(objectErr, oldErr); err != nil {
+		return admission.Errored(http.StatusBadRequest, err)
+	}
+	response, err := h(ctx, raw, request)
+	if err != nil {
+		return admission.Errored(http.StatusInternalServerError, err)
+	}
+	return response
+}
+
+func read(raw []byte, namespace string) (*stored.Resource, error) {
+	var resource *stored.Resource
+	if len(raw) == 0 {
+		return resource, nil
+	}
+	if err := json.Unmarshal(raw, &resource); err != nil || resource == nil {
+		return nil, err
+	}
+	resource.Namespace = namespace
+	return resource, nil
+}
+
+// normalize stores the form with a resource, or refuses the resource for its faults.
+func (h handlers) normalize(ctx context.Context, raw admission.Request, request review.Request) (admission.Response, error) {
+	verdict, unchanged := request.CarriesOver()
+	if !unchanged {
+		world, err := h.lookup.Defaults(ctx, request)
+		if err != nil {
+			return admission.Response{}, err
+		}
+		verdict = review.Admit(request, world)
+	}
+	if verdict.Form == nil {
+		return answer(ctx, raw, verdict.Findings, nil), nil
+	}
+	// Warnings wait for confirm, which runs once however often this is reinvoked.
+	return admission.Patched("", patch(request.Object, verdict)...), nil
+}
+
+// confirm sees the resource as it will be stored, after every mutating webhook.
+func (h handlers) confirm(ctx context.Context, raw admission.Request, request review.Request) (admission.Response, error) {
+	form, err := request.Object.Form()
+	if err != nil {
+		return admission.Denied(err.Error() + "; another mutating webhook changed the resource after Gatehouse's, or Gatehouse's is not installed"), nil
+	}
+	confirmation := review.NewConfirmation(request, form)
+	world, err := h.lookup.Surroundings(ctx, confirmation, form)
+	if err != nil {
+		return admission.Response{}, err
+	}
+	return answer(ctx, raw, confirmation.Findings(world), form.Warnings), nil
+}
+
+// validateDefaults judges templates and operator configuration.
+func (h handlers) validateDefaults(ctx context.Context, raw admission.Request, request review.Request) (admission.Response, error) {
+	judge, world := review.Template, review.World{Tenancy: h.lookup.Tenancy}
+	if raw.Kind.Kind == stored.ConfigurationKind {
+		judge = review.Configuration
+	}
+	findings := judge(request.Object, world)
+	if request.Old != nil {
+		findings = review.Since(judge(request.Old, world), findings)
+	}
+	return answer(ctx, raw, findings, nil), nil
+}
+
+// announceDeletion only ever warns.
+func (h handlers) announceDeletion(ctx context.Context, raw admission.Request, request review.Request) (admission.Response, error) {
+	var options metav1.DeleteOptions
+	_ = json.Unmarshal(raw.Options.Raw, &options) // Without options, the deletion cascades.
+	orphans := options.PropagationPolicy != nil && *options.PropagationPolicy == metav1.DeletePropagationOrphan
+	findings := &finding.List{}
+	if request.Old != nil && request.Old.DeletionTimestamp == nil && !orphans {
+		if form, err := request.Old.Form(); err == nil {
+			impact.Deletion(form, findings)
+		}
+	}
+	return answer(ctx, raw, findings.All(), nil), nil
+}
