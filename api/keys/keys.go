@@ -49,7 +49,7 @@ const (
 	MountedPeers = Prefix + "mounted-peers"
 	// DeclaredKeys lists the labels and annotations of a pod that came from its resource.
 	DeclaredKeys = Prefix + "declared-keys"
-	// ClaimedBy holds the UID of the resource that last used a claim. Claims have no
+	// ClaimedBy records which resource uses a claim, and for what. Claims have no
 	// owner reference, so that garbage collection can never delete one.
 	ClaimedBy = Prefix + "claimed-by"
 )

@@ -30,6 +30,9 @@ const (
 	Stalled = "Stalled"
 )
 
+// VersionPrefix tells Gatehouse's versions from the Altinity operator's in Status.OperatorVersion.
+const VersionPrefix = "gatehouse-"
+
 // Status is what the reconciler last observed.
 type Status struct {
 	// InProgress, Completed, Aborted or Terminating.

@@ -36,6 +36,7 @@ func PodTemplate(form *normalized.Form, place normalized.Place) corev1.PodTempla
 func podMeta(form *normalized.Form, place normalized.Place) metav1.ObjectMeta {
 	meta := objectMeta(form, place, "", form.Metadata, form.Pods[place.Host.Pod].Metadata)
 	meta.Namespace = ""
+	delete(meta.Labels, keys.Role)
 	meta.Labels[form.Engine.Label(engine.LabelReady)] = engine.Ready
 	meta.Annotations[keys.DeclaredKeys] = strings.Join(slices.Sorted(maps.Keys(meta.Labels)), ",") +
 		";" + strings.Join(slices.Sorted(maps.Keys(meta.Annotations)), ",")

@@ -16,10 +16,18 @@ const credentialsKey = "gatehouse-credentials.json"
 // Credentials are the values that were read from Secrets or generated. A copy is kept
 // beside the users, so that an unreadable or deleted Secret changes no credential.
 type Credentials struct {
-	// Passwords are hashes, by PasswordKey.
-	Passwords map[string]normalized.Password `json:"passwords,omitempty"`
+	// Passwords are by PasswordKey.
+	Passwords map[string]ReadPassword `json:"passwords,omitempty"`
 	// ClusterSecrets are the generated ones, by the name of their Secret.
 	ClusterSecrets map[string]string `json:"clusterSecrets,omitempty"`
+}
+
+// ReadPassword is the hash of a password from a Secret.
+type ReadPassword struct {
+	normalized.Password `json:",inline"`
+
+	// Version is the resourceVersion that the Secret had.
+	Version string `json:"version"`
 }
 
 // PasswordKey identifies where a password comes from.
@@ -92,9 +100,9 @@ func user(written normalized.User, credentials Credentials, peerIPs []string) *e
 		if password.From != nil {
 			resolved, found := credentials.Passwords[PasswordKey(password)]
 			if !found {
-				resolved = normalized.Locked()
+				resolved.Password = normalized.Locked()
 			}
-			password = &resolved
+			password = &resolved.Password
 		}
 		entry.add(leaf(string(password.Encoding), password.Hash))
 	}

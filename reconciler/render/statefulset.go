@@ -1,6 +1,8 @@
 package render
 
 import (
+	"maps"
+
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -47,10 +49,13 @@ func statefulSet(form *normalized.Form, place normalized.Place) *appsv1.Stateful
 }
 
 func claims(form *normalized.Form, place normalized.Place) []*corev1.PersistentVolumeClaim {
+	// Argo CD may track by this label, and prunes what has it but has no owner.
+	inherited := normalized.Metadata{Labels: maps.Clone(form.Metadata.Labels), Annotations: form.Metadata.Annotations}
+	delete(inherited.Labels, "app.kubernetes.io/instance")
 	var list []*corev1.PersistentVolumeClaim
 	for _, name := range form.Pods[place.Host.Pod].Claims {
 		claim := form.Claim(name)
-		meta := objectMeta(form, place, place.Host.ClaimName(name), claim.Metadata, form.Metadata)
+		meta := objectMeta(form, place, place.Host.ClaimName(name), claim.Metadata, inherited)
 		meta.Labels[form.Engine.Label(engine.LabelReclaimPolicy)] = string(claim.ReclaimPolicy)
 		list = append(list, &corev1.PersistentVolumeClaim{
 			TypeMeta: coreType("PersistentVolumeClaim"), ObjectMeta: meta, Spec: *claim.Spec.DeepCopy(),

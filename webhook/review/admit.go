@@ -8,6 +8,7 @@ import (
 	"github.com/gatehouse-operator/gatehouse/api/engine"
 	"github.com/gatehouse-operator/gatehouse/api/keys"
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
+	"github.com/gatehouse-operator/gatehouse/api/status"
 	"github.com/gatehouse-operator/gatehouse/api/stored"
 	"github.com/gatehouse-operator/gatehouse/webhook/finding"
 )
@@ -80,8 +81,7 @@ func (r Request) history() (previous *normalized.Form, readAs string) {
 	}
 	readAs = cmp.Or(r.Old.Annotations[keys.ReadAs], readAs)
 	previous, err := r.Old.LastForm()
-	if err != nil && r.Old.Status.ObservedGeneration == 0 {
-		// Only Gatehouse sets observedGeneration, so the version is another operator's.
+	if err != nil && !strings.HasPrefix(r.Old.Status.OperatorVersion, status.VersionPrefix) {
 		readAs = cmp.Or(readAs, r.Old.Status.OperatorVersion)
 	}
 	if previous != nil && previous.Engine != r.Engine {

@@ -1,0 +1,134 @@
+// Package apply carries out the steps of a plan.
+package apply
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"reflect"
+
+	"golang.org/x/sync/errgroup"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/gatehouse-operator/gatehouse/reconciler/plan"
+)
+
+const parallelRequests = 8
+
+// Outcome is what came of a step.
+type Outcome struct {
+	plan.Step
+
+	// Seen is the object as the API server last showed it, if it did.
+	Seen client.Object
+	// Superseded says that the step was planned from a view that was out of date.
+	Superseded bool
+	Err        error
+}
+
+// Done reports whether the step took effect.
+func (o Outcome) Done() bool {
+	return o.Err == nil && !o.Superseded
+}
+
+// All runs steps side by side. The client must have no cache.
+func All(ctx context.Context, api client.Client, steps []plan.Step) []Outcome {
+	outcomes := make([]Outcome, len(steps))
+	var group errgroup.Group
+	group.SetLimit(parallelRequests)
+	for i, step := range steps {
+		group.Go(func() error {
+			outcomes[i] = run(ctx, api, step)
+			return nil
+		})
+	}
+	_ = group.Wait() // Each outcome has its own error.
+	return outcomes
+}
+
+func run(ctx context.Context, api client.Client, step plan.Step) Outcome {
+	// The request fills this in, and leaves the step's own object alone.
+	seen := blank(step.Object)
+	var err error
+	switch step.Action {
+	case plan.Create:
+		err = create(ctx, api, step.Object, seen)
+		if apierrors.IsConflict(err) && api.Get(ctx, client.ObjectKeyFromObject(seen), seen) == nil {
+			return Outcome{Step: step, Seen: seen, Superseded: true}
+		}
+	case plan.Apply:
+		err = update(ctx, api, step, seen)
+	case plan.Patch:
+		err = patch(ctx, api, step.Patch, seen)
+	case plan.Delete:
+		seen, err = nil, remove(ctx, api, step)
+	}
+	switch {
+	case err == nil:
+		return Outcome{Step: step, Seen: seen}
+	case apierrors.IsConflict(err), isReplaced(err), apierrors.IsNotFound(err) && step.Action != plan.Create:
+		return Outcome{Step: step, Superseded: true}
+	}
+	return Outcome{Step: step, Err: fmt.Errorf("cannot %s: %w", step, err)}
+}
+
+func blank(object client.Object) client.Object {
+	fresh := reflect.New(reflect.TypeOf(object).Elem()).Interface().(client.Object)
+	fresh.SetName(object.GetName())
+	fresh.SetNamespace(object.GetNamespace())
+	return fresh
+}
+
+// create applies with a resourceVersion that no object has. The API server ignores it when it
+// creates and refuses it otherwise, so an object that we have not seen is never overwritten.
+// A plain creation would leave fields with a manager from which later applies cannot remove them.
+func create(ctx context.Context, api client.Client, desired, into client.Object) error {
+	guarded := desired.DeepCopyObject().(client.Object)
+	guarded.SetResourceVersion("1")
+	return serverSideApply(ctx, api, guarded, into)
+}
+
+func update(ctx context.Context, api client.Client, step plan.Step, into client.Object) error {
+	err := serverSideApply(ctx, api, step.Object, into)
+	// A port that was renumbered by hand now stands beside ours, under the same name.
+	if step.Patch != nil && apierrors.HasStatusCause(err, metav1.CauseTypeFieldValueDuplicate) && patch(ctx, api, step.Patch, blank(into)) == nil {
+		return serverSideApply(ctx, api, step.Object, into)
+	}
+	return err
+}
+
+func serverSideApply(ctx context.Context, api client.Client, desired, into client.Object) error {
+	body, err := json.Marshal(desired)
+	if err != nil {
+		return err
+	}
+	return api.Patch(ctx, into, client.RawPatch(types.ApplyPatchType, body), client.FieldOwner(plan.FieldManager), client.ForceOwnership)
+}
+
+func patch(ctx context.Context, api client.Client, body []byte, into client.Object) error {
+	return api.Patch(ctx, into, client.RawPatch(types.MergePatchType, body), client.FieldOwner(plan.FieldManager+"-patch"))
+}
+
+func remove(ctx context.Context, api client.Client, step plan.Step) error {
+	if step.Successor != nil {
+		// The name is checked last, so a successor that only finds it taken is valid.
+		err := api.Create(ctx, step.Successor.DeepCopyObject().(client.Object), client.DryRunAll)
+		if client.IgnoreAlreadyExists(err) != nil {
+			return fmt.Errorf("its successor would be refused: %w", err)
+		}
+	}
+	policy := metav1.DeletePropagationBackground
+	if step.Orphan {
+		policy = metav1.DeletePropagationOrphan
+	}
+	return api.Delete(ctx, step.Object, client.Preconditions{UID: new(step.Object.GetUID())}, client.PropagationPolicy(policy))
+}
+
+// isReplaced reports whether a write named the UID of an object that has since been made anew.
+func isReplaced(err error) bool {
+	cause, found := apierrors.StatusCause(err, metav1.CauseTypeFieldValueInvalid)
+	return found && cause.Field == "metadata.uid"
+}

@@ -1,0 +1,102 @@
+package reconciler
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/gatehouse-operator/gatehouse/api/normalized"
+	"github.com/gatehouse-operator/gatehouse/reconciler/plan"
+	"github.com/gatehouse-operator/gatehouse/reconciler/render"
+)
+
+// errUnusable marks a Secret that only a person can mend.
+var errUnusable = errors.New("cannot be used")
+
+// credentials reads passwords and keeps generated secrets. A Secret that cannot be used leaves
+// its user with the password last read from it, or locked, and holds up nothing else.
+func (p *pass) credentials(ctx context.Context, form *normalized.Form, live plan.Live) (render.Credentials, []plan.Problem, error) {
+	kept := render.KeptCredentials(plan.Get[*corev1.Secret](live, form.Access.Secret))
+	credentials := render.Credentials{Passwords: map[string]render.ReadPassword{}, ClusterSecrets: map[string]string{}}
+	var problems []plan.Problem
+	for _, user := range form.Access.Users {
+		if user.Password == nil || user.Password.From == nil {
+			continue
+		}
+		key := render.PasswordKey(user.Password)
+		last, known := kept.Passwords[key]
+		password, err := p.readPassword(ctx, user.Password, last)
+		switch {
+		case err == nil:
+			credentials.Passwords[key] = password
+		case !errors.Is(err, errUnusable):
+			return credentials, nil, err
+		case known:
+			credentials.Passwords[key] = last
+			problems = append(problems, unreadable(user.Name, "keeps its last password", err))
+		default:
+			problems = append(problems, unreadable(user.Name, "is locked", err))
+		}
+	}
+	for _, cluster := range form.Clusters {
+		if secret := cluster.Secret; secret != nil && secret.Generated {
+			name, present := secret.From.Name, ""
+			if existing := plan.Get[*corev1.Secret](live, name); existing != nil {
+				present = string(existing.Data[secret.From.Key])
+			}
+			credentials.ClusterSecrets[name] = cmp.Or(kept.ClusterSecrets[name], present, rand.Text())
+		}
+	}
+	return credentials, problems, nil
+}
+
+func unreadable(user, consequence string, err error) plan.Problem {
+	return plan.Problem{Reason: "SecretUnreadable", Message: fmt.Sprintf("the user %s %s: %s", user, consequence, err)}
+}
+
+func secretKey(from *normalized.SecretKey, ownNamespace string) client.ObjectKey {
+	return client.ObjectKey{Namespace: cmp.Or(from.Namespace, ownNamespace), Name: from.Name}
+}
+
+func secretMetadata() *metav1.PartialObjectMetadata {
+	return &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Secret"}}
+}
+
+// readPassword fetches a Secret only when its version has changed: the cache holds no values.
+func (p *pass) readPassword(ctx context.Context, wanted *normalized.Password, last render.ReadPassword) (render.ReadPassword, error) {
+	key := secretKey(wanted.From, p.resource.Namespace)
+	unusable := func(why string) (render.ReadPassword, error) {
+		return last, fmt.Errorf("the Secret %s %w: %s", key, errUnusable, why)
+	}
+	if !p.Tenancy.MayReadSecret(p.resource.Namespace, key.Namespace) {
+		return unusable("its namespace is not in --secret-namespaces")
+	}
+	if cached := secretMetadata(); p.resources.Get(ctx, key, cached) == nil && cached.ResourceVersion == last.Version {
+		return last, nil
+	}
+	var secret corev1.Secret
+	switch err := p.api.Get(ctx, key, &secret); {
+	case apierrors.IsNotFound(err):
+		return unusable("it does not exist")
+	case apierrors.IsForbidden(err):
+		return unusable("the reconciler may not read it")
+	case err != nil:
+		return last, fmt.Errorf("reading the Secret %s: %w", key, err)
+	}
+	value := secret.Data[wanted.From.Key]
+	if len(value) == 0 {
+		return unusable("its key " + wanted.From.Key + " is missing or empty")
+	}
+	password, err := normalized.Hashed(wanted.Encoding, string(value))
+	if err != nil {
+		return unusable("its key " + wanted.From.Key + " " + err.Error())
+	}
+	return render.ReadPassword{Password: password, Version: secret.ResourceVersion}, nil
+}

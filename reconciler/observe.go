@@ -1,0 +1,118 @@
+package reconciler
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"strconv"
+	"sync"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/gatehouse-operator/gatehouse/api/engine"
+	"github.com/gatehouse-operator/gatehouse/api/normalized"
+	"github.com/gatehouse-operator/gatehouse/api/stored"
+	"github.com/gatehouse-operator/gatehouse/reconciler/keeper"
+	"github.com/gatehouse-operator/gatehouse/reconciler/plan"
+	"github.com/gatehouse-operator/gatehouse/reconciler/render"
+)
+
+type childKind struct {
+	object client.Object
+	list   client.ObjectList
+}
+
+func childKinds() []childKind {
+	return []childKind{
+		{&corev1.ConfigMap{}, &corev1.ConfigMapList{}},
+		{&corev1.Secret{}, &corev1.SecretList{}},
+		{&corev1.Service{}, &corev1.ServiceList{}},
+		{&policyv1.PodDisruptionBudget{}, &policyv1.PodDisruptionBudgetList{}},
+		{&corev1.PersistentVolumeClaim{}, &corev1.PersistentVolumeClaimList{}},
+		{&appsv1.StatefulSet{}, &appsv1.StatefulSetList{}},
+		{&corev1.Pod{}, &corev1.PodList{}},
+	}
+}
+
+func (p *pass) observe(ctx context.Context, reader client.Reader, ours client.ListOption) (plan.Live, error) {
+	live := plan.Live{}
+	for _, kind := range childKinds() {
+		err := reader.List(ctx, kind.list, client.InNamespace(p.resource.Namespace), ours)
+		if err == nil {
+			err = meta.EachListItem(kind.list, func(item runtime.Object) error {
+				live.Add(item.(client.Object))
+				return nil
+			})
+		}
+		if err != nil {
+			return nil, fmt.Errorf("listing each %s: %w", plan.KeyOf(kind.object).Kind, err)
+		}
+	}
+	return live, nil
+}
+
+func (p *pass) observeUncached(ctx context.Context) (plan.Live, error) {
+	return p.observe(ctx, p.api, client.MatchingLabels{p.engine.Label(engine.LabelApp): engine.App, p.engine.NameLabel(): p.resource.Name})
+}
+
+// keeperNodes resolves the references to Keepers.
+func (p *pass) keeperNodes(ctx context.Context, form *normalized.Form) (map[normalized.KeeperRef][]normalized.ZooKeeperNode, error) {
+	nodes := map[normalized.KeeperRef][]normalized.ZooKeeperNode{}
+	for _, ref := range keeperRefs(form) {
+		var resource stored.Keeper
+		if p.Tenancy.Watches(ref.Namespace) {
+			err := p.resources.Get(ctx, client.ObjectKey{Namespace: ref.Namespace, Name: ref.Name}, &resource)
+			if client.IgnoreNotFound(err) != nil {
+				return nil, fmt.Errorf("reading the Keeper %s: %w", ref.Name, err)
+			}
+		}
+		ensemble, err := resource.LastForm()
+		if err != nil && !errors.Is(err, stored.ErrNoForm) {
+			log.FromContext(ctx).Info("Using the default Service of a Keeper", "keeper", ref.Name, "because", err)
+		}
+		nodes[ref] = render.KeeperNodes(form, ref, ensemble)
+	}
+	return nodes, nil
+}
+
+func keeperRefs(form *normalized.Form) []normalized.KeeperRef {
+	var refs []normalized.KeeperRef
+	for _, cluster := range form.Clusters {
+		if cluster.ZooKeeper != nil && cluster.ZooKeeper.Keeper != nil {
+			refs = append(refs, *cluster.ZooKeeper.Keeper)
+		}
+	}
+	return refs
+}
+
+// keeperRoles asks each ready member. One that does not answer has no role.
+func (p *pass) keeperRoles(ctx context.Context, form *normalized.Form, live plan.Live) map[string]string {
+	roles := map[string]string{}
+	var asking sync.WaitGroup
+	var mutex sync.Mutex
+	for _, place := range form.Hosts() {
+		pod, port := plan.Get[*corev1.Pod](live, place.Host.PodName()), place.Host.Ports[engine.ZK]
+		if port == 0 || !plan.IsReady(pod) || pod.Status.PodIP == "" {
+			continue
+		}
+		p.retryIn(poll)
+		asking.Go(func() {
+			role, err := keeper.Role(ctx, net.JoinHostPort(pod.Status.PodIP, strconv.Itoa(int(port))))
+			if err != nil {
+				log.FromContext(ctx).V(1).Info("A member did not tell its role", "pod", pod.Name, "because", err)
+			}
+			mutex.Lock()
+			defer mutex.Unlock()
+			roles[pod.Name] = role
+		})
+	}
+	asking.Wait()
+	return roles
+}

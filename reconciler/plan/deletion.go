@@ -1,0 +1,89 @@
+package plan
+
+import (
+	"encoding/json"
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/gatehouse-operator/gatehouse/api/engine"
+	"github.com/gatehouse-operator/gatehouse/api/manifest"
+	"github.com/gatehouse-operator/gatehouse/api/normalized"
+)
+
+// Deletion is a resource on its way out.
+type Deletion struct {
+	// Form is nil if the resource has no current one.
+	Form  *normalized.Form
+	Owner metav1.OwnerReference
+	Live  Live
+	// Orphan says that the deletion was asked to leave the children.
+	Orphan bool
+	// Uninstall says that the resource goes only because its CRD does.
+	Uninstall bool
+}
+
+// Steps returns what must be done before the finalizer is removed, in phases.
+// Whenever there is a doubt, it keeps the data.
+func (d Deletion) Steps() [][]Step {
+	if d.Uninstall {
+		return [][]Step{d.disown()}
+	}
+	sets := All[*appsv1.StatefulSet](d.Live)
+	// The garbage collector may have finished orphaning before we looked.
+	orphaned := slices.ContainsFunc(sets, func(set *appsv1.StatefulSet) bool { return !isControlledBy(set, d.Owner) })
+	if d.Form == nil || d.Orphan || orphaned || foreignWorkload(d.Form, d.Live) != "" {
+		return nil
+	}
+	// A StatefulSet would make a deleted claim anew.
+	var workloads, claims []Step
+	for _, set := range sets {
+		workloads = append(workloads, Step{Action: Delete, Object: set})
+	}
+	for _, claim := range All[*corev1.PersistentVolumeClaim](d.Live) {
+		if step, needed := d.claim(claim); needed && !isTerminating(claim) {
+			claims = append(claims, step)
+		}
+	}
+	return [][]Step{workloads, claims}
+}
+
+func (d Deletion) claim(claim *corev1.PersistentVolumeClaim) (step Step, needed bool) {
+	record, ours := recordOf(claim, d.Owner.UID)
+	label := d.Form.Engine.Label(engine.LabelReclaimPolicy)
+	switch {
+	case !ours:
+		return Step{}, false
+	case d.Form.DeletesWithResource(record.Template):
+		return Step{Action: Delete, Object: claim, Reason: "DeletingClaim", Message: "Deleting the claim " + claim.Name}, true
+	}
+	// The label may lag behind a policy that was changed a moment ago.
+	patch := metadataPatch{UID: string(claim.UID), Labels: changes{label: new(string(manifest.Retain))}}
+	return Step{Action: Patch, Object: claim, Patch: metadataOnly{Metadata: patch}.encode(), Optional: true}, claim.Labels[label] != string(manifest.Retain)
+}
+
+// disown keeps the children from the garbage collector.
+func (d Deletion) disown() []Step {
+	var steps []Step
+	for _, child := range All[client.Object](d.Live) {
+		if !isControlledBy(child, d.Owner) {
+			continue
+		}
+		var patch struct {
+			Metadata struct {
+				ResourceVersion string                  `json:"resourceVersion"`
+				OwnerReferences []metav1.OwnerReference `json:"ownerReferences"`
+			} `json:"metadata"`
+		}
+		patch.Metadata.ResourceVersion = child.GetResourceVersion()
+		patch.Metadata.OwnerReferences = slices.DeleteFunc(slices.Clone(child.GetOwnerReferences()), func(owner metav1.OwnerReference) bool {
+			return owner.UID == d.Owner.UID
+		})
+		encoded, _ := json.Marshal(patch) // It has only plain types.
+		steps = append(steps, Step{Action: Patch, Object: child, Patch: encoded})
+	}
+	return steps
+}

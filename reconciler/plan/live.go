@@ -1,0 +1,112 @@
+package plan
+
+import (
+	"reflect"
+	"slices"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/gatehouse-operator/gatehouse/api/keys"
+	"github.com/gatehouse-operator/gatehouse/api/normalized"
+)
+
+// Key identifies a child object within its namespace.
+type Key struct {
+	Kind, Name string
+}
+
+func (k Key) String() string {
+	return k.Kind + " " + k.Name
+}
+
+// KeyOf returns an object's key. Objects that were read have no TypeMeta, so it goes by their Go type.
+func KeyOf(object client.Object) Key {
+	return Key{reflect.TypeOf(object).Elem().Name(), object.GetName()}
+}
+
+// Live holds the objects that have a resource's labels, and any other that has a name it wants.
+type Live map[Key]client.Object
+
+// Add records an object as it was last seen.
+func (l Live) Add(object client.Object) {
+	l[KeyOf(object)] = object
+}
+
+// Get returns the object of a type and name, or nil.
+func Get[T client.Object](live Live, name string) T {
+	object, _ := live[Key{reflect.TypeFor[T]().Elem().Name(), name}].(T)
+	return object
+}
+
+// All returns the objects of a type, in the order of their names.
+func All[T client.Object](live Live) []T {
+	var list []T
+	for _, object := range live {
+		if typed, matches := object.(T); matches {
+			list = append(list, typed)
+		}
+	}
+	slices.SortFunc(list, func(a, b T) int {
+		if order := strings.Compare(a.GetName(), b.GetName()); order != 0 {
+			return order
+		}
+		return strings.Compare(KeyOf(a).Kind, KeyOf(b).Kind)
+	})
+	return list
+}
+
+// PeerIPs returns the addresses of the hosts' pods.
+func PeerIPs(form *normalized.Form, live Live) []string {
+	var addresses []string
+	for _, place := range form.Hosts() {
+		if pod := Get[*corev1.Pod](live, place.Host.PodName()); pod != nil && isFromStatefulSet(pod) {
+			for _, address := range pod.Status.PodIPs {
+				addresses = append(addresses, address.IP)
+			}
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(addresses)))
+}
+
+func isFromStatefulSet(pod *corev1.Pod) bool {
+	return pod.Annotations[keys.Revision] != ""
+}
+
+func isControlledBy(object client.Object, owner metav1.OwnerReference) bool {
+	controller := metav1.GetControllerOfNoCopy(object)
+	return controller != nil && controller.UID == owner.UID
+}
+
+// mayWrite reports whether an object is ours, or was left behind by a resource of the same name.
+// Labels alone do not tell: users give them to Services of their own.
+func (p *planner) mayWrite(object client.Object) bool {
+	if isControlledBy(object, p.Owner) {
+		return true
+	}
+	controller := metav1.GetControllerOfNoCopy(object)
+	unclaimed := controller == nil || controller.Kind == p.Owner.Kind && controller.Name == p.Owner.Name
+	return unclaimed && object.GetAnnotations()[keys.AppliedHash] != "" && hasLabels(object, p.Form.Selector(normalized.Place{}))
+}
+
+func hasLabels(object client.Object, wanted map[string]string) bool {
+	return labels.SelectorFromValidatedSet(wanted).Matches(labels.Set(object.GetLabels()))
+}
+
+func isTerminating(object client.Object) bool {
+	return object.GetDeletionTimestamp() != nil
+}
+
+// foreignWorkload returns the name of a StatefulSet that the Altinity operator made, or "".
+func foreignWorkload(form *normalized.Form, live Live) string {
+	for _, set := range All[*appsv1.StatefulSet](live) {
+		if set.Labels[form.Engine.Label("object-version")] != "" && set.Annotations[keys.AppliedHash] == "" {
+			return set.Name
+		}
+	}
+	return ""
+}

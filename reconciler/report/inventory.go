@@ -1,0 +1,54 @@
+package report
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/gatehouse-operator/gatehouse/api/normalized"
+	"github.com/gatehouse-operator/gatehouse/api/status"
+	"github.com/gatehouse-operator/gatehouse/reconciler/plan"
+)
+
+// describe fills in what follows from the form alone.
+func (r *Reporter) describe(form *normalized.Form) {
+	fqdn := func(service string) string { return strings.TrimSuffix(form.FQDN(service), ".") }
+	r.Warnings, r.Clusters, r.Shards = form.Warnings, len(form.Clusters), 0
+	r.Pods, r.FQDNs, r.Endpoint, r.Endpoints, r.UsedTemplates = nil, nil, "", nil, nil
+	for _, cluster := range form.Clusters {
+		r.Shards += len(cluster.Shards)
+	}
+	for _, place := range form.Hosts() {
+		r.Pods, r.FQDNs = append(r.Pods, place.Host.PodName()), append(r.FQDNs, fqdn(place.Host.Service.Name))
+	}
+	r.Hosts = len(r.Pods)
+	for _, service := range form.Services {
+		r.Endpoints = append(r.Endpoints, fqdn(service.Name))
+		r.Endpoint = r.Endpoints[0]
+	}
+	for _, template := range form.Templates {
+		r.UsedTemplates = append(r.UsedTemplates, status.UsedTemplate{Name: template.Name, Namespace: template.Namespace, UseType: "merge"})
+	}
+}
+
+func (r *Reporter) count(observed plan.Plan) {
+	r.HostsReady, r.HostsCompleted, r.HostsDelete = 0, 0, observed.Leaving
+	var down, held []status.WaitingHost
+	for _, host := range observed.Hosts {
+		if host.Ready {
+			r.HostsReady++
+		}
+		switch waiting := (status.WaitingHost{Name: host.Name, For: bounded(host.Awaits)}); {
+		case host.Awaits == "":
+			r.HostsCompleted++
+		case host.Ready:
+			held = append(held, waiting)
+		default:
+			down = append(down, waiting)
+		}
+	}
+	r.HostsWaiting, r.RetainedClaims = first(slices.Concat(down, held)), first(observed.Retained)
+}
+
+func first[T any](list []T) []T {
+	return list[:min(len(list), listed)]
+}

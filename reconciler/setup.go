@@ -1,0 +1,157 @@
+package reconciler
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
+	clientscheme "k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/controller-runtime/pkg/source"
+
+	"github.com/gatehouse-operator/gatehouse/api/engine"
+	"github.com/gatehouse-operator/gatehouse/api/stored"
+	"github.com/gatehouse-operator/gatehouse/api/tenancy"
+)
+
+// +kubebuilder:rbac:groups=clickhouse.altinity.com,resources=clickhouseinstallations,verbs=get;list;watch;patch
+// +kubebuilder:rbac:groups=clickhouse.altinity.com,resources=clickhouseinstallations/status,verbs=patch
+// +kubebuilder:rbac:groups=clickhouse.altinity.com,resources=clickhouseinstallations/finalizers,verbs=update
+// +kubebuilder:rbac:groups=clickhouse.altinity.com,resources=clickhouseinstallationtemplates,verbs=list;watch
+// +kubebuilder:rbac:groups=clickhouse-keeper.altinity.com,resources=clickhousekeeperinstallations,verbs=get;list;watch;patch
+// +kubebuilder:rbac:groups=clickhouse-keeper.altinity.com,resources=clickhousekeeperinstallations/status,verbs=patch
+// +kubebuilder:rbac:groups=clickhouse-keeper.altinity.com,resources=clickhousekeeperinstallations/finalizers,verbs=update
+// +kubebuilder:rbac:groups="",resources=configmaps;secrets;services;persistentvolumeclaims,verbs=get;list;watch;create;patch;delete
+// +kubebuilder:rbac:groups="",resources=pods,verbs=list;watch;patch;delete
+// +kubebuilder:rbac:groups=apps,resources=statefulsets,verbs=get;list;watch;create;patch;delete
+// +kubebuilder:rbac:groups=policy,resources=poddisruptionbudgets,verbs=get;list;watch;create;patch;delete
+// +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create;patch
+// +kubebuilder:rbac:groups=apiextensions.k8s.io,resources=customresourcedefinitions,resourceNames=clickhouseinstallations.clickhouse.altinity.com;clickhousekeeperinstallations.clickhouse-keeper.altinity.com,verbs=get
+// +kubebuilder:rbac:namespace=gatehouse-system,groups=coordination.k8s.io,resources=leases,verbs=get;create;update
+// +kubebuilder:rbac:namespace=gatehouse-system,groups="",resources=events,verbs=create;patch
+
+// Options configure the reconciler.
+type Options struct {
+	Tenancy         tenancy.Policy
+	Version, Commit string
+	// Workers is how many resources of each kind are worked on at once.
+	Workers int
+}
+
+// NewManager returns a manager that runs the loop for both kinds. It sets the scheme and the cache.
+func NewManager(ctx context.Context, config *rest.Config, managed manager.Options, options Options) (manager.Manager, error) {
+	managed.Scheme = runtime.NewScheme()
+	if err := errors.Join(clientscheme.AddToScheme(managed.Scheme), apiextensionsv1.AddToScheme(managed.Scheme), stored.AddToScheme(managed.Scheme)); err != nil {
+		return nil, err
+	}
+	api, err := client.New(config, client.Options{Scheme: managed.Scheme})
+	if err != nil {
+		return nil, err
+	}
+	engines := []engine.Engine{engine.ClickHouse, engine.Keeper}
+	for _, e := range engines {
+		if err := checkDefinition(ctx, api, e); err != nil {
+			return nil, err
+		}
+	}
+	policy := options.Tenancy
+	managed.Cache = cache.Options{
+		DefaultNamespaces: namespaces(policy),
+		DefaultTransform:  cache.TransformStripManagedFields(),
+		ByObject: map[client.Object]cache.ByObject{
+			secretMetadata():   {Namespaces: namespaces(policy, policy.Secrets...), Transform: keepOnlyVersion},
+			&stored.Template{}: {Namespaces: namespaces(policy, append([]string{policy.Operator}, policy.Templates...)...)},
+		},
+	}
+	mgr, err := manager.New(config, managed)
+	if err != nil {
+		return nil, err
+	}
+	for _, e := range engines {
+		r := &reconciler{Options: options, engine: e, api: api, resources: mgr.GetCache(), events: mgr.GetEventRecorder("gatehouse")}
+		if err := r.register(ctx, mgr); err != nil {
+			return nil, fmt.Errorf("setting up the loop for %s: %w", e, err)
+		}
+	}
+	return mgr, nil
+}
+
+// checkDefinition refuses the Altinity operator's CRDs, which would prune spec.normalized.
+func checkDefinition(ctx context.Context, api client.Reader, e engine.Engine) error {
+	var definition apiextensionsv1.CustomResourceDefinition
+	if err := api.Get(ctx, client.ObjectKey{Name: e.Traits().CRD}, &definition); err != nil {
+		return fmt.Errorf("reading the CRD %s: %w", e.Traits().CRD, err)
+	}
+	for _, version := range definition.Spec.Versions {
+		if version.Schema != nil && version.Schema.OpenAPIV3Schema != nil {
+			if _, ours := version.Schema.OpenAPIV3Schema.Properties["spec"].Properties["normalized"]; ours {
+				return nil
+			}
+		}
+	}
+	return fmt.Errorf("the CRD %s has no spec.normalized, so it is not Gatehouse's: apply config/crd", definition.Name)
+}
+
+func namespaces(policy tenancy.Policy, more ...string) map[string]cache.Config {
+	if len(policy.Watched) == 0 || slices.Contains(more, tenancy.Everywhere) {
+		return map[string]cache.Config{cache.AllNamespaces: {}}
+	}
+	configs := map[string]cache.Config{}
+	for _, namespace := range slices.Concat(policy.Watched, more) {
+		configs[namespace] = cache.Config{}
+	}
+	return configs
+}
+
+// keepOnlyVersion drops annotations, in which kubectl keeps a copy of a Secret's values.
+func keepOnlyVersion(object any) (any, error) {
+	if secret, isMetadata := object.(*metav1.PartialObjectMetadata); isMetadata {
+		secret.ObjectMeta = metav1.ObjectMeta{Name: secret.Name, Namespace: secret.Namespace, ResourceVersion: secret.ResourceVersion}
+	}
+	return object, nil
+}
+
+func (r *reconciler) register(ctx context.Context, mgr manager.Manager) error {
+	children, err := cache.New(mgr.GetConfig(), cache.Options{
+		Scheme: mgr.GetScheme(), Mapper: mgr.GetRESTMapper(), HTTPClient: mgr.GetHTTPClient(),
+		DefaultNamespaces:            namespaces(r.Tenancy),
+		DefaultLabelSelector:         labels.SelectorFromSet(labels.Set{r.engine.Label(engine.LabelApp): engine.App}),
+		DefaultUnsafeDisableDeepCopy: new(true),
+	})
+	if err != nil {
+		return err
+	}
+	r.children = children
+	loop := builder.ControllerManagedBy(mgr).Named(strings.ToLower(string(r.engine))).For(stored.New(r.engine)).WithOptions(controller.Options{
+		MaxConcurrentReconciles: r.Workers,
+		RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](100*time.Millisecond, poll),
+	})
+	errs := []error{mgr.Add(children)}
+	for _, kind := range childKinds() {
+		errs = append(errs, children.IndexField(ctx, kind.object, ownerIndex, r.ownerName))
+		loop = loop.WatchesRawSource(source.Kind(children, kind.object, handler.EnqueueRequestsFromMapFunc(r.ownerOf)))
+	}
+	if r.engine == engine.ClickHouse {
+		errs = append(errs, mgr.GetCache().IndexField(ctx, &stored.Installation{}, needsIndex, needs))
+		loop = loop.
+			WatchesMetadata(secretMetadata(), r.whoNeeds(secretNeed)).
+			Watches(&stored.Keeper{}, r.whoNeeds(keeperNeed)).
+			Watches(&stored.Template{}, r.whoNeeds(templateNeed))
+	}
+	return errors.Join(append(errs, loop.Complete(r))...)
+}

@@ -1,0 +1,75 @@
+package reconciler
+
+import (
+	"context"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/gatehouse-operator/gatehouse/api/stored"
+)
+
+const (
+	// ownerIndex finds children by their label, since pods and claims have no reference to the resource.
+	ownerIndex = "owner"
+	// needsIndex finds installations by the objects outside them that they depend on.
+	needsIndex = "needs"
+)
+
+func (r *reconciler) ownerName(child client.Object) []string {
+	return []string{child.GetLabels()[r.engine.NameLabel()]}
+}
+
+func (r *reconciler) ownerOf(_ context.Context, child client.Object) []reconcile.Request {
+	name := r.ownerName(child)[0]
+	if name == "" {
+		return nil
+	}
+	return []reconcile.Request{{NamespacedName: client.ObjectKey{Namespace: child.GetNamespace(), Name: name}}}
+}
+
+func secretNeed(key client.ObjectKey) string   { return "secret/" + key.String() }
+func keeperNeed(key client.ObjectKey) string   { return "keeper/" + key.String() }
+func templateNeed(key client.ObjectKey) string { return "template/" + key.Name }
+
+func needs(object client.Object) []string {
+	form, err := object.(stored.Object).Stored().LastForm()
+	if err != nil {
+		return nil
+	}
+	var list []string
+	for _, user := range form.Access.Users {
+		if user.Password != nil && user.Password.From != nil {
+			list = append(list, secretNeed(secretKey(user.Password.From, form.Namespace)))
+		}
+	}
+	for _, ref := range keeperRefs(form) {
+		list = append(list, keeperNeed(client.ObjectKey{Namespace: ref.Namespace, Name: ref.Name}))
+	}
+	if form.Hold != nil {
+		for _, name := range form.Hold.Templates {
+			list = append(list, templateNeed(client.ObjectKey{Name: name}))
+		}
+		for _, used := range form.Templates {
+			list = append(list, templateNeed(client.ObjectKey{Name: used.Name}))
+		}
+	}
+	return list
+}
+
+func (r *reconciler) whoNeeds(need func(client.ObjectKey) string) handler.EventHandler {
+	return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, needed client.Object) []reconcile.Request {
+		var installations stored.InstallationList
+		err := r.resources.List(ctx, &installations, client.MatchingFields{needsIndex: need(client.ObjectKeyFromObject(needed))}, client.UnsafeDisableDeepCopy)
+		if err != nil {
+			log.FromContext(ctx).Error(err, "Cannot tell which installations need an object", "object", needed.GetName())
+		}
+		requests := make([]reconcile.Request, len(installations.Items))
+		for i := range installations.Items {
+			requests[i].NamespacedName = client.ObjectKeyFromObject(&installations.Items[i])
+		}
+		return requests
+	})
+}

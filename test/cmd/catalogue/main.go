@@ -1,0 +1,43 @@
+// Catalogue writes the names of a real engine's settings into webhook/catalogue/generated.
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+
+	"github.com/gatehouse-operator/gatehouse/test/chdb"
+	"github.com/gatehouse-operator/gatehouse/test/repository"
+)
+
+var queries = map[string]string{
+	"version":    "SELECT extract(version(), '^[0-9]+[.][0-9]+')",
+	"server":     "SELECT DISTINCT splitByChar('.', name)[1] AS top FROM system.server_settings ORDER BY top",
+	"profile":    "SELECT name FROM system.settings ORDER BY name",
+	"merge_tree": "SELECT name FROM system.merge_tree_settings ORDER BY name",
+}
+
+func main() {
+	if err := run(); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+}
+
+func run() error {
+	directory, err := os.MkdirTemp("", "catalogue")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(directory) }()
+	for name, query := range queries {
+		names, err := chdb.Query(context.Background(), directory, query)
+		if err == nil {
+			err = os.WriteFile(repository.Path("webhook", "catalogue", "generated", name+".txt"), []byte(names), 0o644)
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w", name, err)
+		}
+	}
+	return nil
+}
