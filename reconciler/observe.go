@@ -65,7 +65,7 @@ func (p *pass) observeUncached(ctx context.Context) (plan.Live, error) {
 // keeperNodes resolves the references to Keepers.
 func (p *pass) keeperNodes(ctx context.Context, form *normalized.Form) (map[normalized.KeeperRef][]normalized.ZooKeeperNode, error) {
 	nodes := map[normalized.KeeperRef][]normalized.ZooKeeperNode{}
-	for _, ref := range keeperRefs(form) {
+	for _, ref := range form.KeeperRefs() {
 		var resource stored.Keeper
 		if p.Tenancy.Watches(ref.Namespace) {
 			err := p.resources.Get(ctx, client.ObjectKey{Namespace: ref.Namespace, Name: ref.Name}, &resource)
@@ -80,16 +80,6 @@ func (p *pass) keeperNodes(ctx context.Context, form *normalized.Form) (map[norm
 		nodes[ref] = render.KeeperNodes(form, ref, ensemble)
 	}
 	return nodes, nil
-}
-
-func keeperRefs(form *normalized.Form) []normalized.KeeperRef {
-	var refs []normalized.KeeperRef
-	for _, cluster := range form.Clusters {
-		if cluster.ZooKeeper != nil && cluster.ZooKeeper.Keeper != nil {
-			refs = append(refs, *cluster.ZooKeeper.Keeper)
-		}
-	}
-	return refs
 }
 
 // keeperRoles asks each ready member. One that does not answer has no role.

@@ -45,7 +45,7 @@ func needs(object client.Object) []string {
 			list = append(list, secretNeed(secretKey(user.Password.From, form.Namespace)))
 		}
 	}
-	for _, ref := range keeperRefs(form) {
+	for _, ref := range form.KeeperRefs() {
 		list = append(list, keeperNeed(client.ObjectKey{Namespace: ref.Namespace, Name: ref.Name}))
 	}
 	if form.Hold != nil {

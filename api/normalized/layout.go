@@ -104,3 +104,14 @@ type KeeperRef struct {
 	// ThroughService lists the installation-wide Service instead of each host.
 	ThroughService bool `json:"throughService,omitempty"`
 }
+
+// KeeperRefs returns the Keepers that the form's clusters refer to.
+func (f *Form) KeeperRefs() []KeeperRef {
+	var refs []KeeperRef
+	for _, cluster := range f.Clusters {
+		if cluster.ZooKeeper != nil && cluster.ZooKeeper.Keeper != nil {
+			refs = append(refs, *cluster.ZooKeeper.Keeper)
+		}
+	}
+	return refs
+}

@@ -86,3 +86,18 @@ func (r *Resource) Form() (*normalized.Form, error) {
 	}
 	return form, nil
 }
+
+// WithForm returns a copy of the resource as it is stored once it has been admitted with a form.
+func (r *Resource) WithForm(form *normalized.Form) (*Resource, error) {
+	spec := map[string]json.RawMessage{}
+	if len(r.Spec) > 0 && string(r.Spec) != "null" {
+		if err := json.Unmarshal(r.Spec, &spec); err != nil {
+			return nil, errors.New("spec is not a map")
+		}
+	}
+	admitted := r.DeepCopy()
+	var formErr, specErr error
+	spec["normalized"], formErr = json.Marshal(form)
+	admitted.Spec, specErr = json.Marshal(spec)
+	return admitted, errors.Join(formErr, specErr)
+}

@@ -1,7 +1,11 @@
 // Package tenancy says which namespaces the operator serves, and which may be read from others.
 package tenancy
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/spf13/pflag"
+)
 
 // DefaultNamespace is where the operator is installed unless the administrator chooses another.
 const DefaultNamespace = "gatehouse-system"
@@ -38,4 +42,12 @@ func (p Policy) MayUseTemplate(from, in string) bool {
 
 func opens(list []string, namespace string) bool {
 	return slices.Contains(list, namespace) || slices.Contains(list, Everywhere)
+}
+
+// BindFlags adds the flags that set a policy.
+func (p *Policy) BindFlags(flags *pflag.FlagSet) {
+	flags.StringVar(&p.Operator, "operator-namespace", DefaultNamespace, "the namespace of the operator's configuration and of shared templates")
+	flags.StringSliceVar(&p.Watched, "watch-namespaces", nil, "the namespaces that are reconciled (default all)")
+	flags.StringSliceVar(&p.Secrets, "secret-namespaces", nil, "namespaces from which any installation may take passwords, or *")
+	flags.StringSliceVar(&p.Templates, "template-namespaces", nil, "further namespaces whose templates apply everywhere, or *")
 }

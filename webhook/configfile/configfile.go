@@ -114,16 +114,21 @@ func explainXML(err error, open []string) string {
 	return `a malformed tag or a bare "<" (write &lt;)` + inside
 }
 
-var quoted = regexp.MustCompile(`'[^']{2,}'`)
+var quoted = regexp.MustCompile("'[^']{2,}'|`[^`]*`|(?s)(map key|, key): .*")
+
+// ExplainYAML words a parser's error, with its line, and without what it quotes of the text.
+func ExplainYAML(err error) string {
+	message := quoted.ReplaceAllString(strings.TrimPrefix(err.Error(), "yaml: "), "...")
+	if strings.HasPrefix(message, "line ") || strings.Contains(message, "...") {
+		return message
+	}
+	return "line 1: " + message
+}
 
 func (o *Outline) readYAML(text string) error {
 	var document yaml.Node
 	if err := yaml.Unmarshal([]byte(text), &document); err != nil {
-		message := quoted.ReplaceAllString(strings.TrimPrefix(err.Error(), "yaml: "), "...")
-		if !strings.HasPrefix(message, "line ") && !strings.Contains(message, "anchor") {
-			message = "line 1: " + message
-		}
-		return errors.New(message)
+		return errors.New(ExplainYAML(err))
 	}
 	for _, root := range document.Content {
 		if len(root.Content) == 2 && root.Content[0].Value == "clickhouse" {

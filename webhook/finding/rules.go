@@ -35,6 +35,7 @@ func rule(id string, severity Severity, summary string) *Rule {
 
 // Reading a manifest.
 var (
+	BadDocument  = rule("bad-document", Blocks, "A file is not YAML or JSON, or has a wrong `kind` or `apiVersion`. Online, kubectl reports this.")
 	UnknownField = rule("unknown-field", Refuses, "A key is misspelt, in the wrong letter case, or at the wrong level.")
 	WrongType    = rule("wrong-type", Blocks, "A value has the wrong type, or is a quantity or a choice that Kubernetes cannot read.")
 	BadValue     = rule("bad-value", Refuses, "A value is out of range, or not one of the choices.")

@@ -69,7 +69,7 @@ func Admit(request Request, world World) Verdict {
 		verdict.Form = held(request, previous, hold)
 		verdict.Form.Suspend = derived.Spec.Suspend.Or(false)
 	}
-	verdict.Form.Digest, verdict.Form.Templates, verdict.Form.Warnings = request.Object.Digest(), derived.used, Warnings(verdict.Findings)
+	verdict.Form.Digest, verdict.Form.Templates, verdict.Form.Warnings = request.Object.Digest(), derived.Templates, Warnings(verdict.Findings)
 	return verdict
 }
 

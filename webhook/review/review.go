@@ -45,7 +45,9 @@ type Derivation struct {
 	Trace    *normalize.Trace
 	Findings []finding.Finding
 
-	used    []normalized.UsedTemplate
+	// Templates are those that were merged in.
+	Templates []normalized.UsedTemplate
+
 	awaited []string
 }
 
@@ -55,7 +57,7 @@ func Derive(e engine.Engine, resource *stored.Resource, previous *normalized.For
 	findings := &finding.List{}
 	own := source.Read(e, resource, finding.Spec, findings)
 	chosen := chooseTemplates(own, world, findings)
-	derived := Derivation{Spec: source.Merge(chosen.specs, own, findings), used: chosen.used, awaited: chosen.awaited}
+	derived := Derivation{Spec: source.Merge(chosen.specs, own, findings), Templates: chosen.used, awaited: chosen.awaited}
 
 	// Until every template is there, names that do not resolve may yet do so.
 	if len(chosen.awaited) == 0 && !findings.Has(finding.OverLimit) {

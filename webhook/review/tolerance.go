@@ -32,7 +32,7 @@ func (r Request) knownFaults(derived Derivation, previous *normalized.Form, read
 	known = append(known, strings.Split(r.Old.Annotations[keys.ToleratedFaults], "\n")...)
 	old := Derive(r.Engine, r.Old, previous, readAs, world)
 	// Under other templates, the old spec may show faults that it never ran with.
-	if previous == nil || slices.Equal(previous.Templates, old.used) && slices.Equal(old.awaited, derived.awaited) {
+	if previous == nil || slices.Equal(previous.Templates, old.Templates) && slices.Equal(old.awaited, derived.awaited) {
 		faults, _ := finding.Split(old.Findings)
 		known = append(known, faultKeys(faults)...)
 	}

@@ -35,9 +35,14 @@ func serverSettingNames(s subject) {
 	for _, level := range s.spec.Levels() {
 		entries = append(entries, level.Settings.Sorted()...)
 	}
-	for _, entry := range entries {
+	for i, entry := range entries {
 		switch names := strings.Split(entry.Key, "/"); {
 		case entry.Remove || s.Flooded():
+		case slices.Contains([]string{"users", "profiles", "quotas"}, names[0]):
+			// Lower levels go into conf.d, which the server merges into its users too.
+			if i < len(s.spec.Settings) {
+				s.Add(finding.DoubtfulSetting, entry.Path, "has no effect among the server's settings").Fix("move it under spec.configuration.%s", names[0])
+			}
 		case s.spec.Engine == engine.Keeper:
 			s.keeperSetting(names, entry.Path)
 		default:
@@ -52,8 +57,6 @@ func (s subject) serverSetting(names []string, at finding.Path) {
 	switch name := names[0]; {
 	case (name == "merge_tree" || name == "replicated_merge_tree") && len(names) > 1:
 		s.unknownSetting(catalogue.MergeTree, "MergeTree setting", names[1], at)
-	case name == "users" || name == "profiles" || name == "quotas":
-		s.Add(finding.DoubtfulSetting, at, "has no effect among the server's settings").Fix("move it under spec.configuration.%s", name)
 	case name == "logger" && len(names) > 1:
 		s.nearSetting(catalogue.Logger, names[1], at)
 	case catalogue.Server.Has(name):

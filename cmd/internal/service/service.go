@@ -27,7 +27,7 @@ type Setup func(ctx context.Context, config *rest.Config, options ctrl.Options, 
 // Main parses the flags, which the service may have added to, and runs it until a signal arrives.
 func Main(name string, flags *pflag.FlagSet, setup Setup) {
 	var policy tenancy.Policy
-	TenancyFlags(flags, &policy)
+	policy.BindFlags(flags)
 	options := ctrl.Options{GracefulShutdownTimeout: new(20 * time.Second)}
 	flags.StringVar(&options.Metrics.BindAddress, "metrics-bind-address", ":8080", "where /metrics is served; 0 switches it off")
 	flags.StringVar(&options.HealthProbeBindAddress, "health-probe-bind-address", ":8081", "where /healthz and /readyz are served")
@@ -70,12 +70,4 @@ func run(ctx context.Context, name string, options ctrl.Options, policy tenancy.
 		return err
 	}
 	return mgr.Start(ctx)
-}
-
-// TenancyFlags adds the flags that must be the same for both services.
-func TenancyFlags(flags *pflag.FlagSet, policy *tenancy.Policy) {
-	flags.StringVar(&policy.Operator, "operator-namespace", tenancy.DefaultNamespace, "the namespace of the operator's configuration and of shared templates")
-	flags.StringSliceVar(&policy.Watched, "watch-namespaces", nil, "the namespaces that are reconciled (default all)")
-	flags.StringSliceVar(&policy.Secrets, "secret-namespaces", nil, "namespaces from which any installation may take passwords, or *")
-	flags.StringSliceVar(&policy.Templates, "template-namespaces", nil, "further namespaces whose templates apply everywhere, or *")
 }

@@ -1,0 +1,85 @@
+// The kubectl plugin checks and explains manifests with the webhook's own code.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"github.com/go-logr/logr"
+	"github.com/spf13/cobra"
+	"k8s.io/client-go/tools/clientcmd"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/gatehouse-operator/gatehouse/api/tenancy"
+	"github.com/gatehouse-operator/gatehouse/cmd/internal/release"
+)
+
+// errFaults ends a command whose findings have been printed.
+var errFaults = errors.New("faults were found")
+
+// plugin holds the flags that all commands share.
+type plugin struct {
+	kubeconfig clientcmd.ClientConfig
+	tenancy    tenancy.Policy
+	files      []string
+}
+
+func main() {
+	log.SetLogger(logr.Discard())
+	args := os.Args[1:]
+	// kubectl completes a plugin by running a program of this name, which may be a link to this one.
+	if strings.HasPrefix(filepath.Base(os.Args[0]), "kubectl_complete-") {
+		args = append([]string{cobra.ShellCompRequestCmd}, args...)
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	// Only the first signal is caught, so that a read from a terminal can be broken off too.
+	context.AfterFunc(ctx, stop)
+	os.Exit(run(ctx, args, os.Stdin, os.Stdout, os.Stderr))
+}
+
+func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) (exitCode int) {
+	root := newRoot()
+	root.SetArgs(args)
+	root.SetIn(stdin)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	switch err := root.ExecuteContext(ctx); {
+	case err == nil:
+		return 0
+	case errors.Is(err, errFaults):
+		return 1
+	default:
+		root.PrintErrln("error:", err)
+		return 2
+	}
+}
+
+func newRoot() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "kubectl-gatehouse",
+		Short: "Check, preview and explain ClickHouse and Keeper manifests",
+		Long: "Check, preview and explain ClickHouse and Keeper manifests.\n\n" +
+			"The exit code is 0 if all is well, 1 if a manifest has faults, and 2 for any other error.",
+		Example: "  kubectl gatehouse validate -f manifests/\n  kubectl gatehouse plan -f analytics.yaml\n  kubectl gatehouse status analytics --watch",
+		Version: fmt.Sprintf("%s (%s)", release.Version(), release.Commit()),
+
+		Annotations:  map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl gatehouse"},
+		SilenceUsage: true, SilenceErrors: true,
+	}
+	rules, overrides := clientcmd.NewDefaultClientConfigLoadingRules(), &clientcmd.ConfigOverrides{}
+	p := &plugin{kubeconfig: clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, overrides)}
+	flags, names := root.PersistentFlags(), clientcmd.RecommendedConfigOverrideFlags("")
+	flags.StringVar(&rules.ExplicitPath, "kubeconfig", "", "Path to the kubeconfig file")
+	names.ClusterOverrideFlags.APIServer.ShortName = "s"
+	clientcmd.BindOverrideFlags(overrides, flags, names)
+	p.tenancy.BindFlags(flags)
+	root.AddCommand(p.validateCommand(), p.renderCommand(), p.planCommand(), p.explainCommand(), p.statusCommand())
+	return root
+}

@@ -1,0 +1,104 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gatehouse-operator/gatehouse/webhook/finding"
+	"github.com/gatehouse-operator/gatehouse/webhook/offline"
+)
+
+// format is the value of -o.
+type format struct {
+	chosen  string
+	choices []string
+}
+
+func takeFormat(command *cobra.Command, choices ...string) *format {
+	f := &format{choices[0], choices}
+	command.Flags().VarP(f, "output", "o", strings.Join(choices, " or "))
+	cobra.CheckErr(command.RegisterFlagCompletionFunc("output", cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)))
+	return f
+}
+
+func (f *format) String() string { return f.chosen }
+func (f *format) Type() string   { return "format" }
+func (f *format) isJSON() bool   { return f.chosen == "json" }
+
+func (f *format) Set(value string) error {
+	if !slices.Contains(f.choices, value) {
+		return fmt.Errorf("choose from %s", strings.Join(f.choices, ", "))
+	}
+	f.chosen = value
+	return nil
+}
+
+// summary is the JSON that validate and plan print.
+type summary struct {
+	Resources int               `json:"resources"`
+	Faults    int               `json:"faults"`
+	Warnings  int               `json:"warnings"`
+	Findings  []offline.Located `json:"findings"`
+}
+
+func (s *summary) add(findings []offline.Located) {
+	for _, found := range findings {
+		if found.Severity == offline.Error {
+			s.Faults++
+		} else {
+			s.Warnings++
+		}
+	}
+	s.Findings = append(s.Findings, findings...)
+}
+
+func (s *summary) String() string {
+	return fmt.Sprintf("%s: %s, %s\n", finding.Count(s.Resources, "resource"), finding.Count(s.Faults, "fault"), finding.Count(s.Warnings, "warning"))
+}
+
+// finish prints the summary as JSON, or else the text, and gives the command's result.
+func (s *summary) finish(out io.Writer, output *format, text string, strict bool) error {
+	var err error
+	if output.isJSON() {
+		s.Findings = append([]offline.Located{}, s.Findings...)
+		err = printJSON(out, s)
+	} else {
+		_, err = io.WriteString(out, text)
+	}
+	if err == nil && (s.Faults > 0 || strict && s.Warnings > 0) {
+		return errFaults
+	}
+	return err
+}
+
+func lines(findings []offline.Located) string {
+	var text strings.Builder
+	for _, found := range findings {
+		message := finding.Finding{Path: finding.Path(found.Path), Problem: found.Message}
+		fmt.Fprintf(&text, "%s:%d:%d: %s: %s [%s]\n", found.File, found.Line, found.Column, found.Severity, message, found.Rule)
+	}
+	return text.String()
+}
+
+func printJSON[T any](out io.Writer, value T) error {
+	encoder := json.NewEncoder(out)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(value)
+}
+
+func table(rows [][]string) string {
+	var text strings.Builder
+	writer := tabwriter.NewWriter(&text, 0, 0, 3, ' ', 0)
+	for _, row := range rows {
+		_, _ = fmt.Fprintln(writer, strings.Join(row, "\t")) // A strings.Builder never fails.
+	}
+	_ = writer.Flush()
+	return text.String()
+}

@@ -1,0 +1,123 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gatehouse-operator/gatehouse/api/stored"
+	"github.com/gatehouse-operator/gatehouse/webhook/document"
+	"github.com/gatehouse-operator/gatehouse/webhook/finding"
+	"github.com/gatehouse-operator/gatehouse/webhook/offline"
+	"github.com/gatehouse-operator/gatehouse/webhook/review"
+)
+
+// baseline returns what a document would replace, if anything, and the world in which it would.
+type baseline func(doc *document.Document) (*stored.Resource, review.World, error)
+
+func (p *plugin) planCommand() *cobra.Command {
+	command := p.takeFiles(&cobra.Command{
+		Use:     "plan -f FILE|DIR|-",
+		Short:   "Show which pods an update would restart, and which data and addresses it would lose",
+		Example: "  kubectl gatehouse plan -f analytics.yaml\n  git show HEAD:analytics.yaml | kubectl gatehouse plan -f analytics.yaml --from -",
+		Args:    cobra.NoArgs,
+	})
+	output := takeFormat(command, "text", "json")
+	from := command.Flags().StringArray("from", nil, "compare with these manifests instead of the cluster")
+	command.RunE = func(command *cobra.Command, _ []string) error {
+		documents, world, err := p.load(command, p.files)
+		if err != nil {
+			return err
+		}
+		before := p.liveBaseline(command, documents)
+		if len(*from) > 0 {
+			if before, err = p.fileBaseline(command, *from, documents); err != nil {
+				return err
+			}
+		}
+		all, text := summary{Resources: len(documents)}, ""
+		for _, doc := range documents {
+			var old *stored.Resource
+			if doc.Engine() != "" && doc.Resource.Name != "" {
+				if old, world, err = before(doc); err != nil {
+					return err
+				}
+			}
+			result := offline.Judge(doc, old, world)
+			all.add(offline.Locate(doc, slices.Concat(result.Findings, result.Impact), documents))
+			text += lines(offline.Locate(doc, result.Findings, documents)) + outcome(doc, old, result, documents)
+		}
+		return all.finish(command.OutOrStdout(), output, text, false)
+	}
+	return command
+}
+
+func outcome(doc *document.Document, old *stored.Resource, result offline.Result, documents []*document.Document) string {
+	if doc.Engine() == "" {
+		return ""
+	}
+	name := doc.Engine().Traits().Short + "/" + doc.Resource.Name
+	faults, consequences := finding.Split(result.Impact)
+	switch {
+	case result.Refused():
+		return lines(offline.Locate(doc, faults, documents)) + name + " would be refused\n"
+	case result.Form.Hold != nil:
+		return name + " would be put on hold: " + result.Form.Hold.Message + "\n"
+	case old == nil:
+		return fmt.Sprintf("%s would be created, with %s\n", name, finding.Count(len(result.Form.Hosts()), "host"))
+	case old.Digest() == doc.Resource.Digest():
+		return name + " is unchanged\n"
+	case len(consequences) == 0:
+		return name + " would be updated in place, keeping its pods, data and addresses\n"
+	}
+	return name + " would be updated:\n  " + strings.Join(review.Warnings(consequences), "\n  ") + "\n"
+}
+
+func (p *plugin) fileBaseline(command *cobra.Command, names []string, documents []*document.Document) (baseline, error) {
+	earlier, past, err := p.load(command, names)
+	if err != nil {
+		return nil, err
+	}
+	for _, doc := range earlier {
+		if doc.Resource == nil {
+			return nil, fmt.Errorf("--from: %s", strings.TrimSpace(lines(offline.Locate(doc, doc.Findings, nil))))
+		}
+	}
+	world := offline.World(past, documents)
+	return func(doc *document.Document) (*stored.Resource, review.World, error) {
+		for _, old := range slices.Backward(earlier) {
+			if old.Engine() == doc.Engine() && old.Resource.Namespace == doc.Resource.Namespace && old.Resource.Name == doc.Resource.Name {
+				resource, err := offline.Stored(old, past)
+				return resource, world, err
+			}
+		}
+		return nil, world, nil
+	}, nil
+}
+
+func (p *plugin) liveBaseline(command *cobra.Command, documents []*document.Document) baseline {
+	return func(doc *document.Document) (old *stored.Resource, world review.World, err error) {
+		ctx := command.Context()
+		reader, err := p.connect()
+		if err != nil {
+			return nil, world, fmt.Errorf("%w (--from compares without one)", err)
+		}
+		lookup, request := p.lookup(command, reader), review.Request{Engine: doc.Engine(), Object: doc.Resource}
+		if request.Old, err = fetch(ctx, reader, doc.Engine(), doc.Resource.Namespace, doc.Resource.Name); err != nil {
+			return nil, world, err
+		}
+		if world, err = lookup.Defaults(ctx, request); err != nil {
+			return nil, world, err
+		}
+		if form := review.Admit(request, offline.World(world, documents)).Form; form != nil {
+			around, err := lookup.Surroundings(ctx, review.NewConfirmation(request, form), form)
+			if err != nil {
+				return nil, world, err
+			}
+			world.Keepers, world.Capacities = around.Keepers, around.Capacities
+		}
+		return request.Old, offline.World(world, documents), nil
+	}
+}

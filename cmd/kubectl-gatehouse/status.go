@@ -1,0 +1,113 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/spf13/cobra"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/gatehouse-operator/gatehouse/api/keys"
+	"github.com/gatehouse-operator/gatehouse/api/normalized"
+	"github.com/gatehouse-operator/gatehouse/api/status"
+	"github.com/gatehouse-operator/gatehouse/api/stored"
+	"github.com/gatehouse-operator/gatehouse/reconciler/plan"
+)
+
+func (p *plugin) statusCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:               "status NAME",
+		Short:             "Show each host's readiness and version, and what it waits for",
+		Example:           "  kubectl gatehouse status analytics\n  kubectl gatehouse status chk/keeper --watch",
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: p.completeName,
+	}
+	watch := command.Flags().BoolP("watch", "w", false, "print the table again whenever it changes, until interrupted")
+	command.RunE = func(command *cobra.Command, args []string) error {
+		reader, err := p.connect()
+		if err != nil {
+			return err
+		}
+		ctx := command.Context()
+		for last, gap := "", ""; ; gap = "\n" {
+			text, err := p.describe(ctx, reader, args[0])
+			if err == nil && text != last {
+				_, err = io.WriteString(command.OutOrStdout(), gap+text)
+			}
+			if last = text; !*watch || err != nil && ctx.Err() == nil {
+				return err
+			}
+			select {
+			case <-ctx.Done():
+				return nil
+			case <-time.After(time.Second):
+			}
+		}
+	}
+	return command
+}
+
+func (p *plugin) describe(ctx context.Context, reader client.Reader, argument string) (string, error) {
+	e, resource, err := p.resolveLive(ctx, reader, argument)
+	if err != nil {
+		return "", err
+	}
+	text := e.Traits().Short + "/" + resource.Name + ": " + headline(resource) + "\n"
+	form, _ := resource.LastForm() // The headline says why there is none.
+	if form == nil || len(form.Clusters) == 0 {
+		return text, nil
+	}
+	var pods corev1.PodList
+	if err := reader.List(ctx, &pods, client.InNamespace(form.Namespace), client.MatchingLabels(form.Selector(normalized.Place{}))); err != nil {
+		return "", fmt.Errorf("listing pods: %w", err)
+	}
+	live := plan.Live{}
+	for i := range pods.Items {
+		live.Add(&pods.Items[i])
+	}
+	return text + "\n" + table(hostRows(form, resource.Status.HostsWaiting, live)), nil
+}
+
+func headline(resource *stored.Resource) string {
+	observed := resource.Status
+	if observed.ObservedGeneration != resource.Generation {
+		return "the reconciler has not seen the latest spec yet"
+	}
+	text := fmt.Sprintf("%s, %d of %d hosts ready", observed.Phase, observed.HostsReady, observed.Hosts)
+	if ready := meta.FindStatusCondition(observed.Conditions, status.Ready); ready != nil && ready.Message != "" {
+		text += "\n" + ready.Reason + ": " + ready.Message
+	}
+	return text
+}
+
+func hostRows(form *normalized.Form, waiting []status.WaitingHost, live plan.Live) [][]string {
+	awaited := map[string]string{}
+	for _, host := range waiting {
+		awaited[host.Name] = host.For
+	}
+	rows := [][]string{{"HOST", "READY", "ROLE", "VERSION", "WAITS FOR"}}
+	for _, place := range form.Hosts() {
+		name, pod := place.Host.StatefulSet, plan.Get[*corev1.Pod](live, place.Host.PodName())
+		// Status lists only the first hosts that wait, so the pods speak for the rest.
+		ready, role, version, apparent := "no", "", "", "its pod"
+		if plan.IsReady(pod) {
+			ready, apparent = "yes", ""
+		}
+		if pod != nil {
+			role, version = pod.Labels[keys.Role], normalized.ImageTag(pod.Spec.Containers[min(form.Pods[place.Host.Pod].Server, len(pod.Spec.Containers)-1)].Image)
+			if pod.Annotations[keys.Revision] != form.PodRevision(place) {
+				apparent = "its restart"
+			}
+		}
+		if form.Stop {
+			apparent = ""
+		}
+		rows = append(rows, []string{name, ready, cmp.Or(role, "-"), cmp.Or(version, "-"), cmp.Or(awaited[name], apparent, "-")})
+	}
+	return rows
+}

@@ -1,0 +1,32 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/gatehouse-operator/gatehouse/webhook/offline"
+)
+
+func (p *plugin) validateCommand() *cobra.Command {
+	command := p.takeFiles(&cobra.Command{
+		Use:   "validate -f FILE|DIR|-",
+		Short: "Find the mistakes in manifests, without a cluster",
+		Long: "Find the mistakes in manifests, without a cluster.\n\n" +
+			"The verdicts are those of an empty cluster: templates, Keepers and operator\nconfiguration are taken from the same input. Other kinds are skipped.",
+		Example: "  kubectl gatehouse validate -f manifests/\n  helm template ./chart | kubectl gatehouse validate --strict -o json -f -",
+		Args:    cobra.NoArgs,
+	})
+	output := takeFormat(command, "text", "json")
+	strict := command.Flags().Bool("strict", false, "exit with 1 for warnings too")
+	command.RunE = func(command *cobra.Command, _ []string) error {
+		documents, world, err := p.load(command, p.files)
+		if err != nil {
+			return err
+		}
+		all := summary{Resources: len(documents)}
+		for _, doc := range documents {
+			all.add(offline.Locate(doc, offline.Judge(doc, nil, world).Findings, documents))
+		}
+		return all.finish(command.OutOrStdout(), output, lines(all.Findings)+all.String(), *strict)
+	}
+	return command
+}

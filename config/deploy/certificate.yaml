@@ -1,0 +1,39 @@
+# A long-lived authority signs the serving certificate, so a renewal leaves the injected bundle valid.
+apiVersion: cert-manager.io/v1
+kind: Issuer
+metadata:
+  name: gatehouse-self-signed
+  namespace: gatehouse-system
+spec:
+  selfSigned: {}
+---
+apiVersion: cert-manager.io/v1
+kind: Certificate
+metadata:
+  name: gatehouse-authority
+  namespace: gatehouse-system
+spec:
+  isCA: true
+  commonName: gatehouse-authority
+  duration: 87600h
+  secretName: gatehouse-authority
+  issuerRef: {name: gatehouse-self-signed}
+---
+apiVersion: cert-manager.io/v1
+kind: Issuer
+metadata:
+  name: gatehouse-authority
+  namespace: gatehouse-system
+spec:
+  ca:
+    secretName: gatehouse-authority
+---
+apiVersion: cert-manager.io/v1
+kind: Certificate
+metadata:
+  name: gatehouse-webhook
+  namespace: gatehouse-system
+spec:
+  dnsNames: [gatehouse-webhook.gatehouse-system.svc]
+  secretName: gatehouse-webhook-tls
+  issuerRef: {name: gatehouse-authority}

@@ -1,0 +1,170 @@
+// Package offline gives documents the verdicts that the webhook would.
+package offline
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/gatehouse-operator/gatehouse/api/engine"
+	"github.com/gatehouse-operator/gatehouse/api/normalized"
+	"github.com/gatehouse-operator/gatehouse/api/stored"
+	"github.com/gatehouse-operator/gatehouse/reconciler/render"
+	"github.com/gatehouse-operator/gatehouse/webhook/document"
+	"github.com/gatehouse-operator/gatehouse/webhook/finding"
+	"github.com/gatehouse-operator/gatehouse/webhook/review"
+)
+
+// Result is the verdict on one document.
+type Result struct {
+	// Form is nil for a template, a configuration, or a resource whose spec is refused.
+	Form     *normalized.Form
+	Findings []finding.Finding
+	// Impact is what the update would do. It is not among the findings.
+	Impact []finding.Finding
+}
+
+// Refused reports whether the result has a fault.
+func (r Result) Refused() bool {
+	return slices.ContainsFunc(slices.Concat(r.Findings, r.Impact), finding.Finding.IsFault)
+}
+
+// World returns a world in which the documents have been applied too.
+func World(base review.World, documents []*document.Document) review.World {
+	world := base
+	world.Keepers = map[string][]*normalized.Form{}
+	maps.Copy(world.Keepers, base.Keepers)
+	for _, doc := range documents {
+		switch {
+		case doc.Resource == nil:
+		case doc.Resource.Kind == stored.TemplateKind:
+			world.Templates = replace(world.Templates, doc.Resource)
+		case doc.Resource.Kind == stored.ConfigurationKind:
+			world.Configurations = replace(world.Configurations, doc.Resource)
+		}
+	}
+	for _, doc := range documents {
+		if doc.Engine() != engine.Keeper {
+			continue
+		}
+		if form := review.Derive(engine.Keeper, doc.Resource, nil, "", world).Form; form != nil {
+			others := slices.DeleteFunc(slices.Clone(world.Keepers[form.Namespace]), func(other *normalized.Form) bool { return other.Name == form.Name })
+			world.Keepers[form.Namespace] = append(others, form)
+		}
+	}
+	return world
+}
+
+func replace(list []*stored.Resource, resource *stored.Resource) []*stored.Resource {
+	return append(slices.DeleteFunc(slices.Clone(list), func(other *stored.Resource) bool {
+		return other.Namespace == resource.Namespace && other.Name == resource.Name
+	}), resource)
+}
+
+// Judge judges a document as an update of a stored resource, or as a creation if old is nil.
+// The world is all that there is: what it lacks does not exist.
+func Judge(doc *document.Document, old *stored.Resource, world review.World) Result {
+	result := Result{Findings: doc.Findings}
+	switch {
+	case doc.Resource == nil || doc.Resource.Name == "":
+		return result
+	case doc.Resource.Kind == stored.TemplateKind:
+		return Result{Findings: slices.Concat(doc.Findings, review.Template(doc.Resource, world))}
+	case doc.Resource.Kind == stored.ConfigurationKind:
+		return Result{Findings: slices.Concat(doc.Findings, review.Configuration(doc.Resource, world))}
+	}
+	request := review.Request{Engine: doc.Engine(), Object: doc.Resource, Old: old}
+	verdict := review.Admit(request, world)
+	result.Form, result.Findings = verdict.Form, slices.Concat(doc.Findings, verdict.Findings)
+	if verdict.Form == nil {
+		return result
+	}
+	if carried, unchanged := request.CarriesOver(); unchanged {
+		result.Form = carried.Form
+	}
+	confirmation := review.NewConfirmation(request, result.Form)
+	known := world.Keepers
+	world.Keepers = map[string][]*normalized.Form{}
+	for _, namespace := range confirmation.KeeperNamespaces() {
+		world.Keepers[namespace] = known[namespace]
+	}
+	for _, found := range confirmation.Findings(world) {
+		if found.Rule == finding.UnknownKeeper || found.Rule == finding.Unwatched {
+			result.Findings = append(result.Findings, found)
+		} else {
+			result.Impact = append(result.Impact, found)
+		}
+	}
+	return result
+}
+
+// Stored returns a document's resource as a cluster would hold it, faults and all.
+func Stored(doc *document.Document, world review.World) (*stored.Resource, error) {
+	if _, err := doc.Resource.Form(); err == nil {
+		return doc.Resource, nil
+	}
+	verdict := review.Admit(review.Request{Engine: doc.Engine(), Object: doc.Resource, Old: doc.Resource}, world)
+	return doc.Resource.WithForm(verdict.Form)
+}
+
+// Render returns the objects of a form, with its Keepers looked up in the world.
+func Render(form *normalized.Form, world review.World) *render.Objects {
+	facts := render.Facts{KeeperNodes: map[normalized.KeeperRef][]normalized.ZooKeeperNode{}}
+	for _, ref := range form.KeeperRefs() {
+		var keeper *normalized.Form
+		for _, candidate := range world.Keepers[ref.Namespace] {
+			if candidate.Name == ref.Name {
+				keeper = candidate
+			}
+		}
+		facts.KeeperNodes[ref] = render.KeeperNodes(form, ref, keeper)
+	}
+	return render.All(form, facts)
+}
+
+// Located is a finding with its place in a file.
+type Located struct {
+	File      string `json:"file"`
+	Line      int    `json:"line"`
+	Column    int    `json:"column"`
+	Severity  string `json:"severity"`
+	Rule      string `json:"rule"`
+	Kind      string `json:"kind,omitempty"`
+	Namespace string `json:"namespace,omitempty"`
+	Name      string `json:"name,omitempty"`
+	Path      string `json:"path,omitempty"`
+	Message   string `json:"message"`
+}
+
+// The values of Located.Severity.
+const (
+	Error   = "error"
+	Warning = "warning"
+)
+
+// Locate places a document's findings, in order. One that is about a template goes to that template.
+func Locate(doc *document.Document, findings []finding.Finding, all []*document.Document) []Located {
+	located := make([]Located, len(findings))
+	for i, found := range findings {
+		home, path := doc, found.Path
+		if template, within := found.Path.Template(); template != "" {
+			path = finding.Spec.Child("useTemplates")
+			for _, other := range all {
+				if resource := other.Resource; resource != nil && resource.Kind == stored.TemplateKind && resource.Namespace+"/"+resource.Name == template {
+					home, path = other, within
+				}
+			}
+		}
+		entry := Located{File: home.File, Severity: Warning, Rule: found.Rule.ID, Path: string(found.Path), Message: found.Message()}
+		entry.Line, entry.Column = home.Position(path)
+		if found.IsFault() {
+			entry.Severity = Error
+		}
+		if resource := doc.Resource; resource != nil {
+			entry.Kind, entry.Namespace, entry.Name = resource.Kind, resource.Namespace, resource.Name
+		}
+		located[i] = entry
+	}
+	slices.SortStableFunc(located, func(a, b Located) int { return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line)) })
+	return located
+}
