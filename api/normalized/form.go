@@ -120,6 +120,11 @@ type Metadata struct {
 	Annotations map[string]string `json:"annotations,omitempty"`
 }
 
+// IsZero makes empty maps encode as absent ones do, so that a form survives being read and written.
+func (m Metadata) IsZero() bool {
+	return len(m.Labels)+len(m.Annotations) == 0
+}
+
 // FQDN returns the full DNS name of one of the form's Services.
 func (f *Form) FQDN(service string) string {
 	return service + "." + f.Domain

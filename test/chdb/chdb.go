@@ -14,7 +14,7 @@ import (
 // Query starts an engine in a directory, whose config.xml it reads if there is one.
 // The engine reports some faults only by printing nothing, so that is an error too.
 func Query(ctx context.Context, directory, query string, env ...string) (string, error) {
-	args := []string{"--query=" + query, "--output-format=TSVRaw"}
+	args := []string{"--query=" + query, "--output-format=TSVRaw", "--log-level=error"}
 	if _, err := os.Stat(directory + "/config.xml"); err == nil {
 		args = append(args, "--config-file=config.xml")
 	}

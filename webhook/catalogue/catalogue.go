@@ -6,6 +6,7 @@ package catalogue
 
 import (
 	_ "embed"
+	"maps"
 	"slices"
 	"strings"
 )
@@ -29,15 +30,22 @@ func Version() string {
 // Names is a set of names.
 type Names struct {
 	sorted []string
+	types  map[string]string
 }
 
+// names reads words of the form name or name:type.
 func names(lists ...string) *Names {
-	return &Names{slices.Compact(slices.Sorted(strings.FieldsSeq(strings.Join(lists, " "))))}
+	types := map[string]string{}
+	for word := range strings.FieldsSeq(strings.Join(lists, " ")) {
+		name, typeName, _ := strings.Cut(word, ":")
+		types[name] = typeName
+	}
+	return &Names{slices.Sorted(maps.Keys(types)), types}
 }
 
 // Has reports whether a name is in the set.
 func (n *Names) Has(name string) bool {
-	_, found := slices.BinarySearch(n.sorted, name)
+	_, found := n.types[name]
 	return found
 }
 

@@ -157,3 +157,16 @@ func (o *Outline) addYAML(node *yaml.Node, prefix string, depth int) {
 func LooksLikeXML(value string) bool {
 	return strings.ContainsAny(value, "<&") && (&Outline{Paths: map[string]bool{}}).readXML("<v>"+value+"</v>") == nil
 }
+
+var asciiName = regexp.MustCompile(`^[A-Za-z_][\w.-]*$`)
+
+// IsElementName reports whether a name can be that of an element, without a namespace.
+func IsElementName(name string) bool {
+	if asciiName.MatchString(name) {
+		return true
+	}
+	// XML allows most letters beyond ASCII, but not all.
+	token, _ := xml.NewDecoder(strings.NewReader("<" + name + ">")).RawToken()
+	element, isElement := token.(xml.StartElement)
+	return isElement && element.Name.Local == name && !strings.Contains(name, ":")
+}

@@ -79,7 +79,7 @@ var (
 	BadFile         = rule("bad-file", Refuses, "A configuration file is malformed XML or YAML, or has the wrong root element.")
 	BadPassword     = rule("bad-password", Blocks, "A password hash or Secret reference is malformed, or a user has two ways to log in.")
 	BadUser         = rule("bad-user", Refuses, "A user has a malformed network, a profile or quota that exists nowhere, or conflicting grants.")
-	DoubtfulSetting = rule("doubtful-setting", Warns, "A setting's name is unknown to ClickHouse, or belongs in another section.")
+	DoubtfulSetting = rule("doubtful-setting", Warns, "ClickHouse does not know a setting's name or cannot read its value, or the setting belongs in another section.")
 	WeakAccess      = rule("weak-access", Warns, "A user has no password of its own, or is open to every address.")
 )
 

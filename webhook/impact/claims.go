@@ -130,7 +130,7 @@ func shrinking(change Change, findings *finding.List) {
 			}
 			if asked.Cmp(size) < 0 {
 				findings.Add(finding.ClaimShrinks, change.ClaimPath(wanted.Name).Child("spec", "resources", "requests", "storage"),
-					"%s is less than the %s of %s, and volumes cannot shrink", asked, &size, name).Fix("keep the size, or move to new hosts")
+					"cannot go from %s down to %s: %s has %s, and volumes never shrink", before, asked, name, &size).Fix("keep the size, or move to new hosts")
 				return
 			}
 		}

@@ -1,13 +1,13 @@
 package normalize
 
 import (
-	"regexp"
 	"strings"
 	"unicode/utf8"
 
 	chv1 "github.com/gatehouse-operator/gatehouse/api/clickhouse/v1"
 	"github.com/gatehouse-operator/gatehouse/api/keys"
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
+	"github.com/gatehouse-operator/gatehouse/webhook/catalogue"
 	"github.com/gatehouse-operator/gatehouse/webhook/configfile"
 	"github.com/gatehouse-operator/gatehouse/webhook/finding"
 	"github.com/gatehouse-operator/gatehouse/webhook/source"
@@ -41,12 +41,13 @@ func (n *normalizer) toSettings(section string, entries source.Entries) []normal
 		if !n.checkKey(entry, entries) {
 			continue
 		}
-		setting := normalized.Setting{Path: entry.Key, Values: entry.Values, Remove: entry.Remove}
+		setting := normalized.Setting{Path: entry.Key, Remove: entry.Remove}
 		if entry.From != nil {
 			setting.From = &normalized.SecretEnv{SecretKey: n.secretKey(*entry.From, entry.Path), Variable: variableName(section, entry.Key)}
 		}
 		for _, value := range entry.Values {
 			n.checkText(value, entry.Path)
+			setting.Values = append(setting.Values, catalogue.KindOf(section, entry.Key).Spell(value))
 		}
 		n.readMarkup(&setting, entry.Path)
 		settings = append(settings, setting)
@@ -54,12 +55,10 @@ func (n *normalizer) toSettings(section string, entries source.Entries) []normal
 	return settings
 }
 
-var elementName = regexp.MustCompile(`^[\p{L}_][\p{L}\p{Nd}_.-]*$`)
-
 func (n *normalizer) checkKey(entry source.Entry, siblings source.Entries) bool {
 	end := 0
 	for name := range strings.SplitSeq(entry.Key, "/") {
-		if !elementName.MatchString(name) {
+		if !configfile.IsElementName(name) {
 			found := n.findings.Add(finding.BadSetting, entry.Path, "%s cannot be the name of an XML element", finding.Quote(name))
 			found.Fix("use letters, digits, _ . and -, start with a letter, and separate levels with /")
 			if strings.Contains(name, "{") {

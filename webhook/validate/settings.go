@@ -106,6 +106,24 @@ func profileSettingNames(s subject) {
 	})
 }
 
+// settingValues only warns, since a setting's type may differ in the user's version.
+func settingValues(s subject) {
+	check := func(section string, entries source.Entries) {
+		for _, entry := range entries.Sorted() {
+			for _, value := range entry.Values {
+				if expected := catalogue.KindOf(section, entry.Key).Expects(value); expected != "" && !strings.Contains(value, "{") {
+					s.Add(finding.DoubtfulSetting, entry.Path, "the server cannot read %s, and fails", finding.Quote(value)).Fix("write %s", expected)
+				}
+			}
+		}
+	}
+	check("profiles", s.spec.Profiles)
+	check("settings", s.spec.Settings)
+	for _, level := range s.spec.Levels() {
+		check("settings", level.Settings)
+	}
+}
+
 func (s subject) isCustomSetting(name string) bool {
 	prefixes := strings.Split("SQL_,merge_tree_,"+s.spec.Settings["custom_settings_prefixes"].Text(), ",")
 	return slices.ContainsFunc(prefixes, func(prefix string) bool { return prefix != "" && strings.HasPrefix(name, strings.TrimSpace(prefix)) })

@@ -23,7 +23,8 @@ type subject struct {
 // writtenRules hold for a spec by itself, whatever is merged into it later.
 var writtenRules = []func(subject){
 	misplacedRefs, ignoredTemplateMetadata, ignoredHostTemplateFields, placementRules, clusterNames, domainPattern,
-	ownAnnotations, zooKeeperBlocks, fileSyntax, serverSettingNames, profileSettingNames, userKeys, userNetworks, userGrants,
+	ownAnnotations, zooKeeperBlocks, fileSyntax, serverSettingNames, profileSettingNames, settingValues,
+	userKeys, userNetworks, userGrants,
 }
 
 // resolvedRules need the whole resource.

@@ -1,4 +1,4 @@
-// Catalogue writes the names of a real engine's settings into webhook/catalogue/generated.
+// Catalogue writes the names and types of a real engine's settings into webhook/catalogue/generated.
 package main
 
 import (
@@ -13,8 +13,8 @@ import (
 var queries = map[string]string{
 	"version":    "SELECT extract(version(), '^[0-9]+[.][0-9]+')",
 	"server":     "SELECT DISTINCT splitByChar('.', name)[1] AS top FROM system.server_settings ORDER BY top",
-	"profile":    "SELECT name FROM system.settings ORDER BY name",
-	"merge_tree": "SELECT name FROM system.merge_tree_settings ORDER BY name",
+	"profile":    "SELECT name || ':' || type FROM system.settings ORDER BY name",
+	"merge_tree": "SELECT name || ':' || type FROM system.merge_tree_settings ORDER BY name",
 }
 
 func main() {

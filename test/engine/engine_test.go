@@ -1,0 +1,134 @@
+//go:build engine
+
+// Package engine_test loads rendered configuration into chDB, which is ClickHouse's engine
+// without its server. chDB has no Keeper, so of a Keeper's files it proves only that they merge.
+package engine_test
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/gatehouse-operator/gatehouse/api/engine"
+	"github.com/gatehouse-operator/gatehouse/api/normalized"
+	"github.com/gatehouse-operator/gatehouse/reconciler/render"
+	"github.com/gatehouse-operator/gatehouse/test/chdb"
+	"github.com/gatehouse-operator/gatehouse/test/fixture"
+	"github.com/gatehouse-operator/gatehouse/test/repository"
+	"github.com/gatehouse-operator/gatehouse/webhook/document"
+	"github.com/gatehouse-operator/gatehouse/webhook/offline"
+)
+
+// These stand in for the files of the image.
+const (
+	baseConfig = `<clickhouse><path>./data/</path><users_config>users.xml</users_config><tcp_port>9000</tcp_port></clickhouse>`
+	baseUsers  = `<clickhouse>
+		<profiles><default/><readonly><readonly>1</readonly></readonly></profiles><quotas><default/></quotas>
+		<users><default><password/><networks><ip>::/0</ip></networks><profile>default</profile><quota>default</quota></default></users>
+	</clickhouse>`
+	// Sorted last, this keeps the engine's log in its own directory.
+	localLog = `<clickhouse><logger replace="1"><level>error</level><console>1</console></logger></clickhouse>`
+	// Some sections are read only when they are used.
+	touchEverything = `SELECT (SELECT count() FROM system.clusters) + (SELECT count() FROM system.merge_tree_settings) + (SELECT count() FROM system.macros) > 0`
+)
+
+func query(t *testing.T, form *normalized.Form, objects *render.Objects, host render.Host, sql string) (string, error) {
+	t.Helper()
+	g, directory := NewWithT(t), t.TempDir()
+	files := map[string]string{"config.xml": baseConfig, "users.xml": baseUsers, "config.d/zz-local.xml": localLog}
+	for name, text := range objects.Common.Data {
+		files["config.d/"+name] = text
+	}
+	for name, text := range host.ConfigMap.Data {
+		files["conf.d/"+name] = text
+	}
+	for _, secret := range objects.Secrets {
+		for name, content := range secret.Data {
+			files["users.d/"+name] = string(content)
+		}
+	}
+	for name, text := range files {
+		g.Expect(os.MkdirAll(filepath.Dir(filepath.Join(directory, name)), 0o700)).To(Succeed())
+		g.Expect(os.WriteFile(filepath.Join(directory, name), []byte(text), 0o600)).To(Succeed())
+	}
+	var env []string
+	for _, secret := range form.SecretEnv(host.Host) {
+		env = append(env, secret.Variable+"=from-"+secret.Name)
+	}
+	return chdb.Query(t.Context(), directory, sql, env...)
+}
+
+func load(t *testing.T, patterns ...string) map[string]*normalized.Form {
+	t.Helper()
+	g, forms := NewWithT(t), map[string]*normalized.Form{}
+	for _, pattern := range patterns {
+		paths, err := filepath.Glob(repository.Path(pattern))
+		g.Expect(paths, err).NotTo(BeEmpty())
+		for _, path := range paths {
+			content, err := os.ReadFile(path)
+			g.Expect(err).NotTo(HaveOccurred())
+			documents := document.Parse(path, content, "ns")
+			for _, doc := range documents {
+				if doc.Engine() != "" {
+					forms[filepath.Base(path)+" "+doc.Resource.Name] = offline.Judge(doc, nil, offline.World(fixture.World(), documents)).Form
+				}
+			}
+		}
+	}
+	return forms
+}
+
+func TestTheEngineLoadsEverySampleAndGoldenCase(t *testing.T) {
+	for name, form := range load(t, "config/samples/*.yaml", "test/testdata/golden/*.yaml") {
+		objects := offline.Render(form, fixture.World())
+		for _, host := range objects.Hosts {
+			t.Run(name+" "+host.Host.Name, func(t *testing.T) {
+				NewWithT(t).Expect(query(t, form, objects, host, touchEverything)).To(Equal("1\n"))
+			})
+		}
+	}
+}
+
+func TestTheEngineSeesWhatWasWritten(t *testing.T) {
+	forms := load(t, "test/testdata/golden/*.yaml")
+	for _, c := range []struct{ form, sql, want string }{
+		{"values.yaml values", "SELECT getMacro('team'), getMacro('token')", "Données & <Qualité> \"数据\"\tfrom-tokens"},
+		{"values.yaml values", "SELECT getSetting('log_comment'), toFloat32(getSetting('totals_auto_threshold'))", "R&D <team>\t0.001"},
+		{"values.yaml values", "SELECT value FROM system.server_settings WHERE name = 'max_table_size_to_drop'", "9007199254740993"},
+		{"layout.yaml layout", "SELECT value FROM system.server_settings WHERE name = 'max_connections'", "200"},
+		{"layout.yaml layout", "SELECT groupArray((shard_weight, port)) FROM system.clusters WHERE cluster = 'main'", "[(2,9000),(2,9100)]"},
+	} {
+		objects := offline.Render(forms[c.form], fixture.World())
+		NewWithT(t).Expect(query(t, forms[c.form], objects, objects.Hosts[0], c.sql)).To(Equal(c.want+"\n"), c.sql)
+	}
+}
+
+// The rules that refuse these manifests rest on the engine doing so too.
+func TestTheEngineRefusesWhatTheWebhookDoes(t *testing.T) {
+	for edit, says := range map[string]string{
+		"users={a/password: x, a/profile: absent}":                                         "absent",
+		"users={a/password: x, a/access_management: 1, a/grants/query: GRANT SHOW ON *.*}": "grants",
+		"files.a~xml=<config/>":    "Root element",
+		"files.a~xml=<clickhouse>": "a.xml",
+	} {
+		g, faulty := NewWithT(t), fixture.New(engine.ClickHouse, edit)
+		g.Expect(faulty.Admit(nil, fixture.World()).Form).To(BeNil(), edit)
+		tolerated := fixture.FormOf(faulty.Over(faulty.Resource()))
+		objects := render.All(tolerated, render.Facts{})
+		g.Expect(query(t, tolerated, objects, objects.Hosts[0], touchEverything)).Error().To(MatchError(ContainSubstring(says)), edit)
+	}
+}
+
+func TestTheEngineReadsTheValuesThatDrawNoWarning(t *testing.T) {
+	for _, value := range []string{
+		"max_memory_usage=10G", "max_memory_usage=10Gi", "max_memory_usage=10GB", "max_memory_usage=1.5", "readonly=on",
+		"log_queries='TRUE'", "log_queries=2", "log_queries='off'", "max_execution_time=1.5", "max_execution_time=1m",
+	} {
+		verdict := fixture.New(engine.ClickHouse, "profiles.default/"+value).Admit(nil, fixture.World())
+		objects := render.All(verdict.Form, render.Facts{})
+		_, err := query(t, verdict.Form, objects, objects.Hosts[0], touchEverything)
+		NewWithT(t).Expect(err == nil).To(Equal(len(verdict.Findings) == 0), "%s: %v, %v", value, verdict.Findings, err)
+	}
+}

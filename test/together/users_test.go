@@ -1,0 +1,86 @@
+package together_test
+
+import (
+	"crypto/sha256"
+	"fmt"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/gatehouse-operator/gatehouse/api/engine"
+	"github.com/gatehouse-operator/gatehouse/api/keys"
+	"github.com/gatehouse-operator/gatehouse/api/normalized"
+	"github.com/gatehouse-operator/gatehouse/test/fixture"
+	"github.com/gatehouse-operator/gatehouse/test/harness"
+)
+
+const firstPod = "chi-demo-main-0-0-0"
+
+func hash(password string) string {
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(password)))
+}
+
+var _ = Describe("Users", func() {
+	var s *harness.Space
+	BeforeEach(func() { s = cluster.NewSpace(engine.ClickHouse) })
+
+	DescribeTable("leave no trace when they are removed", func(create, update, diff []string) {
+		before := fixture.New(engine.ClickHouse, "users={agent/password: first, agent/networks/ip: '::/0', intern/password: temporary}")
+		after := fixture.New(engine.ClickHouse, "users={agent/password: second, agent/networks/host_regexp: monitoring$}", "users.default/password_sha256_hex="+hash("third"))
+		s.Must(before.JSON(), append(create, "-f", "-")...)
+		s.AwaitCompleted()
+		Expect(s.UsersFile()).To(And(ContainSubstring("<intern>"), ContainSubstring("::/0")))
+		pods, mounted := s.Pods(), harness.Get[*corev1.Pod](s, firstPod).Annotations[keys.MountedFiles]
+
+		s.Must(after.JSON(), append(update, "-f", "-")...)
+		s.AwaitCompleted()
+		for _, text := range []string{s.UsersFile(), string(s.Resource().Spec)} {
+			Expect(text).NotTo(Or(ContainSubstring("intern/"), ContainSubstring("<intern"), ContainSubstring(hash("temporary")), ContainSubstring("::/0"), ContainSubstring(hash("first"))))
+		}
+		Expect(s.UsersFile()).To(And(ContainSubstring(hash("second")), ContainSubstring(hash("third")), ContainSubstring(`<password remove="1">`)))
+		Expect(s.Pods()).To(Equal(pods))
+		Expect(harness.Get[*corev1.Pod](s, firstPod).Annotations[keys.MountedFiles]).NotTo(Equal(mounted))
+
+		generation := s.Resource().Generation
+		s.Must(after.JSON(), append(update, "-f", "-")...)
+		Expect(s.Resource().Generation).To(Equal(generation))
+		difference := s.Run(after.JSON(), append(diff, "-f", "-")...)
+		Expect(difference.Stdout, difference.Err).To(BeEmpty())
+	},
+		Entry("by client-side apply", []string{"apply"}, []string{"apply"}, []string{"diff"}),
+		Entry("by server-side apply", []string{"apply", "--server-side"}, []string{"apply", "--server-side"}, []string{"diff", "--server-side"}),
+		Entry("by replace", []string{"create"}, []string{"replace"}, []string{"diff"}),
+	)
+
+	It("follow their Secret, and never get another password from one that is unreadable", func() {
+		s.Apply("users={app/password: {valueFrom: {secretKeyRef: {name: s, key: k}}}, other/password: a}")
+		s.AwaitStalled("SecretUnreadable", "the user app is locked")
+		Expect(s.UsersFile()).To(And(ContainSubstring(normalized.Locked().Hash), ContainSubstring(hash("a"))))
+
+		s.Must("", "create", "secret", "generic", "s", "--from-literal=k=one")
+		s.AwaitCompleted()
+		pods := s.Pods()
+		harness.Patch[*corev1.Secret](s, "s", "stringData.k=two")
+		Eventually(s.UsersFile).Should(And(ContainSubstring(hash("two")), Not(ContainSubstring(hash("one")))))
+
+		s.Must("", "delete", "secret", "s")
+		s.Apply("users.other/password=b")
+		s.AwaitStalled("SecretUnreadable", "keeps its last password")
+		Eventually(s.UsersFile).Should(And(ContainSubstring(hash("two")), ContainSubstring(hash("b"))))
+		Expect(s.Pods()).To(Equal(pods))
+	})
+
+	It("let default in from the installation's pods", func() {
+		s.Converge()
+		Eventually(s.UsersFile).Should(ContainSubstring("<ip>" + harness.Get[*corev1.Pod](s, firstPod).Status.PodIP + "</ip>"))
+	})
+
+	It("keep a generated cluster secret through its deletion", func() {
+		s.Converge("cluster.secret.auto=yes")
+		generated := harness.Get[*corev1.Secret](s, "demo-main-auto-secret").Data
+		Expect(generated["secret"]).NotTo(BeEmpty())
+		s.Must("", "delete", "secret", "demo-main-auto-secret", "--wait=false")
+		Eventually(harness.Poll[*corev1.Secret](s, "demo-main-auto-secret")).Should(And(Not(BeNil()), HaveField("Data", generated)))
+	})
+})
