@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"net/http"
 
 	admissionv1 "k8s.io/api/admission/v1"
@@ -94,7 +95,7 @@ func (h handlers) normalize(ctx context.Context, raw admission.Request, request 
 func (h handlers) confirm(ctx context.Context, raw admission.Request, request review.Request) (admission.Response, error) {
 	form, err := request.Object.Form()
 	if err != nil {
-		return admission.Denied(err.Error() + "; another mutating webhook changed the resource after Gatehouse's, or Gatehouse's is not installed"), nil
+		return admission.Response{}, fmt.Errorf("%w; another mutating webhook changed the resource after Gatehouse's, or Gatehouse's is not installed", err)
 	}
 	confirmation := review.NewConfirmation(request, form)
 	world, err := h.lookup.Surroundings(ctx, confirmation, form)

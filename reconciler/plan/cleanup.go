@@ -2,6 +2,7 @@ package plan
 
 import (
 	"slices"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -45,7 +46,8 @@ func (p *planner) cleanUp(hosts []*host) {
 		case left.desired[key]:
 		case isClaim:
 			p.leftoverClaim(claim, left)
-		case isControlledBy(object, p.Owner) && !slices.Contains(p.Form.Policy.Keep, key.Kind):
+		case isStrayPod(object) && !left.desired[Key{"StatefulSet", strings.TrimSuffix(key.Name, "-0")}],
+			isControlledBy(object, p.Owner) && !slices.Contains(p.Form.Policy.Keep, key.Kind):
 			p.leftover(object, left)
 		}
 	}
@@ -55,14 +57,18 @@ func (p *planner) leftover(object client.Object, left remains) {
 	key := KeyOf(object)
 	step := Step{Action: Delete, Object: object}
 	switch object := object.(type) {
-	case *appsv1.StatefulSet:
+	case *appsv1.StatefulSet, *corev1.Pod:
 		p.Leaving++
+		pod, isPod := object.(*corev1.Pod)
+		if !isPod {
+			pod = Get[*corev1.Pod](p.Live, key.Name+"-0")
+		}
 		survivors := left.shards[p.shardOf(object)]
-		if IsReady(Get[*corev1.Pod](p.Live, object.Name+"-0")) && len(survivors) > 0 && !p.Form.Stop && !slices.ContainsFunc(survivors, (*host).isUp) {
-			p.await("another host of its shard to be ready, before %s is removed", object.Name)
+		if IsReady(pod) && len(survivors) > 0 && !p.Form.Stop && !slices.ContainsFunc(survivors, (*host).isUp) {
+			p.await("another host of its shard to be ready, before %s is removed", key.Name)
 			return
 		}
-		step.Reason, step.Message = "RemovingHost", "Removing "+object.Name
+		step.Reason, step.Message = "RemovingHost", "Removing "+key.Name
 	case *corev1.Service:
 		step.Reason, step.Message = "RemovingService", "Removing the Service "+object.Name
 		successor := slices.IndexFunc(p.Desired.Services, func(desired *corev1.Service) bool { return holdsAddressOf(object, desired) })

@@ -43,6 +43,11 @@ func (d Deletion) Steps() [][]Step {
 	for _, set := range sets {
 		workloads = append(workloads, Step{Action: Delete, Object: set})
 	}
+	for _, pod := range All[*corev1.Pod](d.Live) {
+		if isStrayPod(pod) {
+			workloads = append(workloads, Step{Action: Delete, Object: pod})
+		}
+	}
 	for _, claim := range All[*corev1.PersistentVolumeClaim](d.Live) {
 		if step, needed := d.claim(claim); needed && !isTerminating(claim) {
 			claims = append(claims, step)

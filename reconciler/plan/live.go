@@ -77,6 +77,13 @@ func isFromStatefulSet(pod *corev1.Pod) bool {
 	return pod.Annotations[keys.Revision] != ""
 }
 
+// isStrayPod reports whether an object is a host's pod that no StatefulSet controls, as it is
+// while that is made anew. If the host goes just then, nothing else would delete the pod.
+func isStrayPod(object client.Object) bool {
+	pod, isPod := object.(*corev1.Pod)
+	return isPod && pod != nil && isFromStatefulSet(pod) && pod.Labels[appsv1.StatefulSetPodNameLabel] == pod.Name && metav1.GetControllerOfNoCopy(pod) == nil
+}
+
 func isControlledBy(object client.Object, owner metav1.OwnerReference) bool {
 	controller := metav1.GetControllerOfNoCopy(object)
 	return controller != nil && controller.UID == owner.UID

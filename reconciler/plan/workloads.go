@@ -57,7 +57,7 @@ func (p *planner) statefulSet(h *host) {
 		step := update(desired, h.set)
 		step.Host, step.Patch = h.name, resetPodSpec(desired, h.set)
 		p.Workloads = append(p.Workloads, step)
-	case h.turn && h.set.Status.ObservedGeneration >= h.set.Generation:
+	case h.turn && h.set.Status.ObservedGeneration >= h.set.Generation, p.Form.Stop && isStrayPod(h.pod) && !isTerminating(h.pod):
 		p.Disruptions = append(p.Disruptions, Step{
 			Action: Delete, Object: h.pod, Host: h.name, Reason: "Restarting", Message: "Restarting " + h.name,
 		})

@@ -16,7 +16,7 @@ import (
 // Service renders one Service.
 func Service(form *normalized.Form, service normalized.PlacedService) *corev1.Service {
 	template := &form.ServiceTemplates[service.Template]
-	meta := objectMeta(form, service.Place, service.Service.Name, template.Metadata, form.Metadata)
+	meta := objectMeta(form, service.Place, service.Name, template.Metadata, form.Metadata)
 	meta.Labels[form.Engine.Label(engine.LabelService)] = serviceRole(form, service.Place)
 	meta.Finalizers = template.Finalizers
 

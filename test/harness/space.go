@@ -93,7 +93,7 @@ func (s *Space) Converge(edits ...string) string {
 // AwaitCompleted waits until the latest spec has taken effect.
 func (s *Space) AwaitCompleted() {
 	GinkgoHelper()
-	Eventually(s.Status).Should(HaveField("Phase", status.Completed))
+	Eventually(s.Status).Should(HaveField("Phase", status.Completed), func() string { return s.Condition(status.Ready)().Message })
 	Eventually(s.Condition(status.Ready)).Should(HaveField("Reason", BeElementOf("HostsReady", "Stopped")))
 }
 

@@ -14,7 +14,7 @@ import (
 	"github.com/gatehouse-operator/gatehouse/test/harness"
 )
 
-var _ = forBothKinds("Drift", func(s *harness.Space) {
+var _ = Describe("Drift", forBothKinds(func(s *harness.Space) {
 	It("by deletion is repaired", func() {
 		s.Converge()
 		before := snapshot(s)
@@ -52,7 +52,7 @@ var _ = forBothKinds("Drift", func(s *harness.Space) {
 		cluster.NewSpace(s.Engine).Converge()
 		Consistently(s.Writes).Should(Equal(writes))
 	})
-})
+}))
 
 // awaitQuiet waits until the reconciler has stopped writing.
 func awaitQuiet(s *harness.Space) {

@@ -109,7 +109,7 @@ func mayGo(s *harness.Space, before, after fixture.Choices, consent bool) (names
 
 var _ = DescribeTable("Random edits, API errors and restarts end as a fresh install does, and take no claim without consent",
 	func(e engine.Engine, seed int) {
-		random, faults := rand.New(rand.NewPCG(uint64(seed), 1)), rand.New(rand.NewPCG(uint64(seed), 2))
+		random, faults := rand.New(rand.NewPCG(uint64(seed), 1)), rand.New(rand.NewPCG(uint64(seed), 2)) //nolint:gosec // Seeded, so that a failure repeats.
 		s, choices := cluster.NewSpace(e), fixture.Choices{fixture.Replicas: 2}
 		s.Written = choices.Manifest(e)
 		s.Converge()

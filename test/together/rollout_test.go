@@ -20,12 +20,14 @@ import (
 )
 
 // forBothKinds runs some specs in a namespace of their own, once for each kind.
-func forBothKinds(subject string, specs func(s *harness.Space)) bool {
-	return DescribeTableSubtree(subject, func(e engine.Engine) {
-		s := &harness.Space{}
-		BeforeEach(func() { *s = *cluster.NewSpace(e) })
-		specs(s)
-	}, Entry("of ClickHouse", engine.ClickHouse), Entry("of Keeper", engine.Keeper))
+func forBothKinds(specs func(s *harness.Space)) func() {
+	return func() {
+		DescribeTableSubtree("", func(e engine.Engine) {
+			s := &harness.Space{}
+			BeforeEach(func() { *s = *cluster.NewSpace(e) })
+			specs(s)
+		}, Entry("of ClickHouse", engine.ClickHouse), Entry("of Keeper", engine.Keeper))
+	}
 }
 
 // survivors counts the pods that are still the same.
@@ -52,7 +54,7 @@ func withRole(s *harness.Space, role string) func() []string {
 	}
 }
 
-var _ = forBothKinds("The pods", func(s *harness.Space) {
+var _ = Describe("The pods", forBothKinds(func(s *harness.Space) {
 	It("stop a bad change at the first host, and take the next edit at once", func() {
 		s.Converge("layout.replicasCount=3")
 		before := s.Pods()
@@ -112,7 +114,7 @@ var _ = forBothKinds("The pods", func(s *harness.Space) {
 		Expect(harness.Get[*corev1.Service](s, "chi-demo-main-own")).To(BeNil())
 		Expect(s.Claims()).To(Equal(claims))
 	})
-})
+}))
 
 var _ = It("moves a shard's primary only when that host fails or is about to restart", func() {
 	s := cluster.NewSpace(engine.ClickHouse)

@@ -26,7 +26,7 @@ func nodePorts(service *corev1.Service) map[string]int32 {
 	return ports
 }
 
-var _ = forBothKinds("The Services", func(s *harness.Space) {
+var _ = Describe("The Services", forBothKinds(func(s *harness.Space) {
 	service := func(name string) *corev1.Service { return harness.Get[*corev1.Service](s, name) }
 
 	It("of hosts come from replicaServiceTemplate at any level", func() {
@@ -82,7 +82,8 @@ var _ = forBothKinds("The Services", func(s *harness.Space) {
 			before := service("entry")
 			s.Converge("service.spec=" + specs[kind])
 			after := service("entry")
-			Expect(after).To(And(HaveField("UID", first.UID), HaveField("Spec.ClusterIP", first.Spec.ClusterIP), HaveField("Spec.Type", HavePrefix(string(kind)))))
+			Expect(after).To(And(HaveField("UID", first.UID), HaveField("Spec.ClusterIP", first.Spec.ClusterIP)))
+			Expect(after.Spec.Type[0]).To(Equal(kind))
 			if kind != 'C' && before.Spec.Type != corev1.ServiceTypeClusterIP {
 				Expect(nodePorts(after)).To(Equal(nodePorts(before)))
 			}
@@ -167,4 +168,4 @@ var _ = forBothKinds("The Services", func(s *harness.Space) {
 		s.Converge("spec.taskID=next")
 		Expect(service("debug")).NotTo(BeNil())
 	})
-})
+}))

@@ -20,7 +20,7 @@ const (
 	logClaim   = "claims.1={name: logs, spec: " + fixture.Small + "}"
 )
 
-var _ = forBothKinds("The claims", func(s *harness.Space) {
+var _ = Describe("The claims", forBothKinds(func(s *harness.Space) {
 	claim := func() *corev1.PersistentVolumeClaim { return harness.Get[*corev1.PersistentVolumeClaim](s, firstClaim) }
 	capacity := func() string { return claim().Status.Capacity.Storage().String() }
 
@@ -165,7 +165,7 @@ var _ = forBothKinds("The claims", func(s *harness.Space) {
 		cluster.StopWebhook()
 		s.Must("", "delete", "namespace", s.Name, "--timeout=90s")
 	})
-})
+}))
 
 var _ = Describe("Deleting the CRD", func() {
 	DescribeTable("leaves pods and claims, which a new resource takes up", func(e engine.Engine) {

@@ -43,12 +43,12 @@ func byStatefulSet(form *normalized.Form) map[string]normalized.Place {
 func addresses(change Change, findings *finding.List) {
 	wanted, hosts := map[string]*corev1.ServiceSpec{}, byStatefulSet(change.New)
 	for _, service := range change.New.AllServices() {
-		wanted[service.Service.Name] = &change.New.ServiceTemplates[service.Template].Spec
+		wanted[service.Name] = &change.New.ServiceTemplates[service.Template].Spec
 	}
 	var removed []string
 	remade := map[string][]string{}
 	for _, service := range change.Old.AllServices() {
-		have, name := &change.Old.ServiceTemplates[service.Template].Spec, service.Service.Name
+		have, name := &change.Old.ServiceTemplates[service.Template].Spec, service.Name
 		switch want := wanted[name]; {
 		case want != nil:
 			field := render.FrozenServiceField(have, want)

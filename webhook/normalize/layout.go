@@ -176,7 +176,9 @@ func (n *normalizer) assignKeeperIDs(places []normalized.Place) {
 	for _, place := range places {
 		id, found := known[place.Host.ConfigMap]
 		if !found {
-			for id = place.ReplicaIndex; taken[id]; id++ {
+			id = place.ReplicaIndex
+			for taken[id] {
+				id++
 			}
 			taken[id] = true
 		}

@@ -59,7 +59,7 @@ func (n *normalizer) port(place normalized.Place, template *source.HostTemplate,
 		}
 	}
 	if number != 0 && template.Spread {
-		number += int32(place.InCluster)
+		number += int32(place.InCluster) //nolint:gosec // It is below MaxHosts.
 	}
 	return number
 }

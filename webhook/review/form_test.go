@@ -142,7 +142,8 @@ func TestOnlySomeChangesRestart(t *testing.T) {
 		"spec.taskID=next":                           false,
 	} {
 		old, next := fixture.FormOf(before), fixture.FormOf(base.With(edit).Over(before))
-		NewWithT(t).Expect(old.PodRevision(old.Hosts()[0]) != next.PodRevision(next.Hosts()[0])).To(Equal(restarts), edit)
+		restarted := old.PodRevision(old.Hosts()[0]) != next.PodRevision(next.Hosts()[0])
+		NewWithT(t).Expect(restarted).To(Equal(restarts), edit)
 	}
 }
 
@@ -206,7 +207,7 @@ func TestReclaimPolicies(t *testing.T) {
 func TestNormalizingIsDeterministicIdempotentAndForgetful(t *testing.T) {
 	for _, e := range fixture.Engines {
 		for seed := range uint64(20) {
-			g, random, choices := NewWithT(t), rand.New(rand.NewPCG(seed, 0)), fixture.Choices{}
+			g, random, choices := NewWithT(t), rand.New(rand.NewPCG(seed, 0)), fixture.Choices{} //nolint:gosec // Seeded, so that a failure repeats.
 			var resource *stored.Resource
 			for range 12 {
 				choices = choices.Vary(e, random)

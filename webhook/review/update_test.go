@@ -1,6 +1,7 @@
 package review_test
 
 import (
+	"slices"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -61,8 +62,7 @@ func TestImpact(t *testing.T) {
 		t.Run(c.before+" then "+c.after, func(t *testing.T) {
 			g, before := NewWithT(t), fixture.New(c.engine, edits(c.before)...)
 			findings := confirm(before.With(edits(c.after)...), before.Over(nil), fixture.World())
-			faults, _ := finding.Split(findings)
-			g.Expect(len(faults) > 0).To(Equal(c.refused), "%v", findings)
+			g.Expect(slices.ContainsFunc(findings, finding.Finding.IsFault)).To(Equal(c.refused), "%v", findings)
 			g.Expect(texts(findings)).To(HaveLen(len(c.says)))
 			for i, says := range c.says {
 				g.Expect(findings[i].String()).To(ContainSubstring(says))

@@ -68,8 +68,8 @@ func keeperHost(service string, port int32, keepers []*normalized.Form, at findi
 	var names []string
 	for _, keeper := range keepers {
 		for _, placed := range keeper.AllServices() {
-			names = append(names, placed.Service.Name)
-			if placed.Service.Name != service {
+			names = append(names, placed.Name)
+			if placed.Name != service {
 				continue
 			}
 			if host := placed.Host; host != nil && port != host.Ports[engine.ZK] && port != host.Ports[engine.ZKSecure] {

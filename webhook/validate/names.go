@@ -123,7 +123,7 @@ func (s subject) derivedNames() []derived {
 		names = append(names, set, derived{kind: "ConfigMap", name: place.Host.ConfigMap, limit: longestLabel, place: place})
 	}
 	for _, service := range s.form.AllServices() {
-		name := derived{kind: "Service", name: service.Service.Name, limit: longestLabel, place: service.Place}
+		name := derived{kind: "Service", name: service.Name, limit: longestLabel, place: service.Place}
 		if template := s.trace.Services[service.Template]; template != nil {
 			if name.template = template.Path; template.Value.GenerateName != "" {
 				name.pattern = template.Path.Child("generateName")

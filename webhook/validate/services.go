@@ -129,9 +129,9 @@ func sharedAddresses(s subject) {
 		claim := func(address string, at finding.Path) {
 			if owner, taken := owners[address]; taken && !reported[at] {
 				reported[at] = true
-				s.Add(finding.BadService, at, "%s would be claimed twice, by %s and by %s", address, owner, service.Service.Name).Fix("leave it out, and one is allocated")
+				s.Add(finding.BadService, at, "%s would be claimed twice, by %s and by %s", address, owner, service.Name).Fix("leave it out, and one is allocated")
 			}
-			owners[address] = service.Service.Name
+			owners[address] = service.Name
 		}
 		if spec.ClusterIP != "" && !strings.EqualFold(spec.ClusterIP, corev1.ClusterIPNone) {
 			claim(finding.Quote(spec.ClusterIP), at.Child("clusterIP"))

@@ -33,7 +33,7 @@ func run() error {
 	for name, query := range queries {
 		names, err := chdb.Query(context.Background(), directory, query)
 		if err == nil {
-			err = os.WriteFile(repository.Path("webhook", "catalogue", "generated", name+".txt"), []byte(names), 0o644)
+			err = os.WriteFile(repository.Path("webhook", "catalogue", "generated", name+".txt"), []byte(names), 0o600)
 		}
 		if err != nil {
 			return fmt.Errorf("%s: %w", name, err)

@@ -30,7 +30,7 @@ func main() {
 	for i, arg := range os.Args {
 		argv[i] = &append([]byte(arg), 0)[0]
 	}
-	result := run(int32(len(os.Args)), &argv[0])
+	result := run(int32(len(os.Args)), &argv[0]) //nolint:gosec // No system allows that many arguments.
 	runtime.KeepAlive(argv)
 	if result == 0 {
 		os.Exit(1)
@@ -40,6 +40,6 @@ func main() {
 		os.Exit(1)
 	}
 	if size := length(result); size > 0 {
-		fmt.Print(unsafe.String(output(result), size))
+		fmt.Print(unsafe.String(output(result), size)) //nolint:gosec // The library gives a pointer and its length.
 	}
 }

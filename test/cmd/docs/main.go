@@ -31,7 +31,7 @@ func main() {
 }
 
 func write(name, text string) error {
-	return os.WriteFile(repository.Path("docs", name), []byte(notice+text), 0o644)
+	return os.WriteFile(repository.Path("docs", name), []byte(notice+text), 0o600)
 }
 
 func rules() string {
@@ -57,8 +57,7 @@ func rules() string {
 
 // reference describes each shape once, however many fields have it.
 type reference struct {
-	strings.Builder
-
+	text     strings.Builder
 	sections []section
 }
 
@@ -69,7 +68,7 @@ type section struct {
 
 func apiReference() (string, error) {
 	var page reference
-	page.WriteString("# API reference\n\nThe same descriptions are in `kubectl explain`. A ClickHouseInstallationTemplate has the `spec` of a\n" +
+	page.text.WriteString("# API reference\n\nThe same descriptions are in `kubectl explain`. A ClickHouseInstallationTemplate has the `spec` of a\n" +
 		"ClickHouseInstallation. A field of the type *scalar* takes its value with or without quotes.\n")
 	for _, name := range []string{
 		"clickhouse.altinity.com_clickhouseinstallations", "clickhouse-keeper.altinity.com_clickhousekeeperinstallations",
@@ -81,18 +80,18 @@ func apiReference() (string, error) {
 			return "", err
 		}
 		schema, short := definition.Spec.Versions[0].Schema.OpenAPIV3Schema, definition.Spec.Names.ShortNames[0]
-		fmt.Fprintf(&page, "\n## %s\n\n%s\n\n", definition.Spec.Names.Kind, oneLine(schema.Description))
+		fmt.Fprintf(&page.text, "\n## %s\n\n%s\n\n", definition.Spec.Names.Kind, oneLine(schema.Description))
 		written := len(page.sections)
 		for _, part := range []string{"spec", "status"} {
 			if fields := schema.Properties[part].Properties; len(fields) > 0 {
-				fmt.Fprintf(&page, "- [`%s`](#%s)\n", part, page.anchor(short+" "+part, fields))
+				fmt.Fprintf(&page.text, "- [`%s`](#%s)\n", part, page.anchor(short+" "+part, fields))
 			}
 		}
 		for ; written < len(page.sections); written++ {
 			page.table(page.sections[written])
 		}
 	}
-	return page.String(), nil
+	return page.text.String(), nil
 }
 
 func (r *reference) anchor(title string, fields map[string]apiextensionsv1.JSONSchemaProps) string {
@@ -104,7 +103,7 @@ func (r *reference) anchor(title string, fields map[string]apiextensionsv1.JSONS
 }
 
 func (r *reference) table(of section) {
-	fmt.Fprintf(r, "\n### %s\n\n| Field | Type | Meaning |\n|---|---|---|\n", of.title)
+	fmt.Fprintf(&r.text, "\n### %s\n\n| Field | Type | Meaning |\n|---|---|---|\n", of.title)
 	for _, name := range slices.Sorted(maps.Keys(of.fields)) {
 		field, prefix := of.fields[name], ""
 		description := oneLine(field.Description)
@@ -118,7 +117,7 @@ func (r *reference) table(of section) {
 		case kind == "":
 			kind = "scalar"
 		}
-		fmt.Fprintf(r, "| `%s` | %s%s | %s |\n", name, prefix, kind, description)
+		fmt.Fprintf(&r.text, "| `%s` | %s%s | %s |\n", name, prefix, kind, description)
 	}
 }
 

@@ -156,7 +156,7 @@ func execute(ctx context.Context, kubeconfig, state string, args []string) error
 func publish(from, to string) error {
 	content, err := os.ReadFile(from)
 	if err == nil {
-		err = os.WriteFile(to+".new", content, 0o600)
+		err = os.WriteFile(to+".new", content, 0o600) //nolint:gosec // The path is a flag of this program.
 	}
 	if err != nil {
 		return err
