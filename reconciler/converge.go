@@ -33,6 +33,12 @@ func (p *pass) converge(ctx context.Context, form *normalized.Form) error {
 	if err != nil {
 		return err
 	}
+	if plan.HasOrphans(live, p.owner()) {
+		// They must not be taken back if it is our own deletion that has orphaned them.
+		if current, err := p.isCurrent(ctx); !current {
+			return err
+		}
+	}
 	c := &convergence{pass: p, input: plan.Input{Form: form, Owner: p.owner(), Generation: p.resource.Generation, Live: live}}
 	next, err := c.prepare(ctx)
 	if err != nil {
@@ -114,13 +120,8 @@ func (c *convergence) destroy(ctx context.Context, planned plan.Plan) error {
 	if len(steps(planned)) == 0 {
 		return nil
 	}
-	latest := stored.New(c.engine)
-	if err := c.api.Get(ctx, client.ObjectKeyFromObject(c.object), latest); err != nil {
-		return client.IgnoreNotFound(err)
-	}
-	if latest.GetUID() != c.resource.UID || latest.GetGeneration() != c.resource.Generation || latest.GetDeletionTimestamp() != nil {
-		c.retryIn(soon)
-		return nil
+	if current, err := c.isCurrent(ctx); !current {
+		return err
 	}
 	fresh, err := c.observeUncached(ctx)
 	if err != nil {
@@ -136,6 +137,19 @@ func (c *convergence) destroy(ctx context.Context, planned plan.Plan) error {
 		return confirmed == nil || confirmed.GetUID() != step.Object.GetUID()
 	}))
 	return nil
+}
+
+// isCurrent asks past the cache whether the resource is still as this pass knows it.
+func (p *pass) isCurrent(ctx context.Context) (bool, error) {
+	latest := stored.New(p.engine)
+	if err := p.api.Get(ctx, client.ObjectKeyFromObject(p.object), latest); err != nil {
+		return false, client.IgnoreNotFound(err)
+	}
+	current := latest.GetUID() == p.resource.UID && latest.GetGeneration() == p.resource.Generation && latest.GetDeletionTimestamp() == nil
+	if !current {
+		p.retryIn(soon)
+	}
+	return current, nil
 }
 
 // conclude reports the pass, and returns the errors that call for another.

@@ -101,6 +101,8 @@ type WaitingHost struct {
 	Name string `json:"name"`
 	// What it waits for.
 	For string `json:"for"`
+	// Since when its pod has been missing, if it is.
+	MissingSince *metav1.Time `json:"missingSince,omitempty"`
 }
 
 // UsedTemplate is a template that was merged into an installation.

@@ -155,6 +155,7 @@ func TestExitCodes(t *testing.T) {
 		{sound.With("sepc={a: b}").JSON(), "validate -f -", 1, `did you mean "spec"?`},
 		{sound.With("metadata.name=").JSON(), "validate -f -", 1, "metadata.name"},
 		{sound.With("spec.sotp=1").JSON(), "render -f -", 1, "unknown field"},
+		{sound.With("cluster.name=b-c").JSON() + "\n---\n" + sound.With("metadata.name=demo-b", "cluster.name=c").JSON(), "validate -f -", 0, "also makes the StatefulSet"},
 		{"", "validate", 2, "-f"},
 		{"", "validate -f absent.yaml", 2, "absent.yaml"},
 		{"", "validate -o xml -f -", 2, "choose from text, json"},
@@ -193,7 +194,7 @@ func TestPlanFromAFile(t *testing.T) {
 
 func TestExplain(t *testing.T) {
 	base := fixture.Empty(stored.TemplateKind, "spec.templating.policy=auto", "settings.timezone=UTC")
-	written := fixture.New(engine.ClickHouse, "settings={logger/level: trace, s3/secret_access_key: hunter2}",
+	written := fixture.New(engine.ClickHouse, "settings={logger/level: trace, s3/secret_access_key: hunter2, url: 'mysql://u:hunter2@h'}",
 		"layout.shards.1={settings: {logger/level: error}, replicas: [{tcpPort: 9100}]}")
 	result := invoke(t, base.JSON()+"\n---\n"+written.JSON(), "explain", "chi/demo", "--host", "1-0", "-f", "-")
 	NewWithT(t).Expect(result.Stdout).To(And(

@@ -70,7 +70,7 @@ func outcome(doc *document.Document, old *stored.Resource, result offline.Result
 	case old.Digest() == doc.Resource.Digest():
 		return name + " is unchanged\n"
 	case len(consequences) == 0:
-		return name + " would be updated in place, keeping its pods, data and addresses\n"
+		return name + " would be updated in place: no pod restarts, and no claim or Service goes\n"
 	}
 	return name + " would be updated:\n  " + strings.Join(review.Warnings(consequences), "\n  ") + "\n"
 }

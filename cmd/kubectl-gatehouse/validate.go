@@ -22,9 +22,10 @@ func (p *plugin) validateCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		all := summary{Resources: len(documents)}
+		all, names := summary{Resources: len(documents)}, offline.Names{}
 		for _, doc := range documents {
-			all.add(offline.Locate(doc, offline.Judge(doc, nil, world).Findings, documents))
+			result := offline.Judge(doc, nil, world)
+			all.add(offline.Locate(doc, append(result.Findings, names.Claim(doc, result.Form)...), documents))
 		}
 		return all.finish(command.OutOrStdout(), output, lines(all.Findings)+all.String(), *strict)
 	}

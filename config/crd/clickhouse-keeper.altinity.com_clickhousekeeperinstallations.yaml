@@ -1130,6 +1130,10 @@ spec:
                     for:
                       description: What it waits for.
                       type: string
+                    missingSince:
+                      description: Since when its pod has been missing, if it is.
+                      format: date-time
+                      type: string
                     name:
                       description: The name of the host's StatefulSet.
                       type: string

@@ -6,8 +6,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -93,9 +95,11 @@ func create(ctx context.Context, api client.Client, desired, into client.Object)
 
 func update(ctx context.Context, api client.Client, step plan.Step, into client.Object) error {
 	err := serverSideApply(ctx, api, step.Object, into)
-	// A port that was renumbered by hand now stands beside ours, under the same name.
-	if step.Patch != nil && apierrors.HasStatusCause(err, metav1.CauseTypeFieldValueDuplicate) && patch(ctx, api, step.Patch, blank(into)) == nil {
-		return serverSideApply(ctx, api, step.Object, into)
+	// A port that was renumbered by hand, say, now stands beside ours under the same name.
+	if step.Patch != nil && apierrors.IsInvalid(err) && patch(ctx, api, step.Patch, into) == nil {
+		again := step.Object.DeepCopyObject().(client.Object)
+		again.SetResourceVersion(into.GetResourceVersion())
+		return serverSideApply(ctx, api, again, into)
 	}
 	return err
 }
@@ -114,9 +118,7 @@ func patch(ctx context.Context, api client.Client, body []byte, into client.Obje
 
 func remove(ctx context.Context, api client.Client, step plan.Step) error {
 	if step.Successor != nil {
-		// The name is checked last, so a successor that only finds it taken is valid.
-		err := api.Create(ctx, step.Successor.DeepCopyObject().(client.Object), client.DryRunAll)
-		if client.IgnoreAlreadyExists(err) != nil {
+		if err := rehearse(ctx, api, step); err != nil {
 			return fmt.Errorf("its successor would be refused: %w", err)
 		}
 	}
@@ -125,6 +127,29 @@ func remove(ctx context.Context, api client.Client, step plan.Step) error {
 		policy = metav1.DeletePropagationOrphan
 	}
 	return api.Delete(ctx, step.Object, client.Preconditions{UID: new(step.Object.GetUID())}, client.PropagationPolicy(policy))
+}
+
+// rehearse finds out whether a step's successor could be made.
+func rehearse(ctx context.Context, api client.Client, step plan.Step) error {
+	successor := step.Successor.DeepCopyObject().(client.Object)
+	nameIsOurs := successor.GetName() == step.Object.GetName() || successor.GetUID() != ""
+	successor.SetUID("")
+	// A dry run checks only that an address is in range.
+	if service, isService := successor.(*corev1.Service); isService && service.Spec.ClusterIP != "" && service.Spec.ClusterIP != corev1.ClusterIPNone {
+		var holders corev1.ServiceList
+		if err := api.List(ctx, &holders, client.MatchingFields{"spec.clusterIP": service.Spec.ClusterIP}); err != nil {
+			return err
+		}
+		if slices.ContainsFunc(holders.Items, func(holder corev1.Service) bool { return holder.UID != step.Successor.GetUID() }) {
+			return apierrors.NewBadRequest("another Service has the address " + service.Spec.ClusterIP)
+		}
+	}
+	// The name is checked last, so a successor that only finds it taken is valid.
+	err := api.Create(ctx, successor, client.DryRunAll)
+	if nameIsOurs {
+		return client.IgnoreAlreadyExists(err)
+	}
+	return err
 }
 
 // isReplaced reports whether a write named the UID of an object that has since been made anew.

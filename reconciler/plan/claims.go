@@ -42,7 +42,8 @@ func (p *planner) claim(desired *corev1.PersistentVolumeClaim, record claimRecor
 	live := Get[*corev1.PersistentVolumeClaim](p.Live, desired.Name)
 	if live != nil {
 		if earlier, ours := recordOf(live, p.Owner.UID); ours {
-			record.Since = earlier.Since
+			// A claim that once held data never counts as a mere log.
+			record.Since, record.Log = earlier.Since, record.Log && earlier.Log
 		}
 	}
 	encoded, _ := json.Marshal(record) // It has only plain types.
@@ -55,11 +56,11 @@ func (p *planner) claim(desired *corev1.PersistentVolumeClaim, record claimRecor
 		p.blocked[record.Host] = "the claim " + live.Name
 		p.problem(NameClash, "the claim %s belongs to another resource; rename one of them", live.Name)
 	case isTerminating(live):
+		p.doomed[record.Host] = live.Name
 		p.problem(ClaimProblem, "the claim %s is being deleted, and goes as soon as its pod does", live.Name)
 	default:
 		wanted := desired.Spec
-		// The live spec is echoed, so a stale view must not undo what an autoscaler did.
-		desired.Spec, desired.ResourceVersion = live.Spec, live.ResourceVersion
+		desired.Spec = live.Spec
 		if satisfies(live, desired) {
 			p.grow(live, &wanted, record.Host)
 		} else {
@@ -105,7 +106,7 @@ func (p *planner) grow(live *corev1.PersistentVolumeClaim, wanted *corev1.Persis
 	}
 	if message != "" && live.Status.Phase == corev1.ClaimBound {
 		p.Support = append(p.Support, Step{
-			Action: Patch, Object: live, Patch: mergePatch[corev1.PersistentVolumeClaimSpec]{Metadata: asSeen(live), Spec: &change}.encode(),
+			Action: Patch, Object: live, Patch: patchSpec(live, change),
 			Host: host, Optional: true, Reason: "ChangingClaim", Message: message,
 		})
 	}

@@ -71,9 +71,8 @@ func (p *planner) leftover(object client.Object, left remains) {
 		step.Reason, step.Message = "RemovingHost", "Removing "+key.Name
 	case *corev1.Service:
 		step.Reason, step.Message = "RemovingService", "Removing the Service "+object.Name
-		successor := slices.IndexFunc(p.Desired.Services, func(desired *corev1.Service) bool { return holdsAddressOf(object, desired) })
-		if successor >= 0 && !isTerminating(object) {
-			step.Successor = withoutAddressesOf(object, p.Desired.Services[successor])
+		if successor := p.successor(object); successor != nil {
+			step.Successor = successor
 			p.Replacements = append(p.Replacements, step)
 			return
 		}

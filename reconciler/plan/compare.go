@@ -5,9 +5,11 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	kjson "k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/gatehouse-operator/gatehouse/api/keys"
@@ -44,18 +46,57 @@ func satisfies(live, desired client.Object) bool {
 	for _, key := range []string{"apiVersion", "kind", "status"} {
 		delete(want, key)
 	}
-	return haveErr == nil && wantErr == nil && contains(have, want)
+	if haveErr != nil || wantErr != nil {
+		return false
+	}
+	if contains(have, want, nil) {
+		return true
+	}
+	// A value that differs while we still own it was changed by the API server or a webhook as we
+	// wrote it, and would be again. Whoever else changes a value takes it over.
+	var owned fieldSet
+	return json.Unmarshal(appliedFields(live), &owned) == nil && len(owned) > 0 && contains(have, want, owned)
+}
+
+// fieldSet is a tree of managed fields. A field that is owned whole has an empty one.
+type fieldSet map[string]fieldSet
+
+func appliedFields(live client.Object) []byte {
+	for _, entry := range live.GetManagedFields() {
+		if entry.Manager == FieldManager && entry.Operation == metav1.ManagedFieldsOperationApply && entry.FieldsV1 != nil {
+			return entry.FieldsV1.GetRawBytes()
+		}
+	}
+	return nil
+}
+
+// item returns the fields of the list item that has the keys of the wanted one.
+func (s fieldSet) item(wanted any) fieldSet {
+	fields, _ := wanted.(map[string]any)
+	for name, owned := range s {
+		var key map[string]any
+		if text, keyed := strings.CutPrefix(name, "k:"); !keyed || kjson.Unmarshal([]byte(text), &key) != nil {
+			continue
+		}
+		// A key such as a port's protocol may have been defaulted.
+		maps.DeleteFunc(key, func(name string, _ any) bool { return fields[name] == nil })
+		if contains(fields, key, nil) {
+			return owned
+		}
+	}
+	return nil
 }
 
 // contains compares generic JSON, in which quantities are canonical and unset fields absent.
-func contains(have, want any) bool {
-	switch want := want.(type) {
-	case nil:
+func contains(have, want any, owned fieldSet) bool {
+	if want == nil || owned != nil && len(owned) == 0 {
 		return true
+	}
+	switch want := want.(type) {
 	case map[string]any:
 		fields, _ := have.(map[string]any)
 		for key, value := range want {
-			if !contains(fields[key], value) {
+			if !contains(fields[key], value, owned["f:"+key]) {
 				return false
 			}
 		}
@@ -63,39 +104,12 @@ func contains(have, want any) bool {
 	case []any:
 		items, _ := have.([]any)
 		for _, wanted := range want {
-			if !slices.ContainsFunc(items, func(item any) bool { return contains(item, wanted) }) {
+			ownedItem := owned.item(wanted)
+			if !slices.ContainsFunc(items, func(item any) bool { return contains(item, wanted, ownedItem) }) {
 				return false
 			}
 		}
 		return true
 	}
 	return reflect.DeepEqual(have, want)
-}
-
-// changes is a part of a merge patch, in which nil removes a key.
-type changes map[string]*string
-
-type metadataPatch struct {
-	// ResourceVersion or UID makes the patch fail if the object is not the one that was seen.
-	ResourceVersion string  `json:"resourceVersion,omitempty"`
-	UID             string  `json:"uid,omitempty"`
-	Labels          changes `json:"labels,omitempty"`
-	Annotations     changes `json:"annotations,omitempty"`
-}
-
-type mergePatch[S any] struct {
-	Metadata metadataPatch `json:"metadata"`
-	Spec     *S            `json:"spec,omitempty"`
-	Data     changes       `json:"data,omitempty"`
-}
-
-type metadataOnly = mergePatch[struct{}]
-
-func (p mergePatch[S]) encode() []byte {
-	encoded, _ := json.Marshal(p) // It has only plain types.
-	return encoded
-}
-
-func asSeen(live client.Object) metadataPatch {
-	return metadataPatch{ResourceVersion: live.GetResourceVersion()}
 }

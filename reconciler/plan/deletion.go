@@ -32,16 +32,16 @@ func (d Deletion) Steps() [][]Step {
 	if d.Uninstall {
 		return [][]Step{d.disown()}
 	}
-	sets := All[*appsv1.StatefulSet](d.Live)
 	// The garbage collector may have finished orphaning before we looked.
-	orphaned := slices.ContainsFunc(sets, func(set *appsv1.StatefulSet) bool { return !isControlledBy(set, d.Owner) })
-	if d.Form == nil || d.Orphan || orphaned || foreignWorkload(d.Form, d.Live) != "" {
+	if d.Form == nil || d.Orphan || HasOrphans(d.Live, d.Owner) || foreignWorkload(d.Form, d.Live) != "" {
 		return nil
 	}
 	// A StatefulSet would make a deleted claim anew.
 	var workloads, claims []Step
-	for _, set := range sets {
-		workloads = append(workloads, Step{Action: Delete, Object: set})
+	for _, set := range All[*appsv1.StatefulSet](d.Live) {
+		if isControlledBy(set, d.Owner) {
+			workloads = append(workloads, Step{Action: Delete, Object: set})
+		}
 	}
 	for _, pod := range All[*corev1.Pod](d.Live) {
 		if isStrayPod(pod) {

@@ -21,6 +21,8 @@ type HostState struct {
 	Awaits string
 	// Failing says that the pod has an error, rather than just being slow.
 	Failing bool
+	// Missing says that there should be a pod, and nothing live tells since when.
+	Missing bool
 	// DownSince is when the pod ceased to be ready. It is zero if the host is up, or meant to be down.
 	DownSince time.Time
 }
@@ -55,6 +57,9 @@ func (p *planner) observeHosts() []*host {
 			h.pod = Get[*corev1.Pod](p.Live, desired.Host.PodName())
 		}
 		h.outdated = h.pod != nil && !p.Form.Stop && !h.isCurrent()
+		if claim := p.doomed[h.name]; claim != "" && h.outdated && IsReady(h.pod) {
+			h.held = "you to delete its pod, since the claim " + claim + " goes with it"
+		}
 		hosts[i] = h
 	}
 	return hosts
@@ -104,7 +109,7 @@ func (p *planner) state(h *host) HostState {
 	case p.Form.Stop:
 	case h.pod == nil:
 		state.Awaits = "its pod to be created (if that takes long, see the StatefulSet's events)"
-		state.DownSince = h.set.CreationTimestamp.Time
+		state.Missing = true
 	case isTerminating(h.pod):
 		state.Awaits, state.DownSince = "its old pod to stop", h.pod.DeletionTimestamp.Time
 	case h.outdated:

@@ -100,6 +100,16 @@ func (p *planner) mayWrite(object client.Object) bool {
 	return unclaimed && object.GetAnnotations()[keys.AppliedHash] != "" && hasLabels(object, p.Form.Selector(normalized.Place{}))
 }
 
+// HasOrphans reports whether an object that we made has lost its reference to the resource.
+func HasOrphans(live Live, owner metav1.OwnerReference) bool {
+	for key, object := range live {
+		if key.Kind != normalized.ClaimKind && object.GetAnnotations()[keys.AppliedHash] != "" && !isControlledBy(object, owner) {
+			return true
+		}
+	}
+	return false
+}
+
 func hasLabels(object client.Object, wanted map[string]string) bool {
 	return labels.SelectorFromValidatedSet(wanted).Matches(labels.Set(object.GetLabels()))
 }

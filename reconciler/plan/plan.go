@@ -63,9 +63,9 @@ type Step struct {
 	Action Action
 	// Object is the desired object for Create and Apply, and the live one otherwise.
 	Object client.Object
-	// Patch is a merge patch. With Apply, it resets lists that an edit by hand has made unmergeable.
+	// Patch is a merge patch. With Apply, it resets what an edit by hand has made unmergeable.
 	Patch []byte
-	// Successor must pass a dry run before the object is deleted.
+	// Successor must pass a dry run before the object is deleted. It has a UID if it exists already.
 	Successor client.Object
 	// Orphan leaves a deleted StatefulSet's pod running.
 	Orphan bool
@@ -100,11 +100,13 @@ type planner struct {
 
 	// blocked holds the hosts that must not run, with "" for all of them.
 	blocked map[string]string
+	// doomed holds, by host, a claim that only the host's present pod keeps from going.
+	doomed map[string]string
 }
 
 // Next decides what to do now.
 func Next(in Input) Plan {
-	p := &planner{Input: in, blocked: map[string]string{}}
+	p := &planner{Input: in, blocked: map[string]string{}, doomed: map[string]string{}}
 	if name := foreignWorkload(in.Form, in.Live); name != "" {
 		p.problem(NotAdopted, "the StatefulSet %s was made by the Altinity operator, and Gatehouse cannot take over a running installation yet", name)
 		return p.Plan

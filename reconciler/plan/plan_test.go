@@ -167,6 +167,7 @@ func TestWhichLeftoverClaimsAreDeleted(t *testing.T) {
 	}{
 		"a replica with a healthy sibling":  {func(*world) {}, true},
 		"the sibling is down":               {func(w *world) { w.start("0-0", false) }, false},
+		"it was never bound":                {func(w *world) { w.start("0-0", false); claim(w, victim).Status.Phase = corev1.ClaimPending }, true},
 		"the sibling's claim was made anew": {func(w *world) { delete(w.Live, plan.KeyOf(claim(w, "data-"+prefix+"0-0-0"))) }, false},
 		"the policy label is missing":       {func(w *world) { delete(claim(w, victim).Labels, label) }, false},
 		"another resource used it last":     {func(w *world) { claim(w, victim).Annotations[keys.ClaimedBy] = `{"uid": "earlier"}` }, false},

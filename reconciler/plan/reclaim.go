@@ -34,7 +34,8 @@ func (p *planner) leftoverClaim(claim *corev1.PersistentVolumeClaim, left remain
 		p.release(claim, "it may be the last copy of its data")
 	case left.inUse[claimKey(claim.Name)]:
 		p.await("the last pod that uses the claim %s to go", claim.Name)
-	case !consented && !slices.ContainsFunc(copies, p.showsItsData):
+	// A claim that was never bound has no data to wait for.
+	case !consented && claim.Status.Phase != corev1.ClaimPending && !slices.ContainsFunc(copies, p.showsItsData):
 		p.await("another host of its shard to be ready, before the claim %s is deleted", claim.Name)
 	default:
 		p.await("the removal of the claim %s", claim.Name)

@@ -65,10 +65,13 @@ func (p *planner) statefulSet(h *host) {
 }
 
 func resetPodSpec(desired, live *appsv1.StatefulSet) []byte {
-	type template struct {
-		Template corev1.PodTemplateSpec `json:"template"`
+	var spec struct {
+		Template       corev1.PodTemplateSpec `json:"template"`
+		UpdateStrategy changes                `json:"updateStrategy"`
 	}
-	return mergePatch[template]{Metadata: asSeen(live), Spec: &template{corev1.PodTemplateSpec{Spec: desired.Spec.Template.Spec}}}.encode()
+	spec.Template.Spec = desired.Spec.Template.Spec
+	spec.UpdateStrategy = changes{"type": new(string(desired.Spec.UpdateStrategy.Type)), "rollingUpdate": nil}
+	return patchSpec(live, spec)
 }
 
 func frozenField(live, desired *appsv1.StatefulSet) string {

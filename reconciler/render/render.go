@@ -50,6 +50,7 @@ func All(form *normalized.Form, facts Facts) *Objects {
 		objects.Services = append(objects.Services, Service(form, service))
 	}
 	shared := normalized.Hash([]map[string]string{objects.Common.Data, accessFiles(form, facts.Credentials, nil)})
+	hashes := textHashes{}
 	for _, place := range places {
 		configMap := hostConfigMap(form, place, facts)
 		objects.Hosts = append(objects.Hosts, Host{
@@ -57,10 +58,24 @@ func All(form *normalized.Form, facts Facts) *Objects {
 			ConfigMap:    configMap,
 			Claims:       claims(form, place),
 			StatefulSet:  statefulSet(form, place),
-			MountedFiles: normalized.Hash([]string{shared, normalized.Hash(configMap.Data)}),
+			MountedFiles: normalized.Hash([]string{shared, hashes.of(configMap.Data)}),
 		})
 	}
 	return objects
+}
+
+// textHashes spares hashing a large file once for each host that has it.
+type textHashes map[string]string
+
+func (h textHashes) of(files map[string]string) string {
+	hashed := make(map[string]string, len(files))
+	for name, text := range files {
+		if h[text] == "" {
+			h[text] = normalized.Hash(text)
+		}
+		hashed[name] = h[text]
+	}
+	return normalized.Hash(hashed)
 }
 
 // Support returns the objects that pods depend on or are reached through:

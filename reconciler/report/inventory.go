@@ -3,6 +3,9 @@ package report
 import (
 	"slices"
 	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
 	"github.com/gatehouse-operator/gatehouse/api/status"
@@ -30,14 +33,20 @@ func (r *Reporter) describe(form *normalized.Form) {
 	}
 }
 
+// count also dates the absence of pods, which only the last status remembers.
 func (r *Reporter) count(observed plan.Plan) {
 	r.HostsReady, r.HostsCompleted, r.HostsDelete = 0, 0, observed.Leaving
 	var down, held []status.WaitingHost
-	for _, host := range observed.Hosts {
+	for i, host := range observed.Hosts {
+		waiting := status.WaitingHost{Name: host.Name, For: bounded(host.Awaits)}
+		if host.Missing {
+			waiting.MissingSince = r.missingSince(host.Name)
+			observed.Hosts[i].DownSince = waiting.MissingSince.Time
+		}
 		if host.Ready {
 			r.HostsReady++
 		}
-		switch waiting := (status.WaitingHost{Name: host.Name, For: bounded(host.Awaits)}); {
+		switch {
 		case host.Awaits == "":
 			r.HostsCompleted++
 		case host.Ready:
@@ -47,6 +56,15 @@ func (r *Reporter) count(observed plan.Plan) {
 		}
 	}
 	r.HostsWaiting, r.RetainedClaims = first(slices.Concat(down, held)), first(observed.Retained)
+}
+
+func (r *Reporter) missingSince(host string) *metav1.Time {
+	for _, waiting := range r.HostsWaiting {
+		if waiting.Name == host && waiting.MissingSince != nil {
+			return waiting.MissingSince
+		}
+	}
+	return new(metav1.NewTime(r.now.Truncate(time.Second)))
 }
 
 func first[T any](list []T) []T {

@@ -85,6 +85,9 @@ func (r *Reporter) Progress(form *normalized.Form, observed plan.Plan) {
 		r.abort(problem)
 	case awaited == "" && problem.Reason == "":
 		r.complete()
+	case r.Phase == status.Aborted && problem.Reason == "":
+		r.Phase, r.Error = status.InProgress, ""
+		r.TaskIDsCompleted = slices.DeleteFunc(r.TaskIDsCompleted, func(id string) bool { return id == r.TaskID })
 	}
 	if r.Phase == status.InProgress && awaited == "" {
 		awaited = "finishing"
@@ -181,14 +184,15 @@ func (r *Reporter) recheck(in time.Duration) {
 
 // awaited names one thing that is awaited, with hosts that are down before those that they hold up.
 func (r *Reporter) awaited(observed plan.Plan) string {
+	var parts []string
 	if len(r.HostsWaiting) > 0 {
 		first, waiting := r.HostsWaiting[0], r.Hosts-r.HostsCompleted
-		return fmt.Sprintf("%d of %d hosts to go; %s waits for %s", waiting, r.Hosts, first.Name, first.For)
+		parts = append(parts, fmt.Sprintf("%d of %d hosts to go; %s waits for %s", waiting, r.Hosts, first.Name, first.For))
 	}
 	if len(observed.Pending) > 0 {
-		return "waiting for " + observed.Pending[0]
+		parts = append(parts, "waiting for "+observed.Pending[0])
 	}
-	return ""
+	return strings.Join(parts, "; also ")
 }
 
 func (r *Reporter) set(kind string, holds bool, reason, message string) {

@@ -20,6 +20,7 @@ func TestTheLifeOfATask(t *testing.T) {
 	start := time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
 	up, slow := plan.HostState{Name: "h", Ready: true}, plan.HostState{Name: "h", Awaits: "a node", DownSince: start}
 	failing := plan.HostState{Name: "h", Awaits: "an image", DownSince: start, Failing: true}
+	missing := plan.HostState{Name: "h", Awaits: "its pod", Missing: true}
 	for _, step := range []struct {
 		second     int
 		host       plan.HostState
@@ -31,6 +32,8 @@ func TestTheLifeOfATask(t *testing.T) {
 		{0, slow, status.InProgress, status.Reconciling, "ReconcileStarted", 300},
 		{10, failing, status.InProgress, status.Stalled, "PodFailing", 290},
 		{300, slow, status.Aborted, status.Stalled, "TimedOut", 0},
+		{305, missing, status.InProgress, status.Reconciling, "", 300},
+		{308, missing, status.InProgress, status.Reconciling, "", 297},
 		{310, up, status.Completed, status.Ready, "ReconcileCompleted", 0},
 		{320, up, status.Completed, status.Ready, "", 0},
 		{900, slow, status.Completed, status.Stalled, "TimedOut", 0},

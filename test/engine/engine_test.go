@@ -7,6 +7,7 @@ package engine_test
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -123,10 +124,14 @@ func TestTheEngineRefusesWhatTheWebhookDoes(t *testing.T) {
 
 func TestTheEngineReadsTheValuesThatDrawNoWarning(t *testing.T) {
 	for _, value := range []string{
+		"settings.max_server_memory_usage=10GB", "settings.max_connections=1k", "settings.disable_internal_dns_cache='yes'", "max_threads=lots", "max_threads=auto",
 		"max_memory_usage=10G", "max_memory_usage=10Gi", "max_memory_usage=10GB", "max_memory_usage=1.5", "readonly=on",
 		"log_queries='TRUE'", "log_queries=2", "log_queries='off'", "max_execution_time=1.5", "max_execution_time=1m",
 	} {
-		verdict := fixture.New(engine.ClickHouse, "profiles.default/"+value).Admit(nil, fixture.World())
+		if !strings.HasPrefix(value, "settings.") {
+			value = "profiles.default/" + value
+		}
+		verdict := fixture.New(engine.ClickHouse, value).Admit(nil, fixture.World())
 		objects := render.All(verdict.Form, render.Facts{})
 		_, err := query(t, verdict.Form, objects, objects.Hosts[0], touchEverything)
 		NewWithT(t).Expect(err == nil).To(Equal(len(verdict.Findings) == 0), "%s: %v, %v", value, verdict.Findings, err)

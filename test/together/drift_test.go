@@ -32,18 +32,32 @@ var _ = Describe("Drift", forBothKinds(func(s *harness.Space) {
 		harness.Patch[*corev1.ConfigMap](s, "chi-demo-common-configd", "data={extra.xml: x}")
 		harness.Patch[*corev1.ConfigMap](s, "chi-demo-deploy-confd-main-0-0", "metadata.labels={"+s.Engine.Label(engine.LabelApp)+": lost}")
 		harness.Patch[*corev1.Service](s, "entry", "spec.selector.extra=x", "spec.ports=[{name: "+string(s.Engine.Traits().Ports[0].Name)+", port: 1}, {name: more, port: 2}]")
-		harness.Patch[*policyv1.PodDisruptionBudget](s, "chi-demo-main", "spec.maxUnavailable=9")
+		harness.Patch[*policyv1.PodDisruptionBudget](s, "chi-demo-main", "spec={maxUnavailable: null, minAvailable: 1}")
 		harness.Patch[*corev1.PersistentVolumeClaim](s, firstClaim, "metadata.labels={"+s.Engine.Label(engine.LabelReclaimPolicy)+": Retain}")
 		s.Must("", "patch", "statefulset", s.Expand("chi-demo-main-0-0"), "--type=json", "-p", `[
+			{"op": "replace", "path": "/spec/updateStrategy", "value": {"type": "RollingUpdate", "rollingUpdate": {"partition": 1}}},
 			{"op": "replace", "path": "/spec/template/spec/containers/0/image", "value": "other"},
 			{"op": "replace", "path": "/spec/template/spec/containers/0/ports/0/containerPort", "value": 1}]`)
 		Eventually(snapshot).WithArguments(s).Should(Equal(before))
 		Expect(s.Pods()).To(Equal(pods))
 	})
 
+	It("of one value is repaired", func() {
+		s.Converge()
+		before := snapshot(s)
+		s.Must("", "scale", "statefulset", s.Expand("chi-demo-main-0-0"), "--replicas=0")
+		harness.Patch[*corev1.ConfigMap](s, "chi-demo-common-configd", "data={chop-generated-raft.xml: x, chop-generated-remote_servers.xml: x}")
+		harness.Patch[*corev1.Service](s, "chi-demo-main-0-0", "spec.publishNotReadyAddresses=false")
+		Eventually(snapshot).WithArguments(s).Should(Equal(before))
+		s.Must("", "set", "image", s.Expand("statefulset/chi-demo-main-0-0"), "*=other")
+		Eventually(snapshot).WithArguments(s).Should(Equal(before))
+	})
+
 	It("is all that draws a write: a resync and a restart make none", func() {
 		s.Converge("layout.replicasCount=3", useEntry, "service={name: entry, spec: {type: LoadBalancer}}", "container.resources.limits={cpu: 0.5, memory: 1073741824}",
 			"refs.logVolumeClaimTemplate=logs", logClaim, "claims.1.provisioner=Operator", "pod.podDistribution=[{type: CircularReplication}]")
+		// The API server rounds the first and drops the second, so they never read back as written.
+		s.Converge("container.resources.requests.memory=0.3333Gi", "pod.spec.hostnameOverride=gated")
 		awaitQuiet(s)
 		writes := s.Writes()
 		harness.Patch[*corev1.Service](s, "entry", "annotations.resync=now")

@@ -2,6 +2,7 @@ package together_test
 
 import (
 	"context"
+	"fmt"
 	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -70,6 +71,9 @@ var _ = Describe("The Services", forBothKinds(func(s *harness.Space) {
 		Expect([]map[string]string{after.Labels, after.Annotations}).To(HaveEach(And(HaveKey("theirs"), Not(HaveKey("old")))))
 		before.Spec.Ports, before.Spec.LoadBalancerSourceRanges = after.Spec.Ports, nil
 		Expect(after.Spec).To(Equal(before.Spec))
+
+		Expect(s.Converge("service.spec.ipFamilyPolicy=")).To(ContainSubstring("second address"))
+		Expect(service("entry").Spec.ClusterIPs).To(Equal(before.Spec.ClusterIPs[:1]))
 	})
 
 	It("change type in place, in every direction", func() {
@@ -127,6 +131,11 @@ var _ = Describe("The Services", forBothKinds(func(s *harness.Space) {
 		s.AwaitStalled("ObjectRefused", "valid range")
 		s.Apply("service.spec={clusterIP: 192.0.2.1}")
 		s.AwaitStalled("ObjectRefused", "its successor would be refused")
+		s.Apply("service.spec={clusterIP: 10.96.0.1}")
+		s.AwaitStalled("ObjectRefused", "another Service has the address")
+		s.Must("", "create", "service", "clusterip", "taken", "--tcp=80")
+		s.Apply("service.generateName=taken", fmt.Sprintf("service.spec={type: NodePort, ports: [{port: 1, nodePort: %d}]}", nodePorts(before)["a"]))
+		s.AwaitStalled("NameClash", "taken")
 		Expect(service("entry")).To(Equal(before))
 	})
 

@@ -2,6 +2,8 @@ package together_test
 
 import (
 	"context"
+	"strings"
+	"sync"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -132,6 +134,46 @@ var _ = Describe("The claims", forBothKinds(func(s *harness.Space) {
 		Entry("Retain one level too deep, in the foreground", "claim.spec.reclaimPolicy=Retain", "foreground", true),
 		Entry("Retain among the defaults", "spec.defaults.storageManagement.reclaimPolicy=Retain", "background", true),
 	)
+
+	It("stay in an orphaning deletion that overtakes a pass, or finds no StatefulSet", func() {
+		s.Converge("claim.reclaimPolicy=Delete")
+		claims := s.Claims()
+		stalled, orphaned := make(chan struct{}), make(chan struct{})
+		stall := sync.OnceFunc(func() { close(stalled); <-orphaned })
+		cluster.Traffic.Inject(func(write string) harness.Fault {
+			if strings.Contains(write, s.Name) {
+				stall()
+			}
+			return harness.NoFault
+		})
+		DeferCleanup(func() { cluster.Traffic.Inject(nil) })
+		s.Apply("metadata.labels.a=b")
+		Eventually(stalled).Should(BeClosed())
+		s.Must("", "delete", s.Engine.Traits().Short, "demo", "--wait=false", "--cascade=orphan")
+		Eventually(s.Resource).Should(HaveField("Finalizers", HaveLen(1)))
+		close(orphaned)
+		Eventually(s.Resource).Should(BeNil())
+		Expect(s.Claims()).To(Equal(claims))
+
+		s.Converge()
+		cluster.WithoutReconciler(func() {
+			s.Must("", "delete", "statefulset", "--all")
+			s.Must("", "delete", s.Engine.Traits().Short, "demo", "--wait=false", "--cascade=orphan")
+			Eventually(s.Resource).Should(HaveField("Finalizers", HaveLen(1)))
+		})
+		Eventually(s.Resource).Should(BeNil())
+		Expect(s.Claims()).To(Equal(claims))
+	})
+
+	It("that were deleted by mistake keep their pod from being restarted", func() {
+		s.Converge()
+		pods := s.Pods()
+		s.Must("", "delete", "pvc", "--all", "--wait=false")
+		s.AwaitStalled("ClaimProblem", firstClaim)
+		s.Apply("container.image=clickhouse/server:26.3")
+		Eventually(s.Status).Should(HaveField("HostsWaiting", ConsistOf(HaveField("For", ContainSubstring("goes with it")))))
+		Consistently(s.Pods).Should(Equal(pods))
+	})
 
 	It("without a policy go with ClickHouse, and stay after Keeper", func() {
 		s.Converge()

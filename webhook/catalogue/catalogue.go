@@ -57,7 +57,7 @@ func (n *Names) All() []string {
 // The sets of names.
 var (
 	// Server holds the top-level elements of a server's configuration.
-	Server = names(server, `
+	Server = names(`
 		access_control_improvements asynchronous_insert_log asynchronous_metric_log auxiliary_zookeepers backup_log backups
 		blob_storage_log compression core_dump crash_log custom_settings_prefixes default_session_timeout display_name
 		dictionaries_config distributed_ddl encryption_codecs error_log graphite graphite_rollup grpc grpc_port http_handlers
@@ -68,7 +68,7 @@ var (
 		query_thread_log query_views_log rabbitmq remote_servers remote_url_allow_hosts replicated_merge_tree s3 s3queue_log
 		send_crash_reports session_log startup_scripts storage_configuration tcp_port tcp_port_secure tcp_ssh_port text_log
 		timezone trace_log url_scheme_mappers user_defined_executable_functions_config user_defined_zookeeper_path
-		user_directories users_config zookeeper zookeeper_log`)
+		user_directories users_config zookeeper zookeeper_log`, server)
 	// Profile holds the settings of a profile.
 	Profile = names(profile)
 	// MergeTree holds the elements of merge_tree.

@@ -14,11 +14,12 @@ const (
 	Switch
 	Whole
 	Decimal
+	Threads
 )
 
 var kinds = map[string]Kind{
 	"Bool": Switch, "UInt64": Whole, "NonZeroUInt64": Whole, "UInt32": Whole, "Int64": Whole, "Int32": Whole,
-	"Milliseconds": Whole, "Float": Decimal, "Double": Decimal, "Seconds": Decimal,
+	"Milliseconds": Whole, "MaxThreads": Threads, "Float": Decimal, "Double": Decimal, "Seconds": Decimal,
 }
 
 // KindOf takes a section of spec.configuration and a key in it.
@@ -28,6 +29,10 @@ func KindOf(section, key string) Kind {
 		return kinds[Profile.types[name]]
 	case section == "settings" && first == "merge_tree":
 		return kinds[MergeTree.types[name]]
+	case section == "settings" && name == "":
+		return kinds[Server.types[first]]
+	case section == "settings" && first == "keeper_server" && strings.HasSuffix(name, "_ms"):
+		return Whole
 	}
 	return Other
 }
@@ -52,6 +57,7 @@ var grammars = map[Kind]struct {
 }{
 	Switch:  {regexp.MustCompile(`^(?i:0|1|true|false)$`), "true or false"},
 	Whole:   {regexp.MustCompile(`^[-+]?\d+([kKMGT]i?)?$`), "a whole number, with a suffix such as M or Gi if any"},
+	Threads: {regexp.MustCompile(`^(\d+|auto.*)$`), "a whole number, or auto"},
 	Decimal: {regexp.MustCompile(`^[-+]?([\d.]+([eE][-+]?\d+)?|inf|nan)$`), "a number"},
 }
 

@@ -9,6 +9,7 @@ import (
 	"io"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -29,17 +30,20 @@ type Outline struct {
 // Any other file has an empty outline.
 func Parse(name, text string) (Outline, error) {
 	outline := Outline{Paths: map[string]bool{}}
-	if strings.HasPrefix(path.Base(name), ".") {
-		return outline, nil
-	}
 	var err error
-	switch strings.ToLower(path.Ext(name)) {
-	case ".xml", ".conf":
-		err = outline.readXML(text)
-	case ".yaml", ".yml":
+	switch {
+	case !IsMerged(name):
+	case strings.HasPrefix(strings.ToLower(path.Ext(name)), ".y"):
 		err = outline.readYAML(text)
+	default:
+		err = outline.readXML(text)
 	}
 	return outline, err
+}
+
+// IsMerged reports whether the server reads a file of that name in its configuration directories.
+func IsMerged(name string) bool {
+	return !strings.HasPrefix(path.Base(name), ".") && slices.Contains([]string{".xml", ".conf", ".yaml", ".yml"}, strings.ToLower(path.Ext(name)))
 }
 
 var entityDeclaration = regexp.MustCompile(`<!ENTITY\s+([\w.-]+)`)
@@ -72,6 +76,9 @@ func (o *Outline) readXML(text string) error {
 func (o *Outline) take(token xml.Token, open *[]string, offset int64) (problem string) {
 	switch token := token.(type) {
 	case xml.StartElement:
+		if repeatsAttribute(token) {
+			return "an attribute that is written twice"
+		}
 		if len(*open) == 0 {
 			if o.Root != "" {
 				return "a second root element"
@@ -93,6 +100,14 @@ func (o *Outline) take(token xml.Token, open *[]string, offset int64) (problem s
 		}
 	}
 	return ""
+}
+
+func repeatsAttribute(element xml.StartElement) bool {
+	names := map[xml.Name]bool{}
+	for _, attribute := range element.Attr {
+		names[attribute.Name] = true
+	}
+	return len(names) < len(element.Attr)
 }
 
 func explainXML(err error, open []string) string {

@@ -7,6 +7,8 @@ import (
 	"reflect"
 	"slices"
 
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+
 	"github.com/gatehouse-operator/gatehouse/webhook/finding"
 )
 
@@ -93,7 +95,8 @@ var inertReasons = map[string]string{
 func (d *decoder) entries(written map[string]any, target reflect.Value, path finding.Path) {
 	for _, key := range slices.Sorted(maps.Keys(written)) {
 		entry := reflect.New(target.Type().Elem()).Elem()
-		if d.value(written[key], entry, path.Child(key)) {
+		// What a null setting means is for the settings parser to say.
+		if d.value(written[key], entry, path.Child(key)) || entry.Type() == reflect.TypeFor[apiextensionsv1.JSON]() {
 			if target.IsNil() {
 				target.Set(reflect.MakeMap(target.Type()))
 			}

@@ -53,6 +53,7 @@ var (
 	UnknownKeeper     = rule("unknown-keeper", Warns, "A reference or a host name matches no Keeper, or nearly matches one.")
 	BadName           = rule("bad-name", Blocks, "A name, or one derived from it, is too long or has characters that Kubernetes refuses.")
 	NameCollision     = rule("name-collision", Blocks, "Two clusters, shards, hosts, objects, files or variables would share a name.")
+	SharedName        = rule("shared-name", Warns, "Two resources in the plugin's input would make an object of the same name. Online, status reports this.")
 	DoubtfulMacro     = rule("doubtful-macro", Warns, "An annotation holds what looks like a misspelt macro, or one that is not defined there.")
 	ForeignNamespace  = rule("foreign-namespace", Blocks, "A Secret or template is in a namespace that the administrator has not opened.")
 )
@@ -80,7 +81,7 @@ var (
 	BadPassword     = rule("bad-password", Blocks, "A password hash or Secret reference is malformed, or a user has two ways to log in.")
 	BadUser         = rule("bad-user", Refuses, "A user has a malformed network, a profile or quota that exists nowhere, or conflicting grants.")
 	DoubtfulSetting = rule("doubtful-setting", Warns, "ClickHouse does not know a setting's name or cannot read its value, or the setting belongs in another section.")
-	WeakAccess      = rule("weak-access", Warns, "A user has no password of its own, or is open to every address.")
+	WeakAccess      = rule("weak-access", Warns, "A user has no password of its own, or one that YAML may have changed; or a user or load balancer is open to every address.")
 )
 
 // The whole resource.
@@ -95,9 +96,9 @@ var (
 var (
 	LastCopy     = rule("last-copy", Refuses, "The update would delete the last copy of a shard's or an ensemble's data.")
 	ClaimShrinks = rule("claim-shrinks", Refuses, "A claim would be smaller than its volume is.")
-	Removal      = rule("removal", Warns, "Hosts or claims are removed.")
+	Removal      = rule("removal", Warns, "Hosts or claims are removed, or data loses its place or its protection.")
 	ClaimFrozen  = rule("claim-frozen", Warns, "A change to a claim template cannot reach the claims that exist.")
-	AddressMoves = rule("address-moves", Warns, "A Service is removed or made anew, so its address changes.")
+	AddressMoves = rule("address-moves", Warns, "A Service is removed, made anew, or gives up an address.")
 	Membership   = rule("membership", Warns, "A shard or an ensemble gains or loses members, which needs work by hand.")
 	Restart      = rule("restart", Warns, "Pods are restarted or stopped.")
 )

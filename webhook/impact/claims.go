@@ -1,13 +1,16 @@
 package impact
 
 import (
+	"path"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 
+	"github.com/gatehouse-operator/gatehouse/api/engine"
 	"github.com/gatehouse-operator/gatehouse/api/keys"
+	"github.com/gatehouse-operator/gatehouse/api/manifest"
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
 	"github.com/gatehouse-operator/gatehouse/webhook/finding"
 )
@@ -32,6 +35,8 @@ type tally struct {
 	removed, deleted, retained []string
 	// lastCopies are the hosts whose data would be gone for good, without consent.
 	lastCopies []string
+	// unreplicated says that a shard counts as safe although nothing is known to copy its data.
+	unreplicated bool
 }
 
 func losses(change Change, findings *finding.List) {
@@ -43,7 +48,7 @@ func losses(change Change, findings *finding.List) {
 	}
 	for _, cluster := range change.Old.Clusters {
 		for _, shard := range cluster.Shards {
-			t.shard(shard)
+			t.shard(shard, cluster.ZooKeeper != nil || change.Old.Engine == engine.Keeper)
 		}
 	}
 	if len(t.lastCopies) > 0 {
@@ -58,6 +63,9 @@ func losses(change Change, findings *finding.List) {
 		}
 	}
 	report("deletes the data of", "claim", t.deleted)
+	if t.unreplicated {
+		findings.Add(finding.Removal, "", "without zookeeper, the replicas that stay may not have that data")
+	}
 	if !slices.Contains(change.New.Policy.Keep, "StatefulSet") {
 		report("removes", "host", t.removed)
 	}
@@ -65,7 +73,7 @@ func losses(change Change, findings *finding.List) {
 }
 
 // shard finds a shard safe if one of its hosts keeps all its data claims.
-func (t *tally) shard(shard normalized.Shard) {
+func (t *tally) shard(shard normalized.Shard, replicated bool) {
 	var losers []string
 	safe := false
 	for _, host := range shard.Hosts {
@@ -91,9 +99,44 @@ func (t *tally) shard(shard normalized.Shard) {
 			losers = append(losers, host.StatefulSet)
 		}
 	}
+	t.unreplicated = t.unreplicated || safe && !replicated && len(losers) > 0
 	if !safe {
 		t.lastCopies = append(t.lastCopies, losers...)
 	}
+}
+
+// dataMoves finds hosts that keep a claim, but no longer look for their data in it.
+func dataMoves(change Change, findings *finding.List) {
+	dataClaim := func(form *normalized.Form, host *normalized.Host) string {
+		pod := &form.Pods[host.Pod]
+		for _, mount := range pod.Spec.Containers[pod.Server].VolumeMounts {
+			if path.Clean(mount.MountPath) == form.Engine.Traits().DataDir {
+				return mount.Name
+			}
+		}
+		return ""
+	}
+	before := byStatefulSet(change.Old)
+	var moved []string
+	for _, place := range change.New.Hosts() {
+		if old := before[place.Host.StatefulSet].Host; old != nil {
+			if had := dataClaim(change.Old, old); had != dataClaim(change.New, place.Host) && slices.Contains(change.New.Pods[place.Host.Pod].Claims, had) {
+				moved = append(moved, place.Host.StatefulSet)
+			}
+		}
+	}
+	if len(moved) > 0 {
+		findings.Add(finding.Removal, "", "this mounts another volume as the data directory of %s, which will not find their data: %s",
+			finding.Count(len(moved), "host"), finding.Enumerate(moved, named))
+	}
+}
+
+func retentionEnds(change Change, findings *finding.List) {
+	eachKept(change, func(old, wanted *normalized.Claim, names []string) {
+		if old.ReclaimPolicy == manifest.Retain && wanted.ReclaimPolicy != manifest.Retain {
+			findings.Add(finding.Removal, change.ClaimPath(wanted.Name), "is no longer Retain, so removing a host will delete its claim: %s", finding.Enumerate(names, named))
+		}
+	})
 }
 
 // eachKept visits the templates of both forms that have claims in both.

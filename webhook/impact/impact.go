@@ -3,6 +3,7 @@
 package impact
 
 import (
+	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -27,7 +28,7 @@ type Change struct {
 
 // Assess reports the faults and the consequences of a change, losses first.
 func Assess(change Change, findings *finding.List) {
-	for _, rule := range []func(Change, *finding.List){losses, shrinking, frozenClaims, addresses, membership, restarts} {
+	for _, rule := range []func(Change, *finding.List){losses, dataMoves, retentionEnds, shrinking, frozenClaims, addresses, membership, restarts} {
 		rule(change, findings)
 	}
 }
@@ -46,6 +47,7 @@ func addresses(change Change, findings *finding.List) {
 		wanted[service.Name] = &change.New.ServiceTemplates[service.Template].Spec
 	}
 	var removed []string
+	released := map[string][]string{}
 	remade := map[string][]string{}
 	for _, service := range change.Old.AllServices() {
 		have, name := &change.Old.ServiceTemplates[service.Template].Spec, service.Name
@@ -56,6 +58,9 @@ func addresses(change Change, findings *finding.List) {
 				field = "ipFamilies"
 			}
 			remade[field] = append(remade[field], name)
+			if field == "" {
+				released[releasedAddress(have, want)] = append(released[releasedAddress(have, want)], name)
+			}
 		case service.Host == nil || hosts[service.Host.StatefulSet].Host != nil:
 			if !slices.Contains(change.New.Policy.Keep, "Service") {
 				removed = append(removed, name)
@@ -65,12 +70,32 @@ func addresses(change Change, findings *finding.List) {
 	if len(removed) > 0 {
 		findings.Add(finding.AddressMoves, "", "this removes %s: %s", finding.Count(len(removed), "Service"), finding.Enumerate(removed, named))
 	}
+	delete(released, "")
+	for _, address := range slices.Sorted(maps.Keys(released)) {
+		findings.Add(finding.AddressMoves, "", "this releases the %s of %s", address, finding.Enumerate(released[address], named))
+	}
 	for _, field := range []string{"clusterIP", "ipFamilies", "loadBalancerClass"} {
 		if names := remade[field]; len(names) > 0 {
 			findings.Add(finding.AddressMoves, "", "%s cannot change in place, so unless it already has that value, this recreates %s with new addresses: %s",
 				field, finding.Count(len(names), "Service"), finding.Enumerate(names, named))
 		}
 	}
+}
+
+// releasedAddress names what a Service gives up in a change that is made in place, or is "".
+func releasedAddress(have, want *corev1.ServiceSpec) string {
+	dual := func(spec *corev1.ServiceSpec) bool {
+		return spec.IPFamilyPolicy != nil && *spec.IPFamilyPolicy != corev1.IPFamilyPolicySingleStack
+	}
+	switch {
+	case have.Type == corev1.ServiceTypeLoadBalancer && want.Type != have.Type:
+		return "load balancer and its address"
+	case have.Type == corev1.ServiceTypeNodePort && want.Type == corev1.ServiceTypeClusterIP:
+		return "node ports"
+	case dual(have) && !dual(want):
+		return "second address"
+	}
+	return ""
 }
 
 func membership(change Change, findings *finding.List) {
@@ -118,6 +143,9 @@ func restarts(change Change, findings *finding.List) {
 	verb := "restarts"
 	if change.New.Stop {
 		verb = "stops"
+	}
+	if change.New.Suspend {
+		verb = "takes effect when suspend is lifted, and then " + verb
 	}
 	found := findings.Add(finding.Restart, "", "this %s %s: %s", verb, finding.Count(len(restarted), "host"), finding.Enumerate(restarted, named))
 	if storageless > 0 {

@@ -38,10 +38,7 @@ func (n *normalizer) configure(places []normalized.Place) bool {
 			}
 			root, _, _ := strings.Cut(key, "/")
 			roots[root] = true
-			if entry, set := common[key]; set {
-				down.settings[key] = entry
-				delete(common, key)
-			}
+			moveSubtree(common, down.settings, level.Settings[key])
 		}
 	}
 	for _, stock := range stockFiles()[n.form.Engine] {
@@ -60,6 +57,21 @@ func (n *normalizer) configure(places []normalized.Place) bool {
 		n.form.Access.Secret = strings.TrimSuffix(n.form.Common.ConfigMap, "configd") + "usersd"
 	}
 	return n.configureHosts(places, down)
+}
+
+// moveSubtree moves the entries that an entry of a lower level overrides: its own key, and
+// all below it if it is a removal.
+func moveSubtree(from, to source.Entries, by source.Entry) {
+	keys := []string{by.Key}
+	if by.Remove {
+		keys = slices.Collect(maps.Keys(from))
+	}
+	for _, key := range keys {
+		if entry, set := from[key]; set && (key == by.Key || strings.HasPrefix(key, by.Key+"/")) {
+			to[key] = entry
+			delete(from, key)
+		}
+	}
 }
 
 func overlaps(a, b map[string]bool) bool {
@@ -104,7 +116,13 @@ func (n *normalizer) configureHost(place normalized.Place, levels []*source.Leve
 	entries, files := maps.Clone(down.settings), maps.Clone(down.stock)
 	maps.Copy(files, down.files)
 	for _, level := range slices.Backward(levels) {
-		maps.Copy(entries, expand(level.Settings, sections.Settings, macros))
+		own := expand(level.Settings, sections.Settings, macros)
+		for _, entry := range own {
+			if entry.Remove {
+				moveSubtree(entries, source.Entries{}, entry)
+			}
+		}
+		maps.Copy(entries, own)
 		maps.Copy(files, n.hostFiles(expand(level.Files, sections.Files, macros)))
 		if level.Kind == source.ClusterLevel {
 			// Top-level files for hosts rank above a cluster's, as under the Altinity operator.

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
+	"github.com/gatehouse-operator/gatehouse/webhook/configfile"
 	"github.com/gatehouse-operator/gatehouse/webhook/finding"
 	"github.com/gatehouse-operator/gatehouse/webhook/source"
 )
@@ -38,10 +39,21 @@ func SectionOf(key string, fallback Section) Section {
 	return fallback
 }
 
+// wholeFiles drops what was meant as the content of a file, but was written as a map.
+func (n *normalizer) wholeFiles(entries source.Entries) []source.Entry {
+	return slices.DeleteFunc(entries.Sorted(), func(entry source.Entry) bool {
+		inside := slices.ContainsFunc(strings.Split(path.Dir(entry.Key), "/"), configfile.IsMerged)
+		if inside {
+			n.findings.Add(finding.BadSetting, entry.Path, "is a key inside a file, but a file must be one string").Fix("put | after the file's name")
+		}
+		return inside
+	})
+}
+
 // sortFiles puts the top-level files in their sections, by name.
 func (n *normalizer) sortFiles(entries source.Entries) map[Section]map[string]normalized.File {
 	sorted := map[Section]map[string]normalized.File{CommonSection: {}, UsersSection: {}, HostSection: {}}
-	for _, entry := range entries.Sorted() {
+	for _, entry := range n.wholeFiles(entries) {
 		if section := SectionOf(entry.Key, CommonSection); section != NoSection {
 			n.addFile(sorted[section], entry)
 		} else {
@@ -54,7 +66,7 @@ func (n *normalizer) sortFiles(entries source.Entries) map[Section]map[string]no
 
 func (n *normalizer) hostFiles(entries source.Entries) map[string]normalized.File {
 	files := map[string]normalized.File{}
-	for _, entry := range entries.Sorted() {
+	for _, entry := range n.wholeFiles(entries) {
 		if SectionOf(entry.Key, HostSection) == HostSection {
 			n.addFile(files, entry)
 		} else {

@@ -47,6 +47,13 @@ func (n *normalizer) password(a account, inFiles map[string]bool) *normalized.Pa
 			password, winner = n.readPassword(name, entry), entry.Path
 		}
 	}
+	for _, entry := range a.entries.Sorted() {
+		if parts := strings.Split(entry.Key, "/"); len(parts) > 2 && slices.Contains(PasswordKeys(), parts[1]) {
+			n.findings.Add(finding.BadPassword, entry.Path, "is below %s, which must be a string or have valueFrom", parts[1])
+			delete(a.entries, entry.Key)
+			password = new(normalized.Locked())
+		}
+	}
 	other := slices.IndexFunc(OtherLogins, a.has)
 	if password != nil && other >= 0 {
 		n.findings.Add(finding.BadPassword, winner, "the user also has %s, and ClickHouse refuses two ways to log in", OtherLogins[other])

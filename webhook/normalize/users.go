@@ -1,6 +1,7 @@
 package normalize
 
 import (
+	"cmp"
 	"maps"
 	"regexp"
 	"slices"
@@ -127,7 +128,7 @@ func (n *normalizer) networks(a account) {
 			address = strings.TrimSpace(address)
 			share(seen, &all, address, func() string { return address })
 		}
-		a.entries[a.key("networks/ip")] = source.Entry{Key: a.key("networks/ip"), Path: addresses.Path, Values: all}
+		a.entries[a.key("networks/ip")] = source.Entry{Key: a.key("networks/ip"), Path: cmp.Or(addresses.Path, a.path), Values: all}
 	}
 	a.setDefault("networks/host_regexp", n.hostRegexp())
 	// An empty pattern switches the default one off. Rendered, it would match every host.

@@ -89,14 +89,17 @@ func ports(derived review.Derivation, place normalized.Place, levels []*source.L
 	return origins
 }
 
-var secretive = regexp.MustCompile(`(?i)password|secret|identity|token|digest|key(_hex)?$`)
+var (
+	secretive   = regexp.MustCompile(`(?i)password|secret|identity|token|digest|header|key(_hex)?$`)
+	credentials = regexp.MustCompile(`(?i):[^/\s]*@|pwd|password|secret|token|bearer|authorization`)
+)
 
 func settings(spec *source.Spec, levels []*source.Level) []Origin {
 	effective := map[string]Origin{}
 	take := func(entries source.Entries, level string) {
 		for key, entry := range entries {
 			value := finding.Quote(strings.Join(entry.Values, ", "))
-			if value = value[1 : len(value)-1]; secretive.MatchString(key) {
+			if value = value[1 : len(value)-1]; secretive.MatchString(key) || credentials.MatchString(value) {
 				value = "(hidden)"
 			}
 			effective[key] = cmp.Or(effective[key], Origin{"setting", key, cmp.Or(special(entry), value), level, entry.Path})

@@ -168,3 +168,30 @@ func Locate(doc *document.Document, findings []finding.Finding, all []*document.
 	slices.SortStableFunc(located, func(a, b Located) int { return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line)) })
 	return located
 }
+
+// Names remembers the objects that earlier documents would make.
+type Names map[[3]string]*document.Document
+
+// Claim reports a document's objects that an earlier one would make too. Only the
+// reconciler could tell online, since admission sees one resource at a time.
+func (n Names) Claim(doc *document.Document, form *normalized.Form) []finding.Finding {
+	if form == nil || form.Hold != nil {
+		return nil
+	}
+	var wanted [][3]string
+	for _, place := range form.Hosts() {
+		wanted = append(wanted, [3]string{"StatefulSet", form.Namespace, place.Host.StatefulSet})
+	}
+	for _, service := range form.AllServices() {
+		wanted = append(wanted, [3]string{"Service", form.Namespace, service.Name})
+	}
+	findings := &finding.List{}
+	for _, key := range wanted {
+		// Two versions of one resource are often checked together.
+		if other := n[key]; other != nil && other.Resource.Name != form.Name && !findings.Has(finding.SharedName) {
+			findings.Add(finding.SharedName, finding.Metadata.Child("name"), "%s in %s also makes the %s %s", other.Resource.Name, other.File, key[0], key[2])
+		}
+		n[key] = doc
+	}
+	return findings.All()
+}

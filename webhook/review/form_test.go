@@ -74,6 +74,12 @@ func TestTheLowestLevelWins(t *testing.T) {
 	}
 }
 
+func TestARemovalLowerDownTakesTheWholeSubtree(t *testing.T) {
+	g, form := NewWithT(t), fixture.New(engine.ClickHouse, "settings.macros/a=top", "cluster.settings.macros=_removed_").Form()
+	g.Expect(form.Common.Settings).To(BeEmpty())
+	g.Expect(form.HostSettings).To(ConsistOf(ConsistOf(normalized.Setting{Path: "macros", Remove: true})))
+}
+
 func TestPorts(t *testing.T) {
 	type ports = map[engine.PortName]int32
 	hostTemplate := "refs.hostTemplate=h | spec.templates.hostTemplates.0={name: h, spec: {tcpPort: 7000}} | "

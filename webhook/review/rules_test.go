@@ -14,175 +14,6 @@ import (
 	"github.com/gatehouse-operator/gatehouse/webhook/review"
 )
 
-// mistake is some edits, separated by " | ", and the one finding that they draw.
-// The words of says are separated by " ... ".
-type mistake struct {
-	edits string
-	rule  *finding.Rule
-	says  string
-}
-
-const (
-	entry    = "refs.serviceTemplate=svc | service.name=svc | "
-	perHost  = "refs.replicaServiceTemplate=svc | service.name=svc | "
-	three    = "layout.replicasCount=3 | "
-	keeperAt = "config.zookeeper.nodes=[{host: zk}] | "
-	app      = "users.app/password=x | "
-)
-
-var mistakesInEither = []mistake{
-	{"spec.sotp=yes", finding.UnknownField, `spec.sotp: unknown field; did you mean "stop"?`},
-	{"claim.spec.storageclassname=fast", finding.UnknownField, `letter case matters: write "storageClassName"`},
-	{"claim.spec.accessModes= | claim.spec.accessMode=[ReadWriteOnce]", finding.UnknownField, `did you mean "accessModes"?`},
-	{"cluster.replicasCount=3", finding.UnknownField, "it belongs under spec.configuration.clusters[0].layout"},
-	{"container.volumes=[{name: v}]", finding.UnknownField, "it belongs under spec.templates.podTemplates[0].spec"},
-	{"pod.spec.resources.limit={cpu: 1}", finding.UnknownField, `did you mean "limits"?`},
-	{"pod.spec.securityContext.capabilities={add: [X]}", finding.UnknownField, "spec.containers[].securityContext"},
-	{"claim.spec.resources.requests.storage=10GB", finding.WrongType, `"10GB" is not a quantity; did you mean "10Gi"?`},
-	{"container.resources.limits.cpu='1e999999999'", finding.WrongType, "is not a quantity"},
-	{"container.env=[{name: A, value: 1}]", finding.WrongType, "env[0].value: must be a string, but is a whole number; put it in quotes"},
-	{"container.ports=[{containerPort: '80'}]", finding.WrongType, "remove the quotes"},
-	{"container.imagePullPolicy=always", finding.WrongType, `did you mean "Always"?`},
-	{"pod.spec.volumes={name: v}", finding.WrongType, "must be a list, but is a map"},
-	{"spec.stop=maybe", finding.BadValue, `"maybe" is neither true nor false`},
-	{"layout.replicasCount=-1", finding.BadValue, "replicasCount: -1 is too low"},
-	{"layout.replicas=[null]", finding.BadValue, "write {}"},
-	{"claim.reclaimPolicy=Retian", finding.BadValue, `did you mean "Retain"?`},
-	{"annotations.gatehouse~dev/xml-values=yaml", finding.BadValue, "choose from raw, text"},
-	{"layout.replicasCount=1001", finding.OverLimit, "layout: brings the resource to 1001 hosts"},
-	{"settings." + strings.Repeat("a/", 33) + "=1", finding.OverLimit, "nested more than 32"},
-	{"files.big=" + strings.Repeat("x", 600<<10), finding.OverLimit, "512 KiB"},
-	{"settings.a='" + strings.Repeat(`"`, 200<<10) + "'", finding.OverLimit, "common-configd would be larger than Kubernetes' limit"},
-	{"spec.security.clickhouse.tls.verify=Strict", finding.NoEffect, "spec.security: has no effect yet"},
-	{"annotations.gatehouse~dev/allow-dataloss=x", finding.NoEffect, `did you mean "gatehouse.dev/allow-data-loss"?`},
-	{"files.other/a~xml=<clickhouse/>", finding.NoEffect, "no such directory"},
-	{"cluster.files.users~d/a~xml=<clickhouse/>", finding.NoEffect, "can only go into conf.d"},
-	{"pod.metadata.name=x", finding.NoEffect, "use generateName"},
-	{entry + "cluster.templates.serviceTemplate=svc", finding.NoEffect, "use clusterServiceTemplate here"},
-	{entry + "layout.replicas.0.templates.clusterServiceTemplate=svc", finding.NoEffect, "has no effect on a replica"},
-
-	{"refs.podTemplate=pods", finding.UnknownTemplate, `spec.defaults.templates.podTemplate: "pods" ... did you mean "pod"?`},
-	{"cluster.templates.volumeClaimTemplate=dat", finding.UnknownTemplate, `clusters[0].templates.volumeClaimTemplate ... "data"`},
-	{"layout.replicas.0.templates.logVolumeClaimTemplate=pod", finding.UnknownTemplate, "it is in spec.templates.podTemplates"},
-	{"layout.replicas.0.shards.0.templates.hostTemplate=x", finding.UnknownTemplate, "replicas[0].shards[0].templates.hostTemplate ... that list is empty"},
-	{entry + "refs.serviceTemplates=[svc, svx]", finding.UnknownTemplate, "serviceTemplates[1]"},
-	{"claims.1={name: data, spec: " + fixture.Small + "}", finding.DuplicateTemplate, "volumeClaimTemplates[1].name"},
-	{"service.name=idle", finding.UnusedTemplate, `serviceTemplates[0]: "idle" is not used`},
-	{"cluster.name=Main", finding.BadName, `clusters[0].name ... did you mean "main"?`},
-	{"cluster.name=sixteen-letters1", finding.BadName, "cut 1 character"},
-	{"metadata.name=" + strings.Repeat("n", 40), finding.BadName, "metadata.name ... cut 3 characters"},
-	{"metadata.name=a.b", finding.BadName, "metadata.name"},
-	{"layout.replicas.0.name=A_1", finding.BadName, `replicas[0].name ... did you mean "a-1"?`},
-	{"pod.generateName=x-{hots}", finding.BadName, `"{hots}" is not defined here; did you mean "{host}"?`},
-	{entry + "service.generateName=x-{shard}", finding.BadName, "this object has only"},
-	{entry + "service.generateName=1st", finding.BadName, "start with a letter"},
-	{"spec.namespaceDomainPattern='%s.%s.local'", finding.BadName, "namespaceDomainPattern"},
-	{three + "pod.generateName=same", finding.NameCollision, `generateName: gives more than one StatefulSet the name "same"`},
-	{three + perHost + "service.generateName=same", finding.NameCollision, "generateName: gives more than one Service"},
-	{entry + "refs.serviceTemplates=[two] | services.1.name=two", finding.NameCollision, "serviceTemplates[1].generateName"},
-	{"layout.replicas=[{name: a}, {name: a}, {}]", finding.NameCollision, "replicas[1].name"},
-	{"files={a.txt: x, config.d/a.txt: z}", finding.NameCollision, `a file named "a.txt"`},
-	{"settings={x/y: {valueFrom: {secretKeyRef: {name: s, key: a}}}, x_y: {valueFrom: {secretKeyRef: {name: s, key: b}}}}", finding.NameCollision, "CONFIGURATION_SETTINGS_X_Y"},
-	{"pod.metadata.annotations.a='{shrad}'", finding.DoubtfulMacro, `did you mean "{shard}"?`},
-
-	{"pod.metadata.labels.a='no spaces'", finding.BadMetadata, "metadata.labels.a"},
-	{"claim.metadata.labels.a='{nope}'", finding.BadMetadata, `"{nope}" is not defined`},
-	{"container.resources={requests: {memory: 2Gi}, limits: {memory: 1Gi}}", finding.BadPod, "requests.memory: 2Gi is above the limit of 1Gi"},
-	{"container.resources.limits.mem=1Gi", finding.BadPod, "is not a resource"},
-	{"container.volumeMounts=[{name: cold, mountPath: /cold}]", finding.BadPod, `volumeMounts[0].name: "cold" is neither`},
-	{"container.ports=[{name: a, containerPort: 70000}]", finding.BadPod, "70000 is not between"},
-	{"container.ports=[{name: a, containerPort: 1}, {name: a, containerPort: 2}]", finding.BadPod, "ports[1].name"},
-	{"container.env=[{name: A, value: x, valueFrom: {fieldRef: {fieldPath: metadata.name}}}]", finding.BadPod, "only one of them"},
-	{"container.livenessProbe={periodSeconds: 1}", finding.BadPod, "needs a key such as httpGet"},
-	{"pod.spec.containers.1={name: side}", finding.BadPod, "containers[1].image: is required"},
-	{"pod.spec.volumes=[{name: v, emptyDir: {}, hostPath: {path: /}}]", finding.BadPod, "only one of them"},
-	{"pod.spec.tolerations=[{operator: Exists, value: x}]", finding.BadPod, "tolerations[0].value"},
-	{"pod.spec.affinity.podAntiAffinity.requiredDuringSchedulingIgnoredDuringExecution=[{}]", finding.BadPod, "topologyKey: is required"},
-	{"claim.spec.resources=", finding.BadClaim, "storage: is required"},
-	{"claim.spec.accessModes=", finding.BadClaim, "accessModes: is required"},
-	{entry + "service.spec={type: NodePort, clusterIP: None, ports: [{port: 80}]}", finding.BadService, "clusterIP: does not go with the type NodePort"},
-	{entry + "service.spec={externalTrafficPolicy: Local}", finding.BadService, "externalTrafficPolicy"},
-	{entry + "service.spec={loadBalancerSourceRanges: [10.0.0.0/8]}", finding.BadService, "set type to LoadBalancer"},
-	{entry + "service.spec={ports: [{name: a, port: 1}, {port: 2}]}", finding.BadService, "ports[1].name: is required"},
-	{entry + "service.spec={ipFamilies: [IPv4, IPv6]}", finding.BadService, "ipFamilyPolicy"},
-	{three + "refs.shardServiceTemplate=svc | " + entry + "service.spec={type: NodePort, ports: [{port: 1, nodePort: 30001}]}", finding.BadService, "nodePort: 30001/TCP would be claimed twice"},
-	{"cluster.insecure=no", finding.BadPorts, "no port for the native protocol"},
-	{"claim.spec.reclaimPolicy=Retain", finding.ReclaimMisplaced, "one level too deep"},
-	{"claim.reclaimPolicy=Delete | claim.spec.reclaimPolicy=Retain", finding.ReclaimConflict, "says Retain"},
-	{"container.resources.limits.memory=512m", finding.DoubtfulPod, "less than a megabyte"},
-	{entry + "service.spec.ports=[{port: 1, targetPort: nope}]", finding.DoubtfulService, `no port named "nope"`},
-	{perHost + "service.spec.type=NodePort", finding.DoubtfulService, "outside the cluster"},
-	{perHost + "service.spec.selector={a: b}", finding.DoubtfulService, "cuts the host off"},
-	{perHost + "service.spec.ports=[{name: tcp, port: 9000}]", finding.DoubtfulService, "port is not passed on"},
-	{"refs.dataVolumeClaimTemplate= | claims=", finding.NoStorage, "dataVolumeClaimTemplate: is not set"},
-	{"container.image=clickhouse/server", finding.FloatingImage, "pin a version"},
-	{"container.image=registry:5000/clickhouse/server:latest", finding.FloatingImage, "latest"},
-	{entry + "service.spec.type=LoadBalancer", finding.WeakAccess, "set loadBalancerSourceRanges"},
-
-	{"settings.logger level=x", finding.BadSetting, `"logger level" cannot be the name of an XML element`},
-	{"layout.replicas.0.settings.a><b=x", finding.BadSetting, "replicas[0].settings"},
-	{"settings={x: 1, x/y: 2}", finding.BadSetting, "has a value of its own"},
-	{"settings={x/y: 1, x: {'y': 2}}", finding.BadSetting, "sets the same key"},
-	{"settings.x=[{a: b}]", finding.BadSetting, "only plain values"},
-	{"settings.x=18446744073709551615", finding.BadSetting, "put it in quotes"},
-	{`settings.x="\x01"`, finding.BadSetting, "control character"},
-	{"settings.x=<a>1</a>", finding.AmbiguousXML, "gatehouse.dev/xml-values"},
-	{"cluster.settings.x=a &amp; b", finding.AmbiguousXML, "could be XML or text"},
-	{`files.a~xml="<clickhouse>\n<a>\n</clickhouse>"`, finding.BadFile, "files[a.xml]: is malformed: line 3"},
-	{`cluster.files.a~yaml="a: 1\nb: c: d"`, finding.BadFile, "line 2"},
-	{"files.a~xml=<config/>", finding.BadFile, "use <clickhouse>"},
-	{"settings.x={valueFrom: {secretKeyRef: {name: s}}}", finding.BadPassword, "needs the valid name of a Secret"},
-	{"settings.max_conections=1", finding.DoubtfulSetting, `did you mean "max_connections"?`},
-}
-
-var mistakesInClickHouse = []mistake{
-	{"layout={shardsCount: 2147483647, replicasCount: 2147483647}", finding.OverLimit, "layout"},
-	{"config.clusters.1.name=main", finding.NameCollision, "clusters[1].name"},
-	{keeperAt + "layout={replicasCount: 2, shards: [{name: fourteen-chars}]}", finding.NameCollision, "shards[0].name ... first 15 characters"},
-	{"cluster.name=1st", finding.BadName, "starts with a digit"},
-	{"layout={shardsCount: 1, shards: [{}, {}]}", finding.NoEffect, "shardsCount: 1 has no effect"},
-	{"layout.shards=[{replicasCount: 1, replicas: [{}, {}]}]", finding.NoEffect, "replicas[1]: has no effect"},
-	{"spec.templating.policy=auto", finding.NoEffect, "only in a ClickHouseInstallationTemplate"},
-	{"spec.reconcile.host.wait.queries=yes", finding.NoEffect, "has no effect yet"},
-	{app + "users.app/password_sha256_hex=" + strings.Repeat("a", 64), finding.NoEffect, "keep one password"},
-	{"layout.shards.0.replicas.0.tcpPort=8123", finding.BadPorts, "tcpPort and httpPort would both be 8123"},
-	{"settings.http_port=web", finding.BadPorts, "must be one port number"},
-	{"layout.replicasCount=2", finding.NoKeeper, "add spec.configuration.zookeeper"},
-	{"config.zookeeper.nodes=[{port: 1}]", finding.BadLayout, "host: is required"},
-	{"config.zookeeper.nodes=[{host: 'zk:2181'}]", finding.BadValue, "with the port under port"},
-	{"spec.useTemplates=[{name: base}]", finding.MissingTemplate, `no ClickHouseInstallationTemplate "base" yet`},
-	{"spec.useTemplates=[{name: base, namespace: other}]", finding.ForeignNamespace, "--template-namespaces"},
-	{"users.app/k8s_secret_password=other/s/k", finding.ForeignNamespace, "--secret-namespaces"},
-	{"users.app/k8s_secret_password=s", finding.BadPassword, "secret/key"},
-	{"users.default/password_sha256_hex=abc", finding.BadPassword, "users[default/password_sha256_hex]: must be 64 hexadecimal digits"},
-	{"users.app/password_double_sha1_hex=" + strings.Repeat("z", 40), finding.BadPassword, "other characters"},
-	{app + "users.app/ldap/server=l", finding.BadPassword, "two ways to log in"},
-	{"users.report/profile=default", finding.WeakAccess, `"report" has no password`},
-	{app + "users.app/networks/ip='::/0'", finding.WeakAccess, "from anywhere"},
-	{app + "users.app/networks/ip=[10.0.0.0/33]", finding.BadUser, `"10.0.0.0/33" is not an address or a network`},
-	{app + "users.app/networks/host_regexp='*.example'", finding.BadUser, "not a regular expression"},
-	{app + "users.app/profile=analyst | profiles.analysts/readonly=1", finding.BadUser, `did you mean "analysts"?`},
-	{app + "users.app/quota=small", finding.BadUser, `the quota "small"`},
-	{app + "users.app/grants/query=GRANT SELECT ON *.* | users.app/access_management=1", finding.BadUser, "refuses it beside"},
-	{app + "users.app/grants/query=SELECT ON *.*", finding.BadUser, "must start with GRANT"},
-	{"spec.defaults.distributedDDL.profile=ddl", finding.BadUser, `the profile "ddl"`},
-	{"profiles.max_memory_usage=1", finding.BadSetting, `write "default/max_memory_usage"`},
-	{"profiles.default/max_memory_usge=1", finding.DoubtfulSetting, `did you mean "max_memory_usage"?`},
-	{"profiles.default/max_memory_usage=10GB", finding.DoubtfulSetting, `cannot read "10GB"`},
-	{"profiles.default/max_server_memory_usage=1", finding.DoubtfulSetting, "is a server setting"},
-	{"layout.shards.0.settings.max_memory_usage=1", finding.DoubtfulSetting, "move it to spec.configuration.profiles"},
-	{"settings.merge_tree/parts_to_throw_inserts=1", finding.DoubtfulSetting, `did you mean "parts_to_throw_insert"?`},
-	{app + "users.app/network/ip=10.0.0.1", finding.DoubtfulSetting, `did you mean "networks"?`},
-}
-
-var mistakesInKeeper = []mistake{
-	{"layout.replicasCount=4", finding.EvenEnsemble, "replicasCount: 4 members"},
-	{"config.clusters.1.name=second", finding.BadLayout, "one ensemble"},
-	{"settings.keeper_server/raft_logs_level=trace", finding.DoubtfulSetting, "keeper_server/coordination_settings/raft_logs_level"},
-	{"settings.tcp_port=9181", finding.DoubtfulSetting, `write "keeper_server/tcp_port"`},
-	{"layout.replicas.0.shards.0.zkPort=9444", finding.BadPorts, "zkPort and raftPort"},
-}
-
 func edits(list string) []string {
 	return strings.Split(strings.TrimSuffix(list, " | "), " | ")
 }
@@ -247,7 +78,7 @@ func TestSoundManifestsDrawNothing(t *testing.T) {
 }
 
 func TestAllFaultsComeAtOnce(t *testing.T) {
-	verdict := fixture.New(engine.ClickHouse, "spec.sotp=1", "refs.podTemplate=x", "users.a/password_sha256_hex=1", "claim.spec.accessModes=").Admit(nil, fixture.World())
+	verdict := fixture.New(engine.ClickHouse, "spec.sotp=1", "refs.podTemplate=x", "users.a/password_sha256_hex=z", "claim.spec.accessModes=").Admit(nil, fixture.World())
 	NewWithT(t).Expect(texts(verdict.Findings)).To(HaveLen(4))
 }
 
@@ -259,6 +90,9 @@ func TestTemplatesAreJudgedAsParts(t *testing.T) {
 		{"container.imag=x", finding.UnknownField, `did you mean "image"?`},
 		{"container.resources={requests: {cpu: 2}, limits: {cpu: 1}}", finding.BadPod, "above the limit"},
 		{"users.app/password_sha256_hex=x", finding.BadPassword, "64 hexadecimal"},
+		{"pod.generateName=x-{chii}", finding.BadName, `did you mean "{chi}"?`},
+		{"claim.metadata.labels.a='c d'", finding.BadMetadata, "labels.a"},
+		{"container.image=server:latest", finding.FloatingImage, "latest"},
 		{"files.a~xml=<a>", finding.BadFile, "line 1"},
 		{"spec.useTemplates=[{name: x}]", finding.NoEffect, "in a template"},
 	} {
@@ -286,7 +120,7 @@ func TestNoFindingOrFormHoldsAPassword(t *testing.T) {
 		"cluster.secret=hunter2", "cluster.secret.value=[hunter2]", "container.env=[{name: A=hunter2}]",
 		"files.u~xml=<clickhouse><users><a><password>x&hunter2</password></a></users></clickhouse>",
 		"files.u~xml=<clickhouse><users><a><password>x<hunter2></password></a></users></clickhouse>",
-		`files.u~yaml="password: *hunter2"`,
+		`files.u~yaml="password: *hunter2"`, "config.zookeeper.nodes=[{host: 'u:hunter2@zk'}]",
 	} {
 		verdict := fixture.New(engine.ClickHouse, edit).Admit(nil, fixture.World())
 		NewWithT(t).Expect(append(texts(verdict.Findings), encode(verdict.Form))).NotTo(ContainElement(ContainSubstring(secret)), edit)

@@ -41,9 +41,12 @@ func TestImpact(t *testing.T) {
 		{engine.ClickHouse, two, one + consent + "chi-demo-main-0-0", true, []string{"last copy of the data on chi-demo-main-1-0"}},
 		{engine.ClickHouse, two, one + consent + "x, chi-demo-main-1-0", false, []string{"deletes the data of 1 claim: data-chi-demo-main-1-0-0", "removes 1 host"}},
 		{engine.ClickHouse, two, one + "claim.reclaimPolicy=Retain", false, []string{"removes 1 host", "retained, 1 claim"}},
-		{engine.ClickHouse, two + " | claim.reclaimPolicy=Retain", one + "claim.reclaimPolicy=Delete", true, []string{"last copy"}},
+		{engine.ClickHouse, two + " | claim.reclaimPolicy=Retain", one + "claim.reclaimPolicy=Delete", true, []string{"last copy", "no longer Retain"}},
 		{engine.ClickHouse, two, one + "spec.reconcile.cleanup.unknownObjects.pvc=Retain", false, []string{"removes 1 host", "retained"}},
-		{engine.ClickHouse, three, "layout.replicasCount=1", false, []string{"deletes the data of 2 claims", "removes 2 hosts"}},
+		{engine.ClickHouse, three + keeperAt, "layout.replicasCount=1", false, []string{"deletes the data of 2 claims", "removes 2 hosts"}},
+		{engine.ClickHouse, three, "layout.replicasCount=2", false, []string{"deletes the data", "may not have that data", "removes 1 host"}},
+		{engine.ClickHouse, logs, "refs.dataVolumeClaimTemplate=logs | refs.logVolumeClaimTemplate=data", false, []string{"will not find their data", "restarts"}},
+		{engine.Keeper, entry + "service.spec.type=LoadBalancer", "service.spec.type=NodePort", false, []string{"releases the load balancer"}},
 		{engine.ClickHouse, two, "layout.shardsCount=3", false, []string{"adds 1 host, to which no tables are copied"}},
 		{engine.ClickHouse, two, "cluster.name=other", true, []string{"chi-demo-main-0-0,chi-demo-main-1-0"}},
 		{engine.ClickHouse, logs, "refs.logVolumeClaimTemplate=", false, []string{"logs-chi-demo-main-0-0-0", "restarts 1 host"}},
@@ -87,10 +90,11 @@ func TestSurroundings(t *testing.T) {
 		{"config.zookeeper.keeper.name=demu", finding.UnknownKeeper, `did you mean "demo"?`},
 		{"cluster.zookeeper.nodes=[{host: chk-demo-main-0.ns.svc}]", finding.UnknownKeeper, `did you mean "chk-demo-main-0-0"?`},
 		{"config.zookeeper.nodes=[{host: chk-demo-main-0-0, port: 9181}]", finding.UnknownKeeper, "its port is 2181"},
+		{"config.zookeeper.nodes=[{host: keeper-demo, port: 9181}]", finding.UnknownKeeper, "its port is 2181"},
 	} {
 		expectOnly(t, confirm(fixture.New(engine.ClickHouse, c.edits), nil, world), c.rule, c.says)
 	}
-	sound := fixture.New(engine.ClickHouse, "config.zookeeper={keeper: {name: demo}, nodes: [{host: keeper-demo}, {host: zookeeper}, {host: keeper-1.example.com}]}")
+	sound := fixture.New(engine.ClickHouse, "config.zookeeper={keeper: {name: demo}, nodes: [{host: keeper-demo}, {host: chk-demo-main-0-0-0.chk-demo-main-0-0}, {host: zookeeper}, {host: keeper-1.example.com}]}")
 	NewWithT(t).Expect(confirm(sound, nil, world)).To(BeEmpty())
 	world.Tenancy.Watched = []string{"other"}
 	expectOnly(t, confirm(sound, nil, world), finding.Unwatched, "no reconciler watches ns")

@@ -3,6 +3,7 @@ package source
 import (
 	"maps"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,6 +20,8 @@ const (
 	MaxDepth   = 32
 	MaxEntries = 10000
 	MaxBytes   = 512 << 10
+	// MaxSecrets is lower, since each adds to the pod of every host.
+	MaxSecrets = 200
 )
 
 // Entry is one setting or file.
@@ -60,7 +63,7 @@ func (r *reader) entries(written manifest.Settings, path finding.Path) Entries {
 	entries := Entries{}
 	for _, key := range slices.Sorted(maps.Keys(written)) {
 		var value any
-		if err := kjson.Unmarshal(written[key].Raw, &value); err != nil {
+		if raw := written[key].Raw; raw != nil && kjson.Unmarshal(raw, &value) != nil {
 			r.findings.Add(finding.BadSetting, path.Child(key), "cannot be read")
 		}
 		r.flatten(entries, segments(key), value, path.Child(key))
@@ -77,6 +80,9 @@ func (r *reader) flatten(into Entries, names []string, value any, path finding.P
 		r.findings.Add(finding.OverLimit, path, "is nested more than %d levels deep", MaxDepth)
 		return
 	}
+	if !r.checkSecretive(names, value, path) {
+		return
+	}
 	entry := Entry{Key: strings.Join(names, "/"), Path: path}
 	switch value := value.(type) {
 	case map[string]any:
@@ -87,6 +93,12 @@ func (r *reader) flatten(into Entries, names []string, value any, path finding.P
 			return
 		}
 		entry.From = r.secretRef(value, path)
+		if len(names) == 2 && passwordKey.MatchString(names[1]) {
+			break // The reconciler reads a user's password, so it adds nothing to the pod.
+		}
+		if r.secrets++; r.secrets == MaxSecrets+1 {
+			r.findings.Add(finding.OverLimit, path, "takes the settings and files from Secrets past %d", MaxSecrets)
+		}
 	case []any:
 		for i, item := range value {
 			entry.Values = append(entry.Values, r.scalar(item, path.Index(i))...)
@@ -100,6 +112,28 @@ func (r *reader) flatten(into Entries, names []string, value any, path finding.P
 	if len(entry.Values) > 0 || entry.From != nil || entry.Remove {
 		r.keep(into, entry)
 	}
+}
+
+var passwordKey = regexp.MustCompile(`^(k8s_secret_(env_)?)?password(_\w+_hex)?$`)
+
+// checkSecretive finds passwords and Secret references that YAML has turned into something else.
+func (r *reader) checkSecretive(names []string, value any, path finding.Path) (usable bool) {
+	for _, name := range names {
+		if name == "secretKeyRef" || name == "configMapKeyRef" || strings.EqualFold(name, "valueFrom") {
+			r.findings.Add(finding.BadSetting, path, "is not a reference to a Secret").Fix("write it as {valueFrom: {secretKeyRef: {name: NAME, key: KEY}}}")
+			return false
+		}
+	}
+	if len(names) == 0 || !passwordKey.MatchString(names[len(names)-1]) {
+		return true
+	}
+	switch value.(type) {
+	case nil:
+		r.findings.Add(finding.WeakAccess, path, "is null, and sets no password").Fix("put a password that starts with # in quotes")
+	case bool, int64, float64:
+		r.findings.Add(finding.WeakAccess, path, "is not a string, so YAML may have changed its spelling").Fix("put it in quotes")
+	}
+	return true
 }
 
 func (r *reader) keep(into Entries, entry Entry) {

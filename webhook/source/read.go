@@ -31,8 +31,8 @@ func Read(e engine.Engine, resource *stored.Resource, root finding.Path, finding
 type reader struct {
 	spec     *Spec
 	findings *finding.List
-	// count and bytes add up the entries at all levels.
-	count, bytes int
+	// These add up the entries at all levels.
+	count, bytes, secrets int
 }
 
 func (r *reader) shared(written manifest.Spec, templates manifest.Templates) {

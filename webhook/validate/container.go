@@ -4,21 +4,25 @@ import (
 	"cmp"
 	"maps"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/utils/ptr"
 
 	"github.com/gatehouse-operator/gatehouse/webhook/finding"
 )
 
+var imageReference = regexp.MustCompile(`^([\w.:\[\]-]+/)?[a-z0-9][a-z0-9._/-]*(:\w[\w.-]*)?(@[\w+.-]+:\w+)?$`)
+
 func (s subject) container(container *corev1.Container, hostNetwork bool, at finding.Path) {
 	if container.Image == "" {
 		s.missing(finding.BadPod, at, "image")
-	} else if strings.ContainsAny(container.Image, " \t\n") {
-		s.Add(finding.BadPod, at.Child("image"), "%s has white space in it", finding.Quote(container.Image))
+	} else if !imageReference.MatchString(container.Image) {
+		s.Add(finding.BadPod, at.Child("image"), "%s is not of the form [registry/]lower-case-name[:tag][@digest]", finding.Quote(container.Image))
 	}
 	s.containerPorts(container.Ports, hostNetwork, at.Child("ports"))
 	s.environment(container, at)
@@ -35,9 +39,22 @@ func (s subject) container(container *corev1.Container, hostNetwork bool, at fin
 			s.exactlyOne(chosen(*hooks.PreStop), at.Child("lifecycle", "preStop"), "exec")
 		}
 	}
-	if security := container.SecurityContext; security != nil && security.Privileged != nil && *security.Privileged &&
-		security.AllowPrivilegeEscalation != nil && !*security.AllowPrivilegeEscalation {
-		s.Add(finding.BadPod, at.Child("securityContext"), "cannot be privileged and also forbid privilege escalation")
+	if security := container.SecurityContext; security != nil {
+		s.identity(map[string]*int64{"runAsUser": security.RunAsUser, "runAsGroup": security.RunAsGroup}, security.SeccompProfile, at.Child("securityContext"))
+		if ptr.Deref(security.Privileged, false) && !ptr.Deref(security.AllowPrivilegeEscalation, true) {
+			s.Add(finding.BadPod, at.Child("securityContext"), "cannot be privileged and also forbid privilege escalation")
+		}
+	}
+}
+
+func (s subject) identity(ids map[string]*int64, seccomp *corev1.SeccompProfile, at finding.Path) {
+	for _, name := range slices.Sorted(maps.Keys(ids)) {
+		if id := ids[name]; id != nil && len(validation.IsValidUserID(*id)) > 0 {
+			s.Add(finding.BadPod, at.Child(name), "%d is not a valid id", *id)
+		}
+	}
+	if seccomp != nil && seccomp.Type == corev1.SeccompProfileTypeLocalhost && seccomp.LocalhostProfile == nil {
+		s.missing(finding.BadPod, at, "seccompProfile", "localhostProfile")
 	}
 }
 
@@ -103,12 +120,24 @@ func (s subject) environment(container *corev1.Container, at finding.Path) {
 			s.keyRef(from.SecretKeyRef.Name, from.SecretKeyRef.Key, entry.Child("valueFrom", "secretKeyRef"))
 		case from.ConfigMapKeyRef != nil:
 			s.keyRef(from.ConfigMapKeyRef.Name, from.ConfigMapKeyRef.Key, entry.Child("valueFrom", "configMapKeyRef"))
-		case from.FieldRef != nil && from.FieldRef.FieldPath == "":
-			s.missing(finding.BadPod, entry, "valueFrom", "fieldRef", "fieldPath")
+		case from.FieldRef != nil:
+			s.podField(from.FieldRef.FieldPath, entry.Child("valueFrom", "fieldRef"))
 		}
 	}
 	for i, source := range container.EnvFrom {
 		s.exactlyOne(chosen(source), at.Child("envFrom").Index(i), "secretRef")
+		if source.SecretRef != nil && source.SecretRef.Name == "" || source.ConfigMapRef != nil && source.ConfigMapRef.Name == "" {
+			s.missing(finding.BadPod, at.Child("envFrom").Index(i), chosen(source)[0], "name")
+		}
+	}
+}
+
+func (s subject) podField(field string, at finding.Path) {
+	fields := strings.Fields(`metadata.name metadata.namespace metadata.uid spec.nodeName spec.serviceAccountName
+		status.hostIP status.hostIPs status.podIP status.podIPs`)
+	subscripted := strings.HasPrefix(field, "metadata.labels['") || strings.HasPrefix(field, "metadata.annotations['")
+	if !subscripted && !slices.Contains(fields, field) && !s.Covers(at) {
+		s.Add(finding.BadPod, at.Child("fieldPath"), "%s cannot be put in a variable", finding.Quote(field)).Suggest(field, fields)
 	}
 }
 
@@ -190,4 +219,23 @@ func (s subject) probe(probe *corev1.Probe, at finding.Path, singleSuccess bool)
 	if probe.TCPSocket != nil {
 		port(probe.TCPSocket.Port, "tcpSocket")
 	}
+}
+
+// probePorts takes a rendered pod, whose server has all its ports.
+func (s subject) probePorts(spec *corev1.PodSpec, pod finding.Path) {
+	eachContainer(spec, pod, func(container *corev1.Container, at finding.Path) {
+		var names []string
+		for _, port := range container.Ports {
+			names = append(names, port.Name)
+		}
+		for i, probe := range []*corev1.Probe{container.StartupProbe, container.LivenessProbe, container.ReadinessProbe} {
+			if probe == nil {
+				continue
+			}
+			name := cmp.Or(ptr.Deref(probe.HTTPGet, corev1.HTTPGetAction{}).Port.StrVal, ptr.Deref(probe.TCPSocket, corev1.TCPSocketAction{}).Port.StrVal)
+			if at := at.Child([]string{"startupProbe", "livenessProbe", "readinessProbe"}[i]); name != "" && !slices.Contains(names, name) && !s.Covers(at) {
+				s.Add(finding.DoubtfulPod, at, "the container has no port named %s", finding.Quote(name)).Suggest(name, names)
+			}
+		}
+	})
 }

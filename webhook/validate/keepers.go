@@ -5,8 +5,11 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/gatehouse-operator/gatehouse/api/engine"
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
+	"github.com/gatehouse-operator/gatehouse/reconciler/render"
 	"github.com/gatehouse-operator/gatehouse/webhook/finding"
 	"github.com/gatehouse-operator/gatehouse/webhook/source"
 )
@@ -27,9 +30,12 @@ func KeeperNamespaces(spec *source.Spec) []string {
 	return slices.Compact(slices.Sorted(slices.Values(namespaces)))
 }
 
-// serviceOf reads a host name as service[.namespace[.svc...]].
+// serviceOf reads a host name as [pod.]service[.namespace[.svc...]].
 func serviceOf(host, ownNamespace string) (service, namespace string, inCluster bool) {
-	parts := append(strings.Split(strings.TrimSuffix(host, "."), "."), "", "")
+	parts := append(strings.Split(strings.TrimSuffix(host, "."), "."), "", "", "")
+	if parts[0] == parts[1]+"-0" {
+		parts = parts[1:]
+	}
 	return parts[0], cmp.Or(parts[1], ownNamespace), parts[2] == "" || parts[2] == "svc"
 }
 
@@ -52,7 +58,7 @@ func Keepers(spec *source.Spec, keepers map[string][]*normalized.Form, findings 
 		for _, node := range block.Nodes {
 			service, namespace, inCluster := serviceOf(node.Value.Host, spec.Namespace)
 			if forms, seen := keepers[namespace]; seen && inCluster {
-				keeperHost(service, cmp.Or(int32(node.Value.Port), 2181), forms, node.Path, findings)
+				keeperHost(service, cmp.Or(int32(node.Value.Port), 2181), forms, namespace, node.Path, findings)
 			}
 		}
 	}
@@ -64,24 +70,37 @@ func suggestNear(found *finding.Finding, wrong string, valid []string) {
 	}
 }
 
-func keeperHost(service string, port int32, keepers []*normalized.Form, at finding.Path, findings *finding.List) {
+func keeperHost(service string, port int32, keepers []*normalized.Form, namespace string, at finding.Path, findings *finding.List) {
 	var names []string
 	for _, keeper := range keepers {
 		for _, placed := range keeper.AllServices() {
-			names = append(names, placed.Name)
-			if placed.Name != service {
-				continue
+			if names = append(names, placed.Name); placed.Name == service {
+				keeperPort(keeper, placed, port, at, findings)
+				return
 			}
-			if host := placed.Host; host != nil && port != host.Ports[engine.ZK] && port != host.Ports[engine.ZKSecure] {
-				findings.Add(finding.UnknownKeeper, at.Child("port"), "%s does not listen on %d", service, port).
-					Fix("its port is %d", cmp.Or(host.Ports[engine.ZK], host.Ports[engine.ZKSecure]))
-			}
-			return
 		}
 	}
 	// Any other name may well be that of a ZooKeeper.
 	ours := strings.HasPrefix(service, "chk-") || strings.HasPrefix(service, "keeper-")
 	if ours || finding.Within(2, service, names) != "" {
-		suggestNear(findings.Add(finding.UnknownKeeper, at.Child("host"), "no Keeper has a Service %s yet", finding.Quote(service)), service, names)
+		found := findings.Add(finding.UnknownKeeper, at.Child("host"), "no Keeper in %s has a Service %s yet", finding.Quote(namespace), finding.Quote(service))
+		suggestNear(found, service, names)
+	}
+}
+
+func keeperPort(keeper *normalized.Form, placed normalized.PlacedService, port int32, at finding.Path, findings *finding.List) {
+	var offered []int32
+	spec := render.Service(keeper, placed).Spec
+	if spec.ClusterIP == corev1.ClusterIPNone {
+		// The name leads straight to a pod, whatever ports the Service lists.
+		host := cmp.Or(placed.Host, keeper.Hosts()[0].Host)
+		offered = slices.DeleteFunc([]int32{host.Ports[engine.ZK], host.Ports[engine.ZKSecure]}, func(number int32) bool { return number == 0 })
+	} else {
+		for _, listed := range spec.Ports {
+			offered = append(offered, listed.Port)
+		}
+	}
+	if len(offered) > 0 && !slices.Contains(offered, port) {
+		findings.Add(finding.UnknownKeeper, at.Child("port"), "%s does not listen on %d", placed.Name, port).Fix("its port is %d", offered[0])
 	}
 }

@@ -100,6 +100,8 @@ func (s subject) zooKeeperHost(host string, node finding.Path) {
 	switch {
 	case host == "" && !s.Covers(node):
 		s.Add(finding.BadLayout, node.Child("host"), "is required")
+	case strings.Contains(host, "@"):
+		s.Add(finding.BadValue, node.Child("host"), "cannot hold credentials").Fix("put them under identity")
 	case host != "" && notAddress != nil && len(validation.IsDNS1123Subdomain(name)) > 0:
 		s.Add(finding.BadValue, node.Child("host"), "%s is not a DNS name or an address", finding.Quote(host)).Fix("give each node its own entry, with the port under port")
 	}

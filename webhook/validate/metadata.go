@@ -75,7 +75,7 @@ func (s subject) annotations(annotations map[string]string, path finding.Path, p
 	if apivalidation.ValidateAnnotationsSize(annotations) != nil {
 		s.Add(finding.BadMetadata, path, "are larger than Kubernetes' limit of 256 KiB")
 	}
-	known := slices.Sorted(maps.Keys(s.form.Macros(s.objects.Hosts[0].Place)))
+	known := slices.Sorted(maps.Keys(s.form.Macros(s.someHost)))
 	for _, key := range slices.Sorted(maps.Keys(annotations)) {
 		s.check(finding.BadMetadata, path.Child(key), strings.ToLower(key), validation.IsQualifiedName)
 		for _, left := range macro.FindAllStringSubmatch(annotations[key], 10) {

@@ -178,7 +178,7 @@ func (s subject) unknownMacro(rule *finding.Rule, path finding.Path, name string
 		defined = append(defined, "{"+known+"}")
 	}
 	found := s.Add(rule, path, "the macro %s is not defined here", finding.Quote("{"+name+"}"))
-	if _, ofHosts := s.form.Macros(s.objects.Hosts[0].Place)[name]; ofHosts {
+	if _, ofHosts := s.form.Macros(s.someHost)[name]; ofHosts {
 		found.Fix("this object has only %s", finding.Enumerate(defined, len(defined)))
 	} else {
 		found.Suggest("{"+name+"}", defined)

@@ -2,7 +2,7 @@ package validate
 
 import (
 	"net/netip"
-	"path"
+	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
@@ -10,8 +10,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/gatehouse-operator/gatehouse/api/engine"
-	"github.com/gatehouse-operator/gatehouse/api/normalized"
 	"github.com/gatehouse-operator/gatehouse/webhook/decode"
 	"github.com/gatehouse-operator/gatehouse/webhook/finding"
 	"github.com/gatehouse-operator/gatehouse/webhook/source"
@@ -35,6 +33,7 @@ func pods(s subject) {
 			s.podSpec(&pod.Spec, at)
 			s.affinity(rendered, at)
 		}
+		s.probePorts(rendered, at)
 		s.mountedVolumes(rendered, pod.Claims, at)
 		if server := at.Child("containers").Index(pod.Server); !s.Has(finding.BadPorts) && !s.Covers(server.Child("ports")) {
 			s.containerPorts(rendered.Containers[pod.Server].Ports, rendered.HostNetwork, server.Child("ports"))
@@ -69,6 +68,10 @@ func (s subject) podSpec(spec *corev1.PodSpec, at finding.Path) {
 	}
 	if spec.Hostname != "" || spec.Subdomain != "" {
 		s.Add(finding.NoEffect, at, "hostname and subdomain have no effect: the StatefulSet sets them")
+	}
+	if security := spec.SecurityContext; security != nil {
+		s.identity(map[string]*int64{"runAsUser": security.RunAsUser, "runAsGroup": security.RunAsGroup, "fsGroup": security.FSGroup},
+			security.SeccompProfile, at.Child("securityContext"))
 	}
 	s.hostAliases(spec.HostAliases, at.Child("hostAliases"))
 	s.scheduling(spec, at)
@@ -141,8 +144,18 @@ func (s subject) volume(volume *corev1.Volume, at finding.Path) {
 		s.missing(finding.BadPod, at, "persistentVolumeClaim", "claimName")
 	case volume.ConfigMap != nil:
 		s.fileMode(volume.ConfigMap.DefaultMode, at.Child("configMap", "defaultMode"))
+		s.projections(volume.ConfigMap.Items, at.Child("configMap", "items"))
 	case volume.Secret != nil:
+		s.projections(volume.Secret.Items, at.Child("secret", "items"))
 		s.fileMode(volume.Secret.DefaultMode, at.Child("secret", "defaultMode"))
+	}
+}
+
+func (s subject) projections(items []corev1.KeyToPath, list finding.Path) {
+	for i, item := range items {
+		if item.Key == "" || !filepath.IsLocal(item.Path) {
+			s.Add(finding.BadPod, list.Index(i), "needs a key, and a relative path without ..")
+		}
 	}
 }
 
@@ -171,64 +184,5 @@ func (s subject) mountedVolumes(spec *corev1.PodSpec, claims []string, at findin
 				}
 			}
 		}
-	})
-}
-
-func serverContainers(s subject) {
-	want := s.form.Engine.Traits().Container
-	for i, pod := range s.form.Pods {
-		template, server := s.trace.Pods[i], pod.Spec.Containers[pod.Server]
-		if template == nil || server.Name == want {
-			if template != nil && s.form.Engine == engine.Keeper && len(template.Value.Spec.Containers) > 0 && pod.Server == len(template.Value.Spec.Containers) {
-				s.Add(finding.DoubtfulPod, s.podPath(i).Child("containers"), "has no container named %s, so a default one is added", want)
-			}
-			continue
-		}
-		if s.form.Engine == engine.Keeper || !strings.Contains(server.Image, "clickhouse") {
-			s.Add(finding.DoubtfulPod, s.podPath(i).Child("containers").Index(pod.Server), "is taken to run the server, since no container is named %s", want)
-		}
-	}
-}
-
-func floatingImages(s subject) {
-	for i, pod := range s.form.Pods {
-		image := pod.Image()
-		if tag := normalized.ImageTag(image); !strings.Contains(image, "@") && !strings.ContainsAny(tag, "0123456789") {
-			s.Add(finding.FloatingImage, s.podPath(i).Child("containers").Index(pod.Server).Child("image"),
-				"%s follows the latest release, so any restart may upgrade the database", finding.Quote(image)).Fix("pin a version")
-		}
-	}
-}
-
-// storage looks at what is really mounted at the data directory.
-func storage(s subject) {
-	dataDir, checked := s.form.Engine.Traits().DataDir, map[int]bool{}
-	for _, host := range s.objects.Hosts {
-		if checked[host.Host.Pod] || s.Has(finding.UnknownTemplate) {
-			continue
-		}
-		checked[host.Host.Pod] = true
-		pod := &s.form.Pods[host.Host.Pod]
-		ref := source.Ref(source.DataClaimRef, s.trace.Hosts[host.InResource].Levels...)
-		mounts := pod.Spec.Containers[pod.Server].VolumeMounts
-		atData := slices.IndexFunc(mounts, func(mount corev1.VolumeMount) bool {
-			return strings.HasPrefix(dataDir+"/", path.Clean(mount.MountPath)+"/")
-		})
-		switch {
-		case ref.Value != "" && !slices.Contains(pod.Claims, ref.Value):
-			s.Add(finding.DoubtfulPod, ref.Path, "has no effect: the pod has a volume of its own with that name, or at %s", dataDir)
-		case atData >= 0 && !isEmptyDir(&pod.Spec, mounts[atData].Name):
-		case len(pod.DataClaims()) > 0:
-			s.Add(finding.NoStorage, s.podPath(host.Host.Pod), "no claim is mounted at %s, so what the server keeps there is lost with the pod", dataDir)
-		default:
-			s.Add(finding.NoStorage, s.spec.Root.Child("defaults", "templates", string(source.DataClaimRef)),
-				"is not set, so the data of hosts without a claim is lost whenever their pod is replaced")
-		}
-	}
-}
-
-func isEmptyDir(spec *corev1.PodSpec, name string) bool {
-	return slices.ContainsFunc(spec.Volumes, func(volume corev1.Volume) bool {
-		return volume.Name == name && (volume.EmptyDir != nil || volume.Ephemeral != nil || len(chosen(volume.VolumeSource)) == 0)
 	})
 }

@@ -1,6 +1,7 @@
 package validate
 
 import (
+	"cmp"
 	"slices"
 
 	chv1 "github.com/gatehouse-operator/gatehouse/api/clickhouse/v1"
@@ -130,6 +131,12 @@ func unusedLevels(s subject) {
 		}
 		shorter("shardsCount", cluster.ShardsCount, len(cluster.Shards), "shards")
 		shorter("replicasCount", cluster.ReplicasCount, len(cluster.Replicas), "replicas")
+		everyShardDecides := len(cluster.Shards) >= max(1, cluster.ShardsCount) && !slices.ContainsFunc(cluster.Shards, func(shard source.Line) bool {
+			return cmp.Or(shard.Count, len(shard.Hosts), cluster.ReplicasCount) == cluster.ReplicasCount
+		})
+		if cluster.ReplicasCount > 0 && everyShardDecides {
+			s.Add(finding.NoEffect, cluster.Path.Child("layout", "replicasCount"), "%d has no effect: every shard has a count or a list of its own", cluster.ReplicasCount)
+		}
 	}
 }
 

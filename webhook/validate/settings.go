@@ -1,6 +1,7 @@
 package validate
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -22,7 +23,9 @@ func fileSyntax(s subject) {
 			continue
 		}
 		outline, err := configfile.Parse(entry.Key, entry.Text())
-		if err != nil {
+		if text := strings.TrimSpace(entry.Text()); !configfile.IsMerged(entry.Key) && (strings.HasPrefix(text, "<clickhouse>") || strings.HasPrefix(text, "<yandex>")) {
+			s.Add(finding.NoEffect, entry.Path, "is not read as configuration").Fix("end its name with .xml")
+		} else if err != nil {
 			s.Add(finding.BadFile, entry.Path, "is malformed: %s", err)
 		} else if !slices.Contains([]string{"", "clickhouse", "yandex"}, outline.Root) {
 			s.Add(finding.BadFile, entry.Path, "has the root element <%s>, which the server cannot merge", outline.Root).Fix("use <clickhouse>")
@@ -42,6 +45,8 @@ func serverSettingNames(s subject) {
 			// Lower levels go into conf.d, which the server merges into its users too.
 			if i < len(s.spec.Settings) {
 				s.Add(finding.DoubtfulSetting, entry.Path, "has no effect among the server's settings").Fix("move it under spec.configuration.%s", names[0])
+			} else if names[0] == "profiles" && len(names) > 2 {
+				s.profileSetting(strings.Join(names[2:], "/"), entry.Path)
 			}
 		case s.spec.Engine == engine.Keeper:
 			s.keeperSetting(names, entry.Path)
@@ -91,19 +96,60 @@ func (s subject) keeperSetting(names []string, at finding.Path) {
 }
 
 func profileSettingNames(s subject) {
-	eachOwned(s.spec.Profiles, func(_, key string, entry source.Entry) {
-		name, below, _ := strings.Cut(key, "/")
-		if name == "constraints" {
-			name, _, _ = strings.Cut(below, "/")
-		}
-		switch {
-		case s.Flooded() || name == "profile" || name == "" || s.isCustomSetting(name) || catalogue.Profile.Has(name):
-		case catalogue.Server.Has(name):
-			s.Add(finding.DoubtfulSetting, entry.Path, "%s is a server setting", name).Fix("move it to spec.configuration.settings")
-		default:
-			s.unknownSetting(catalogue.Profile, "profile setting", name, entry.Path)
+	eachOwned(s.spec.Profiles, func(_, key string, entry source.Entry) { s.profileSetting(key, entry.Path) })
+}
+
+func (s subject) profileSetting(key string, at finding.Path) {
+	name, below, _ := strings.Cut(key, "/")
+	if name == "constraints" {
+		name, _, _ = strings.Cut(below, "/")
+	}
+	switch {
+	case s.Flooded() || name == "profile" || name == "" || s.isCustomSetting(name) || catalogue.Profile.Has(name):
+	case catalogue.Server.Has(name):
+		s.Add(finding.DoubtfulSetting, at, "%s is a server setting", name).Fix("move it to spec.configuration.settings")
+	default:
+		s.unknownSetting(catalogue.Profile, "profile setting", name, at)
+	}
+}
+
+func quotaKeys(s subject) {
+	limits := strings.Fields(`duration randomize queries query_selects query_inserts errors result_rows result_bytes read_rows read_bytes
+		written_bytes execution_time failed_sequential_authentications queries_per_normalized_hash`)
+	eachOwned(s.spec.Quotas, func(_, key string, entry source.Entry) {
+		switch name, limit, _ := strings.Cut(key, "/"); {
+		case s.Flooded() || strings.HasPrefix(name, "keyed") || strings.HasSuffix(name, "_prefix_bits"):
+		case !strings.HasPrefix(name, "interval"):
+			s.Add(finding.DoubtfulSetting, entry.Path, "limits nothing").Fix("limits go below interval, as in interval/queries")
+		case !slices.Contains(limits, limit):
+			s.Add(finding.DoubtfulSetting, entry.Path, "%s is not a limit of a quota", finding.Quote(limit)).Suggest(limit, limits)
 		}
 	})
+}
+
+// shadowedByFiles finds what a lower level writes in vain, since the server reads config.d last.
+func shadowedByFiles(s subject) {
+	setBy, names := map[string]string{}, map[string]bool{}
+	for _, file := range s.form.Common.Files {
+		outline, _ := configfile.Parse(file.Name, file.Text) // The rule fileSyntax reports it.
+		for element := range outline.Paths {
+			if !file.Stock {
+				setBy[element], names[file.Name] = file.Name, true
+			}
+		}
+	}
+	for _, level := range s.spec.Levels() {
+		for _, entry := range level.Settings.Sorted() {
+			if file := setBy[entry.Key]; file != "" {
+				s.Add(finding.NoEffect, entry.Path, "has no effect: the top-level file %s sets it too, and is read later", file).Fix("move that file to conf.d/")
+			}
+		}
+		for _, entry := range level.Files.Sorted() {
+			if names[path.Base(entry.Key)] && normalize.SectionOf(entry.Key, normalize.HostSection) == normalize.HostSection {
+				s.Add(finding.NoEffect, entry.Path, "does not replace the top-level file of that name, which is read later").Fix("start that file's key with conf.d/")
+			}
+		}
+	}
 }
 
 // settingValues only warns, since a setting's type may differ in the user's version.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/gatehouse-operator/gatehouse/api/engine"
 	"github.com/gatehouse-operator/gatehouse/api/manifest"
+	"github.com/gatehouse-operator/gatehouse/api/normalized"
 	"github.com/gatehouse-operator/gatehouse/webhook/catalogue"
 	"github.com/gatehouse-operator/gatehouse/webhook/finding"
 	"github.com/gatehouse-operator/gatehouse/webhook/normalize"
@@ -63,12 +64,21 @@ func userNetworks(s subject) {
 				open = isEverywhere(value)
 			case "networks/host_regexp":
 				s.hostPattern(value, entry.Path)
-				open = strings.Trim(value, "^$") == ".*"
+				open = slices.Contains([]string{".", ".*", ".+"}, strings.Trim(value, "^$"))
 			}
-			if open {
+			if open && user == normalize.DefaultUser && !s.hasLogin(user) {
+				s.Add(finding.WeakAccess, entry.Path, "%s lets the user default connect from anywhere, with no password", finding.Quote(value)).Fix("set default/password")
+			} else if open {
 				s.Add(finding.WeakAccess, entry.Path, "%s lets the user %s connect from anywhere", finding.Quote(value), finding.Quote(user))
 			}
 		}
+	})
+}
+
+func (s subject) hasLogin(user string) bool {
+	return slices.ContainsFunc(normalize.PasswordKeys(), func(key string) bool {
+		entry := s.spec.Users[user+"/"+key]
+		return entry.Text() != "" || entry.From != nil
 	})
 }
 
@@ -91,7 +101,7 @@ func (s subject) network(text string, at finding.Path) {
 
 func isEverywhere(network string) bool {
 	prefix, err := netip.ParsePrefix(strings.TrimSpace(network))
-	return err == nil && prefix.Bits() == 0
+	return err == nil && prefix.Bits() == 0 || strings.HasSuffix(network, "/0.0.0.0") || strings.HasSuffix(network, "/::")
 }
 
 // hostPattern refuses only what every dialect does, since ClickHouse's is not Go's.
@@ -145,18 +155,23 @@ func profilesAndQuotas(s subject) {
 	for path := range normalize.UserFileOutline(s.form) {
 		define(path)
 	}
-	for _, setting := range s.form.Access.Profiles {
-		define("profiles/" + setting.Path)
+	for _, setting := range slices.Concat(s.form.HostSettings...) {
+		define(setting.Path)
 	}
-	for _, setting := range s.form.Access.Quotas {
-		define("quotas/" + setting.Path)
+	for kind, settings := range map[string][]normalized.Setting{"profile": s.form.Access.Profiles, "quota": s.form.Access.Quotas} {
+		for _, setting := range settings {
+			if define(kind + "s/" + setting.Path); setting.Remove {
+				delete(defined[kind], setting.Path)
+			}
+		}
 	}
 	refer := func(kind string, at finding.Path, names ...string) {
 		for _, name := range names {
 			if !defined[kind][name] && name != "" && !strings.Contains(name, "{") {
 				found := s.Add(finding.BadUser, at, "the %s %s is not defined in %ss or in a file", kind, finding.Quote(name), kind)
-				found.Suggest(name, slices.Sorted(maps.Keys(defined[kind])))
-				found.Tolerated = s.mountsOwnConfiguration()
+				if found.Tolerated = s.mountsOwnConfiguration(); !s.Flooded() {
+					found.Suggest(name, slices.Sorted(maps.Keys(defined[kind])))
+				}
 			}
 		}
 	}
@@ -170,6 +185,9 @@ func profilesAndQuotas(s subject) {
 			refer(key, entry.Path, entry.Values...)
 		}
 	})
+	for _, key := range []string{"default_profile", "system_profile"} {
+		refer("profile", s.spec.Settings[key].Path, s.spec.Settings[key].Values...)
+	}
 	refer("profile", s.spec.DDLProfile.Path, s.spec.DDLProfile.Value)
 }
 

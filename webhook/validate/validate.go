@@ -18,12 +18,14 @@ type subject struct {
 	form    *normalized.Form
 	trace   *normalize.Trace
 	objects *render.Objects
+	// someHost is a place at which every macro is defined.
+	someHost normalized.Place
 }
 
 // writtenRules hold for a spec by itself, whatever is merged into it later.
 var writtenRules = []func(subject){
 	misplacedRefs, ignoredTemplateMetadata, ignoredHostTemplateFields, placementRules, clusterNames, domainPattern,
-	ownAnnotations, zooKeeperBlocks, fileSyntax, serverSettingNames, profileSettingNames, settingValues,
+	ownAnnotations, zooKeeperBlocks, fileSyntax, serverSettingNames, profileSettingNames, settingValues, quotaKeys,
 	userKeys, userNetworks, userGrants,
 }
 
@@ -32,7 +34,7 @@ var resolvedRules = []func(subject){
 	unknownRefs, unusedTemplates, unusedLevels, misplacedOptions,
 	hostNames, objectNames, collisions, secretCollisions, objectSizes, childMetadata,
 	hostPorts, pods, serverContainers, floatingImages, storage, claims, services, sharedAddresses, servicePaths,
-	profilesAndQuotas, replicasWithoutKeeper, evenEnsemble,
+	hiddenConfiguration, unusableStorage, otherListeners, keeperProbes, shadowedByFiles, profilesAndQuotas, replicasWithoutKeeper, evenEnsemble,
 }
 
 // Resource judges an installation or a Keeper. Without a form, it judges what it can.
@@ -45,6 +47,7 @@ func Resource(spec *source.Spec, form *normalized.Form, trace *normalize.Trace, 
 		return
 	}
 	s.objects = render.All(form, render.Facts{})
+	s.someHost = s.objects.Hosts[0].Place
 	for _, rule := range resolvedRules {
 		rule(s)
 	}
@@ -65,6 +68,7 @@ func Template(spec *source.Spec, findings *finding.List) {
 	for _, template := range spec.Services {
 		s.serviceSpec(&template.Value.Spec, template.Path.Child("spec"))
 	}
+	namesInTemplate(s)
 	if len(spec.UseTemplates) > 0 {
 		s.Add(finding.NoEffect, spec.Root.Child("useTemplates"), "has no effect in a template")
 	}

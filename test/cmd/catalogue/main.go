@@ -12,7 +12,7 @@ import (
 
 var queries = map[string]string{
 	"version":    "SELECT extract(version(), '^[0-9]+[.][0-9]+')",
-	"server":     "SELECT DISTINCT splitByChar('.', name)[1] AS top FROM system.server_settings ORDER BY top",
+	"server":     "SELECT DISTINCT if(name LIKE '%.%', splitByChar('.', name)[1], name || ':' || type) AS top FROM system.server_settings ORDER BY top",
 	"profile":    "SELECT name || ':' || type FROM system.settings ORDER BY name",
 	"merge_tree": "SELECT name || ':' || type FROM system.merge_tree_settings ORDER BY name",
 }

@@ -1,0 +1,170 @@
+package validate
+
+import (
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/gatehouse-operator/gatehouse/api/engine"
+	"github.com/gatehouse-operator/gatehouse/api/normalized"
+	"github.com/gatehouse-operator/gatehouse/webhook/finding"
+	"github.com/gatehouse-operator/gatehouse/webhook/source"
+)
+
+func serverContainers(s subject) {
+	want := s.form.Engine.Traits().Container
+	for i, pod := range s.form.Pods {
+		template, server := s.trace.Pods[i], pod.Spec.Containers[pod.Server]
+		if template == nil || server.Name == want {
+			if template != nil && s.form.Engine == engine.Keeper && len(template.Value.Spec.Containers) > 0 && pod.Server == len(template.Value.Spec.Containers) {
+				s.Add(finding.DoubtfulPod, s.podPath(i).Child("containers"), "has no container named %s, so a default one is added", want)
+			}
+			continue
+		}
+		if s.form.Engine == engine.Keeper || !strings.Contains(server.Image, "clickhouse") {
+			s.Add(finding.DoubtfulPod, s.podPath(i).Child("containers").Index(pod.Server), "is taken to run the server, since no container is named %s", want)
+		}
+	}
+}
+
+func floatingImages(s subject) {
+	for i, pod := range s.form.Pods {
+		s.floatingImage(pod.Image(), s.podPath(i).Child("containers").Index(pod.Server))
+	}
+}
+
+func (s subject) floatingImage(image string, container finding.Path) {
+	if !strings.Contains(image, "@") && !strings.ContainsAny(normalized.ImageTag(image), "0123456789") {
+		s.Add(finding.FloatingImage, container.Child("image"), "%s follows the latest release, so any restart may upgrade the database", finding.Quote(image)).Fix("pin a version")
+	}
+}
+
+// storage looks at what is really mounted at the data directory.
+func storage(s subject) {
+	dataDir, checked := s.form.Engine.Traits().DataDir, map[int]bool{}
+	for _, host := range s.objects.Hosts {
+		if checked[host.Host.Pod] || s.Has(finding.UnknownTemplate) {
+			continue
+		}
+		checked[host.Host.Pod] = true
+		pod := &s.form.Pods[host.Host.Pod]
+		ref := source.Ref(source.DataClaimRef, s.trace.Hosts[host.InResource].Levels...)
+		mounts := pod.Spec.Containers[pod.Server].VolumeMounts
+		atData := slices.IndexFunc(mounts, func(mount corev1.VolumeMount) bool {
+			return strings.HasPrefix(dataDir+"/", path.Clean(mount.MountPath)+"/")
+		})
+		switch {
+		case ref.Value != "" && !slices.Contains(pod.Claims, ref.Value):
+			s.Add(finding.DoubtfulPod, ref.Path, "has no effect: the pod has a volume of its own with that name, or at %s", dataDir)
+		case atData >= 0 && !isEmptyDir(&pod.Spec, mounts[atData].Name):
+		case len(pod.DataClaims()) > 0:
+			s.Add(finding.NoStorage, s.podPath(host.Host.Pod), "no claim is mounted at %s, so what the server keeps there is lost with the pod", dataDir)
+		default:
+			s.Add(finding.NoStorage, s.spec.Root.Child("defaults", "templates", string(source.DataClaimRef)),
+				"is not set, so the data of hosts without a claim is lost whenever their pod is replaced")
+		}
+	}
+}
+
+func isEmptyDir(spec *corev1.PodSpec, name string) bool {
+	return slices.ContainsFunc(spec.Volumes, func(volume corev1.Volume) bool {
+		return volume.Name == name && (volume.EmptyDir != nil || volume.Ephemeral != nil || len(chosen(volume.VolumeSource)) == 0)
+	})
+}
+
+// hiddenConfiguration finds mounts that take the place of ours.
+func hiddenConfiguration(s subject) {
+	traits := s.form.Engine.Traits()
+	holds := map[string]string{traits.CommonDir: "clusters, settings and files", traits.UsersDir: "users and passwords", traits.HostDir: "host's ports and identity"}
+	for index, pod := range s.form.Pods {
+		for i, mount := range pod.Spec.Containers[pod.Server].VolumeMounts {
+			if hidden := holds[path.Clean(mount.MountPath)+"/"]; hidden != "" {
+				s.Add(finding.DoubtfulPod, s.podPath(index).Child("containers").Index(pod.Server).Child("volumeMounts").Index(i),
+					"takes the place of the directory in which the server would find the %s", hidden).Fix("use spec.configuration.files instead")
+			}
+		}
+	}
+}
+
+func unusableStorage(s subject) {
+	hosts := map[int]int{}
+	for _, host := range s.objects.Hosts {
+		hosts[host.Host.Pod]++
+	}
+	for index, pod := range s.form.Pods {
+		for _, mount := range pod.Spec.Containers[pod.Server].VolumeMounts {
+			claim, isData := s.form.Claim(mount.Name), path.Clean(mount.MountPath) == s.form.Engine.Traits().DataDir
+			shared := slices.IndexFunc(pod.Spec.Volumes, func(volume corev1.Volume) bool {
+				return volume.Name == mount.Name && volume.PersistentVolumeClaim != nil
+			})
+			switch {
+			case isData && shared >= 0 && hosts[index] > 1 && mount.SubPathExpr == "":
+				s.Add(finding.DoubtfulPod, s.podPath(index).Child("volumes").Index(shared), "several hosts would share one data directory").Fix("use a claim template")
+			case claim == nil:
+			case claim.Spec.VolumeMode != nil && *claim.Spec.VolumeMode == corev1.PersistentVolumeBlock:
+				s.Add(finding.BadClaim, s.spec.Claim(claim.Name).Path.Child("spec", "volumeMode"), "a block device cannot be mounted as a directory")
+			case isData && slices.Equal(claim.Spec.AccessModes, []corev1.PersistentVolumeAccessMode{corev1.ReadOnlyMany}):
+				s.Add(finding.DoubtfulPod, s.spec.Claim(claim.Name).Path.Child("spec", "accessModes"), "the server must write to its data directory")
+			}
+		}
+	}
+}
+
+// eachEffective visits the entry that each distinct host has under a key, if it has one.
+func (s subject) eachEffective(key string, visit func(host *normalized.Host, entry source.Entry)) {
+	for _, host := range s.distinctHosts() {
+		entry, set := s.spec.Settings[key]
+		for _, level := range slices.Backward(s.trace.Hosts[host.InResource].Levels) {
+			if own, overrides := level.Settings[key]; overrides {
+				entry, set = own, true
+			}
+		}
+		if set && len(entry.Values) > 0 {
+			visit(host.Host, entry)
+		}
+	}
+}
+
+func otherListeners(s subject) {
+	for _, key := range []string{"prometheus/port", "mysql_port", "postgresql_port", "grpc_port", "interserver_https_port"} {
+		s.eachEffective(key, func(host *normalized.Host, entry source.Entry) {
+			for _, port := range s.form.Engine.Traits().Ports {
+				if number, open := host.Ports[port.Name]; open && strconv.Itoa(int(number)) == entry.Text() {
+					s.Add(finding.DoubtfulSetting, entry.Path, "%d is also the host's %s", number, port.Field)
+				}
+			}
+		})
+	}
+}
+
+// keeperProbes finds settings under which the default probes can never pass.
+func keeperProbes(s subject) {
+	if s.form.Engine != engine.Keeper {
+		return
+	}
+	server := func(host *normalized.Host) *corev1.Container {
+		return &s.form.Pods[host.Pod].Spec.Containers[s.form.Pods[host.Pod].Server]
+	}
+	for _, key := range []string{"keeper_server/four_letter_word_white_list", "keeper_server/four_letter_word_allow_list"} {
+		s.eachEffective(key, func(host *normalized.Host, entry source.Entry) {
+			if !strings.Contains(entry.Text(), "ruok") && !strings.Contains(entry.Text(), "*") && server(host).LivenessProbe == nil {
+				s.Add(finding.DoubtfulSetting, entry.Path, "lacks ruok, which the liveness probe sends").Fix("add ruok, and mntr for the pods' roles")
+			}
+		})
+	}
+	s.eachEffective("keeper_server/http_control/port", func(host *normalized.Host, entry source.Entry) {
+		if entry.Text() != strconv.Itoa(engine.KeeperReadinessPort) && server(host).ReadinessProbe == nil {
+			s.Add(finding.DoubtfulSetting, entry.Path, "the readiness probe asks port %d", engine.KeeperReadinessPort).Fix("give the container a readinessProbe of its own")
+		}
+	})
+	for _, host := range s.distinctHosts() {
+		for _, port := range s.form.Engine.Traits().Ports {
+			if host.Host.Ports[port.Name] == engine.KeeperReadinessPort {
+				s.Add(finding.DoubtfulSetting, s.portPath(host.Place, port), "%d is also the port of the readiness endpoint", engine.KeeperReadinessPort)
+			}
+		}
+	}
+}
