@@ -40,6 +40,7 @@ func (p *pass) converge(ctx context.Context, form *normalized.Form) error {
 		}
 	}
 	c := &convergence{pass: p, input: plan.Input{Form: form, Owner: p.owner(), Generation: p.resource.Generation, Live: live}}
+	c.input.KeeperRoles = p.keeperRoles(ctx, form, live)
 	next, err := c.prepare(ctx)
 	if err != nil {
 		return err
@@ -70,7 +71,7 @@ func (c *convergence) prepare(ctx context.Context) (plan.Plan, error) {
 	if err := errors.Join(credentialsErr, keepersErr); err != nil {
 		return plan.Plan{}, err
 	}
-	c.input.Desired, c.input.PeerIPs, c.input.KeeperRoles = render.All(form, facts), facts.PeerIPs, c.keeperRoles(ctx, form, c.input.Live)
+	c.input.Desired, c.input.PeerIPs = render.All(form, facts), facts.PeerIPs
 	return plan.Next(c.input), nil
 }
 

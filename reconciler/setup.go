@@ -63,8 +63,7 @@ func NewManager(ctx context.Context, config *rest.Config, managed manager.Option
 	if err != nil {
 		return nil, err
 	}
-	engines := []engine.Engine{engine.ClickHouse, engine.Keeper}
-	for _, e := range engines {
+	for _, e := range engine.All() {
 		if err := checkDefinition(ctx, api, e); err != nil {
 			return nil, err
 		}
@@ -82,7 +81,7 @@ func NewManager(ctx context.Context, config *rest.Config, managed manager.Option
 	if err != nil {
 		return nil, err
 	}
-	for _, e := range engines {
+	for _, e := range engine.All() {
 		r := &reconciler{Options: options, engine: e, api: api, resources: mgr.GetCache(), events: mgr.GetEventRecorder("gatehouse")}
 		if err := r.register(ctx, mgr); err != nil {
 			return nil, fmt.Errorf("setting up the loop for %s: %w", e, err)

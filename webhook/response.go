@@ -48,7 +48,7 @@ func withinBudget(warnings []string) []string {
 	spent := 0
 	for i, warning := range warnings {
 		if spent += len(warning); spent > warningBudget {
-			return append(warnings[:i:i], finding.Count(len(warnings)-i, "more warning")+", which kubectl gatehouse validate lists")
+			return append(warnings[:i:i], finding.MoreWarnings(len(warnings)-i))
 		}
 	}
 	return warnings

@@ -13,6 +13,11 @@ const (
 	Keeper     Engine = "Keeper"
 )
 
+// All returns both engines.
+func All() []Engine {
+	return []Engine{ClickHouse, Keeper}
+}
+
 // The API groups, which also prefix the labels of child objects.
 const (
 	ClickHouseGroup = "clickhouse.altinity.com"

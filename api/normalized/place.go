@@ -40,6 +40,15 @@ func (f *Form) Hosts() []Place {
 	return places
 }
 
+// HostsByStatefulSet indexes the hosts by the name under which two forms know the same one.
+func (f *Form) HostsByStatefulSet() map[string]Place {
+	places := map[string]Place{}
+	for _, place := range f.Hosts() {
+		places[place.Host.StatefulSet] = place
+	}
+	return places
+}
+
 // OfCluster widens a place to its cluster.
 func (p Place) OfCluster() Place {
 	return Place{Cluster: p.Cluster, ClusterIndex: p.ClusterIndex}

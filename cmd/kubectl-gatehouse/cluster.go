@@ -17,8 +17,6 @@ import (
 	"github.com/gatehouse-operator/gatehouse/webhook"
 )
 
-var engines = []engine.Engine{engine.ClickHouse, engine.Keeper}
-
 func (p *plugin) connect() (client.Reader, error) {
 	config, err := p.kubeconfig.ClientConfig()
 	if err != nil {
@@ -68,7 +66,7 @@ func resolve(argument string, get func(e engine.Engine, name string) (*stored.Re
 	}
 	var found *stored.Resource
 	var foundEngine engine.Engine
-	for _, e := range engines {
+	for _, e := range engine.All() {
 		if traits := e.Traits(); qualified && kind != traits.Short && !strings.EqualFold(strings.TrimSuffix(kind, "s"), traits.Kind.Kind) {
 			continue
 		}

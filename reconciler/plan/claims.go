@@ -74,7 +74,7 @@ func (p *planner) claim(desired *corev1.PersistentVolumeClaim, record claimRecor
 // belongsToAnother lets a claim without any resource's labels be used, as a StatefulSet would:
 // that is how a volume is restored from a snapshot.
 func (p *planner) belongsToAnother(claim *corev1.PersistentVolumeClaim) bool {
-	for _, e := range []engine.Engine{engine.ClickHouse, engine.Keeper} {
+	for _, e := range engine.All() {
 		if name := claim.Labels[e.NameLabel()]; name != "" && (e != p.Form.Engine || name != p.Form.Name) {
 			return true
 		}

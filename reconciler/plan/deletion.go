@@ -63,7 +63,7 @@ func (d Deletion) claim(claim *corev1.PersistentVolumeClaim) (step Step, needed 
 	case !ours:
 		return Step{}, false
 	case d.Form.DeletesWithResource(record.Template):
-		return Step{Action: Delete, Object: claim, Reason: "DeletingClaim", Message: "Deleting the claim " + claim.Name}, true
+		return deleteClaim(claim), true
 	}
 	// The label may lag behind a policy that was changed a moment ago.
 	patch := metadataPatch{UID: string(claim.UID), Labels: changes{label: new(string(manifest.Retain))}}

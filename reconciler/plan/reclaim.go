@@ -39,8 +39,12 @@ func (p *planner) leftoverClaim(claim *corev1.PersistentVolumeClaim, left remain
 		p.await("another host of its shard to be ready, before the claim %s is deleted", claim.Name)
 	default:
 		p.await("the removal of the claim %s", claim.Name)
-		p.Disruptions = append(p.Disruptions, Step{Action: Delete, Object: claim, Reason: "DeletingClaim", Message: "Deleting the claim " + claim.Name})
+		p.Disruptions = append(p.Disruptions, deleteClaim(claim))
 	}
+}
+
+func deleteClaim(claim *corev1.PersistentVolumeClaim) Step {
+	return Step{Action: Delete, Object: claim, Reason: "DeletingClaim", Message: "Deleting the claim " + claim.Name}
 }
 
 // release gives a claim up for good, so that no later edit can cause its deletion.

@@ -78,9 +78,8 @@ func (h textHashes) of(files map[string]string) string {
 	return normalized.Hash(hashed)
 }
 
-// Support returns the objects that pods depend on or are reached through:
-// all but claims and StatefulSets.
-func (o *Objects) Support() []client.Object {
+// List returns all objects, in an order in which they can be created.
+func (o *Objects) List() []client.Object {
 	list := []client.Object{o.Common}
 	for _, secret := range o.Secrets {
 		list = append(list, secret)
@@ -94,12 +93,6 @@ func (o *Objects) Support() []client.Object {
 	for _, budget := range o.Budgets {
 		list = append(list, budget)
 	}
-	return list
-}
-
-// List returns all objects, in an order in which they can be created.
-func (o *Objects) List() []client.Object {
-	list := o.Support()
 	for _, host := range o.Hosts {
 		for _, claim := range host.Claims {
 			list = append(list, claim)

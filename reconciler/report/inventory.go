@@ -33,15 +33,13 @@ func (r *Reporter) describe(form *normalized.Form) {
 	}
 }
 
-// count also dates the absence of pods, which only the last status remembers.
 func (r *Reporter) count(observed plan.Plan) {
 	r.HostsReady, r.HostsCompleted, r.HostsDelete = 0, 0, observed.Leaving
 	var down, held []status.WaitingHost
-	for i, host := range observed.Hosts {
+	for _, host := range observed.Hosts {
 		waiting := status.WaitingHost{Name: host.Name, For: bounded(host.Awaits)}
 		if host.Missing {
 			waiting.MissingSince = r.missingSince(host.Name)
-			observed.Hosts[i].DownSince = waiting.MissingSince.Time
 		}
 		if host.Ready {
 			r.HostsReady++
@@ -58,6 +56,7 @@ func (r *Reporter) count(observed plan.Plan) {
 	r.HostsWaiting, r.RetainedClaims = first(slices.Concat(down, held)), first(observed.Retained)
 }
 
+// missingSince dates the absence of a pod, which only the status remembers.
 func (r *Reporter) missingSince(host string) *metav1.Time {
 	for _, waiting := range r.HostsWaiting {
 		if waiting.Name == host && waiting.MissingSince != nil {

@@ -162,6 +162,9 @@ func (r *Reporter) worstProblem(form *normalized.Form, observed plan.Plan) (prob
 	}
 	patience := time.Duration(form.Policy.ReadySeconds) * time.Second
 	for _, host := range observed.Hosts {
+		if host.Missing {
+			host.DownSince = r.missingSince(host.Name).Time
+		}
 		if host.DownSince.IsZero() {
 			continue
 		}

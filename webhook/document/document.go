@@ -40,7 +40,7 @@ type Document struct {
 
 // Engine returns the engine that the resource runs, or "" for the other kinds.
 func (d *Document) Engine() engine.Engine {
-	for _, e := range []engine.Engine{engine.ClickHouse, engine.Keeper} {
+	for _, e := range engine.All() {
 		if d.Resource != nil && d.Resource.Kind == e.Traits().Kind.Kind {
 			return e
 		}

@@ -42,9 +42,8 @@ func checkMetadata(meta *metav1.ObjectMeta, findings *finding.List) {
 	complaints := apivalidation.ValidateObjectMeta(&written, true, apivalidation.NameIsDNSSubdomain, field.NewPath("metadata"))
 	slices.SortFunc(complaints, func(a, b *field.Error) int { return cmp.Compare(a.Error(), b.Error()) })
 	for _, complaint := range complaints {
-		problem, _, _ := strings.Cut(complaint.ErrorBody(), " (e.g.")
 		if path := finding.Path(complaint.Field); !findings.Covers(path) {
-			findings.Add(finding.BadMetadata, path, "%s", problem)
+			findings.Add(finding.BadMetadata, path, "%s", finding.Brief(complaint.ErrorBody()))
 		}
 	}
 }

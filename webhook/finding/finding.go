@@ -45,10 +45,16 @@ func (f *Finding) Fix(format string, args ...any) {
 
 // Suggest offers the valid name that is nearest to a wrong one, or else all of them.
 func (f *Finding) Suggest(wrong string, valid []string) {
+	if len(valid) > 0 {
+		f.Fix("choose from %s", Enumerate(valid, 15))
+		f.SuggestNear(wrong, valid)
+	}
+}
+
+// SuggestNear offers a valid name only if one is near the wrong one.
+func (f *Finding) SuggestNear(wrong string, valid []string) {
 	if nearest := Nearest(wrong, valid); nearest != "" {
 		f.Fix("did you mean %q?", nearest)
-	} else if len(valid) > 0 {
-		f.Fix("choose from %s", Enumerate(valid, 15))
 	}
 }
 

@@ -56,3 +56,14 @@ func Within(edits int, wrong string, valid []string) string {
 	}
 	return nearest
 }
+
+// Brief drops the examples and the regular expression from one of Kubernetes' complaints.
+func Brief(complaint string) string {
+	complaint, _, _ = strings.Cut(complaint, " (e.g.")
+	return complaint
+}
+
+// MoreWarnings stands for the warnings that there is no room for.
+func MoreWarnings(n int) string {
+	return Count(n, "more warning") + ", which kubectl gatehouse validate lists"
+}

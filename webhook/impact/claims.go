@@ -28,10 +28,8 @@ func claimNames(form *normalized.Form) map[string][]string {
 
 // tally sorts out what an update takes away.
 type tally struct {
-	Change
+	comparison
 
-	wanted                     map[string]bool
-	hosts                      map[string]normalized.Place
 	removed, deleted, retained []string
 	// lastCopies are the hosts whose data would be gone for good, without consent.
 	lastCopies []string
@@ -39,13 +37,8 @@ type tally struct {
 	unreplicated bool
 }
 
-func losses(change Change, findings *finding.List) {
-	t := tally{Change: change, wanted: map[string]bool{}, hosts: byStatefulSet(change.New)}
-	for _, names := range claimNames(change.New) {
-		for _, name := range names {
-			t.wanted[name] = true
-		}
-	}
+func losses(change comparison, findings *finding.List) {
+	t := tally{comparison: change}
 	for _, cluster := range change.Old.Clusters {
 		for _, shard := range cluster.Shards {
 			t.shard(shard, cluster.ZooKeeper != nil || change.Old.Engine == engine.Keeper)
@@ -57,19 +50,14 @@ func losses(change Change, findings *finding.List) {
 				keys.AllowDataLoss, strings.Join(slices.Concat(change.New.Policy.AllowDataLoss, t.lastCopies), ","))
 		return
 	}
-	report := func(verb, noun string, names []string) {
-		if len(names) > 0 {
-			findings.Add(finding.Removal, "", "this %s %s: %s", verb, finding.Count(len(names), noun), finding.Enumerate(names, named))
-		}
-	}
-	report("deletes the data of", "claim", t.deleted)
+	announce(findings, finding.Removal, "deletes the data of", "claim", t.deleted)
 	if t.unreplicated {
 		findings.Add(finding.Removal, "", "without zookeeper, the replicas that stay may not have that data")
 	}
 	if !slices.Contains(change.New.Policy.Keep, "StatefulSet") {
-		report("removes", "host", t.removed)
+		announce(findings, finding.Removal, "removes", "host", t.removed)
 	}
-	report("leaves behind, retained,", "claim", t.retained)
+	announce(findings, finding.Removal, "leaves behind, retained,", "claim", t.retained)
 }
 
 // shard finds a shard safe if one of its hosts keeps all its data claims.
@@ -77,7 +65,7 @@ func (t *tally) shard(shard normalized.Shard, replicated bool) {
 	var losers []string
 	safe := false
 	for _, host := range shard.Hosts {
-		if t.hosts[host.StatefulSet].Host == nil {
+		if t.after[host.StatefulSet].Host == nil {
 			t.removed = append(t.removed, host.StatefulSet)
 		}
 		pod := &t.Old.Pods[host.Pod]
@@ -106,7 +94,7 @@ func (t *tally) shard(shard normalized.Shard, replicated bool) {
 }
 
 // dataMoves finds hosts that keep a claim, but no longer look for their data in it.
-func dataMoves(change Change, findings *finding.List) {
+func dataMoves(change comparison, findings *finding.List) {
 	dataClaim := func(form *normalized.Form, host *normalized.Host) string {
 		pod := &form.Pods[host.Pod]
 		for _, mount := range pod.Spec.Containers[pod.Server].VolumeMounts {
@@ -116,10 +104,9 @@ func dataMoves(change Change, findings *finding.List) {
 		}
 		return ""
 	}
-	before := byStatefulSet(change.Old)
 	var moved []string
 	for _, place := range change.New.Hosts() {
-		if old := before[place.Host.StatefulSet].Host; old != nil {
+		if old := change.before[place.Host.StatefulSet].Host; old != nil {
 			if had := dataClaim(change.Old, old); had != dataClaim(change.New, place.Host) && slices.Contains(change.New.Pods[place.Host.Pod].Claims, had) {
 				moved = append(moved, place.Host.StatefulSet)
 			}
@@ -131,7 +118,7 @@ func dataMoves(change Change, findings *finding.List) {
 	}
 }
 
-func retentionEnds(change Change, findings *finding.List) {
+func retentionEnds(change comparison, findings *finding.List) {
 	eachKept(change, func(old, wanted *normalized.Claim, names []string) {
 		if old.ReclaimPolicy == manifest.Retain && wanted.ReclaimPolicy != manifest.Retain {
 			findings.Add(finding.Removal, change.ClaimPath(wanted.Name), "is no longer Retain, so removing a host will delete its claim: %s", finding.Enumerate(names, named))
@@ -140,12 +127,10 @@ func retentionEnds(change Change, findings *finding.List) {
 }
 
 // eachKept visits the templates of both forms that have claims in both.
-func eachKept(change Change, visit func(old, wanted *normalized.Claim, names []string)) {
-	before, after := claimNames(change.Old), claimNames(change.New)
+func eachKept(change comparison, visit func(old, wanted *normalized.Claim, names []string)) {
 	for i := range change.New.Claims {
 		wanted := &change.New.Claims[i]
-		kept := slices.DeleteFunc(after[wanted.Name], func(name string) bool { return !slices.Contains(before[wanted.Name], name) })
-		if len(kept) > 0 {
+		if kept := change.kept[wanted.Name]; len(kept) > 0 {
 			visit(change.Old.Claim(wanted.Name), wanted, kept)
 		}
 	}
@@ -160,7 +145,7 @@ func Shrinks(old, wanted *normalized.Form) bool {
 }
 
 // shrinking lets a request go back down as far as the volumes' real size, to undo a growth that failed.
-func shrinking(change Change, findings *finding.List) {
+func shrinking(change comparison, findings *finding.List) {
 	eachKept(change, func(old, wanted *normalized.Claim, names []string) {
 		asked, before := wanted.Spec.Resources.Requests.Storage(), old.Spec.Resources.Requests.Storage()
 		if asked.Cmp(*before) >= 0 {
@@ -180,7 +165,7 @@ func shrinking(change Change, findings *finding.List) {
 	})
 }
 
-func frozenClaims(change Change, findings *finding.List) {
+func frozenClaims(change comparison, findings *finding.List) {
 	eachKept(change, func(old, wanted *normalized.Claim, names []string) {
 		have, want := old.Spec, wanted.Spec
 		for _, field := range []struct {
@@ -218,10 +203,6 @@ func Deletion(form *normalized.Form, findings *finding.List) {
 			kept = append(kept, names[claim.Name]...)
 		}
 	}
-	if len(deleted) > 0 {
-		findings.Add(finding.Removal, "", "this deletes the data of %s: %s", finding.Count(len(deleted), "claim"), finding.Enumerate(deleted, named))
-	}
-	if len(kept) > 0 {
-		findings.Add(finding.Removal, "", "this leaves behind, retained, %s: %s", finding.Count(len(kept), "claim"), finding.Enumerate(kept, named))
-	}
+	announce(findings, finding.Removal, "deletes the data of", "claim", deleted)
+	announce(findings, finding.Removal, "leaves behind, retained,", "claim", kept)
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/gatehouse-operator/gatehouse/api/engine"
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
@@ -26,23 +27,42 @@ type Change struct {
 	ClaimPath func(template string) finding.Path
 }
 
+// comparison is a change with the indexes that its rules share.
+type comparison struct {
+	Change
+
+	before, after map[string]normalized.Place
+	// wanted holds the names of the new form's claims.
+	wanted map[string]bool
+	// kept holds the names of the claims that both forms have, by template.
+	kept map[string][]string
+}
+
 // Assess reports the faults and the consequences of a change, losses first.
 func Assess(change Change, findings *finding.List) {
-	for _, rule := range []func(Change, *finding.List){losses, dataMoves, retentionEnds, shrinking, frozenClaims, addresses, membership, restarts} {
-		rule(change, findings)
+	compared := comparison{change, change.Old.HostsByStatefulSet(), change.New.HostsByStatefulSet(), map[string]bool{}, claimNames(change.New)}
+	had := claimNames(change.Old)
+	for template, names := range compared.kept {
+		for _, name := range names {
+			compared.wanted[name] = true
+		}
+		existing := sets.New(had[template]...)
+		compared.kept[template] = slices.DeleteFunc(names, func(name string) bool { return !existing.Has(name) })
+	}
+	for _, rule := range []func(comparison, *finding.List){losses, dataMoves, retentionEnds, shrinking, frozenClaims, addresses, membership, restarts} {
+		rule(compared, findings)
 	}
 }
 
-func byStatefulSet(form *normalized.Form) map[string]normalized.Place {
-	places := map[string]normalized.Place{}
-	for _, place := range form.Hosts() {
-		places[place.Host.StatefulSet] = place
+// announce says what happens to some things, if there are any.
+func announce(findings *finding.List, rule *finding.Rule, verb, noun string, names []string) {
+	if len(names) > 0 {
+		findings.Add(rule, "", "this %s %s: %s", verb, finding.Count(len(names), noun), finding.Enumerate(names, named))
 	}
-	return places
 }
 
-func addresses(change Change, findings *finding.List) {
-	wanted, hosts := map[string]*corev1.ServiceSpec{}, byStatefulSet(change.New)
+func addresses(change comparison, findings *finding.List) {
+	wanted := map[string]*corev1.ServiceSpec{}
 	for _, service := range change.New.AllServices() {
 		wanted[service.Name] = &change.New.ServiceTemplates[service.Template].Spec
 	}
@@ -61,15 +81,13 @@ func addresses(change Change, findings *finding.List) {
 			if field == "" {
 				released[releasedAddress(have, want)] = append(released[releasedAddress(have, want)], name)
 			}
-		case service.Host == nil || hosts[service.Host.StatefulSet].Host != nil:
+		case service.Host == nil || change.after[service.Host.StatefulSet].Host != nil:
 			if !slices.Contains(change.New.Policy.Keep, "Service") {
 				removed = append(removed, name)
 			}
 		}
 	}
-	if len(removed) > 0 {
-		findings.Add(finding.AddressMoves, "", "this removes %s: %s", finding.Count(len(removed), "Service"), finding.Enumerate(removed, named))
-	}
+	announce(findings, finding.AddressMoves, "removes", "Service", removed)
 	delete(released, "")
 	for _, address := range slices.Sorted(maps.Keys(released)) {
 		findings.Add(finding.AddressMoves, "", "this releases the %s of %s", address, finding.Enumerate(released[address], named))
@@ -98,8 +116,8 @@ func releasedAddress(have, want *corev1.ServiceSpec) string {
 	return ""
 }
 
-func membership(change Change, findings *finding.List) {
-	before, after := byStatefulSet(change.Old), byStatefulSet(change.New)
+func membership(change comparison, findings *finding.List) {
+	before, after := change.before, change.after
 	clusters := map[string]bool{}
 	for _, cluster := range change.Old.Clusters {
 		clusters[cluster.Name] = true
@@ -121,15 +139,14 @@ func membership(change Change, findings *finding.List) {
 	}
 }
 
-func restarts(change Change, findings *finding.List) {
+func restarts(change comparison, findings *finding.List) {
 	if change.Old.Stop {
 		return
 	}
-	before := byStatefulSet(change.Old)
 	var restarted []string
 	storageless := 0
 	for _, place := range change.New.Hosts() {
-		old := before[place.Host.StatefulSet]
+		old := change.before[place.Host.StatefulSet]
 		if old.Host != nil && (change.New.Stop || change.Old.PodRevision(old) != change.New.PodRevision(place)) {
 			restarted = append(restarted, place.Host.StatefulSet)
 			if pod := &change.Old.Pods[old.Host.Pod]; len(pod.DataClaims()) == 0 && !hasLastingVolume(pod) {

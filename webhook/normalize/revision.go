@@ -28,10 +28,7 @@ type intent struct {
 // assignRevisions keeps a host's revision for as long as its intent is the same under
 // today's rules, so that a change to the rules restarts nothing either.
 func (n *normalizer) assignRevisions(places []normalized.Place) {
-	before := map[string]normalized.Place{}
-	for _, old := range n.Previous.Hosts() {
-		before[old.Host.StatefulSet] = old
-	}
+	before := n.Previous.HostsByStatefulSet()
 	rules := newRestartRules(n.Site.RestartRules)
 	wanted, had := intents{n.form, rules, map[string]intent{}}, intents{n.Previous, rules, map[string]intent{}}
 	for _, place := range places {

@@ -65,18 +65,19 @@ func Explain(derived review.Derivation, place normalized.Place) []Origin {
 		template.Value.Spec.Containers[pod.Server].Image != "" {
 		image.Level, image.Path = "pod template", template.Path.Child("spec", "containers").Index(pod.Server).Child("image")
 	}
-	return slices.Concat(origins, []Origin{image}, ports(derived, place, levels), settings(derived.Spec, levels), files(derived.Spec, levels))
+	effective := settings(derived.Spec, levels)
+	return slices.Concat(origins, []Origin{image}, ports(derived.Form, place, levels, effective), effective, files(derived.Spec, levels))
 }
 
-func ports(derived review.Derivation, place normalized.Place, levels []*source.Level) []Origin {
+func ports(form *normalized.Form, place normalized.Place, levels []*source.Level, settings []Origin) []Origin {
 	var origins []Origin
-	for _, port := range derived.Form.Engine.Traits().Ports {
+	for _, port := range form.Engine.Traits().Ports {
 		number, open := place.Host.Ports[port.Name]
 		if !open {
 			continue
 		}
 		origin := Origin{Section: "port", Key: string(port.Name), Value: strconv.Itoa(int(number)), Level: builtIn}
-		for _, setting := range settings(derived.Spec, levels) {
+		for _, setting := range settings {
 			if setting.Key == port.Setting {
 				origin.Level, origin.Path = setting.Level, setting.Path
 			}

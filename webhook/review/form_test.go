@@ -113,7 +113,7 @@ func TestOrdinarySpellingsMeanTheSame(t *testing.T) {
 		{"spec.taskID=", "refs={podTemplate: pod, volumeClaimTemplate: data}"},
 		{"spec.reconcile.cleanup.unknownObjects.pvc=Retain", "spec.reconciling.cleanup.unknownObjects.pvc=retain"},
 	} {
-		for _, e := range fixture.Engines {
+		for _, e := range engine.All() {
 			clean, ordinary := fixture.New(e, edits(pair[0])...).Form(), fixture.New(e, edits(pair[1])...).Form()
 			NewWithT(t).Expect(meaning(ordinary)).To(MatchJSON(meaning(clean)), pair[1])
 		}
@@ -211,7 +211,7 @@ func TestReclaimPolicies(t *testing.T) {
 }
 
 func TestNormalizingIsDeterministicIdempotentAndForgetful(t *testing.T) {
-	for _, e := range fixture.Engines {
+	for _, e := range engine.All() {
 		for seed := range uint64(20) {
 			g, random, choices := NewWithT(t), rand.New(rand.NewPCG(seed, 0)), fixture.Choices{} //nolint:gosec // Seeded, so that a failure repeats.
 			var resource *stored.Resource

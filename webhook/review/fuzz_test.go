@@ -26,7 +26,7 @@ func FuzzSpec(f *testing.F) {
 		if !json.Valid(spec) {
 			return
 		}
-		for _, e := range fixture.Engines {
+		for _, e := range engine.All() {
 			resource, world := fixture.New(e).Resource(), fixture.World(template("base", "spec.templating.policy=auto", "pod.name=pod"))
 			resource.Spec, resource.Annotations = spec, map[string]string{"argocd.argoproj.io/tracking-id": "x"}
 			review.Template(resource, world)

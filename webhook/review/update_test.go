@@ -101,7 +101,7 @@ func TestSurroundings(t *testing.T) {
 }
 
 func TestFaultsThatWereAlreadyThereOnlyWarn(t *testing.T) {
-	for _, e := range fixture.Engines {
+	for _, e := range engine.All() {
 		g, faulty := NewWithT(t), fixture.New(e, "cluster.templates.replicaServiceTemplate=gone")
 		verdict := faulty.With("spec.taskID=next").Admit(faulty.Resource(), fixture.World())
 		g.Expect(verdict.Form.Hosts()).To(HaveLen(1))

@@ -33,7 +33,7 @@ func Warnings(findings []finding.Finding) []string {
 		texts = append(texts, strings.Join(strings.FieldsFunc(text, unicode.IsControl), " "))
 	}
 	if rest := len(messages) - maxWarnings; rest > 0 {
-		texts = append(texts, finding.Count(rest, "more warning")+", which kubectl gatehouse validate lists")
+		texts = append(texts, finding.MoreWarnings(rest))
 	}
 	return texts
 }

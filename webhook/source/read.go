@@ -21,7 +21,7 @@ func Read(e engine.Engine, resource *stored.Resource, root finding.Path, finding
 	} else {
 		r.clickHouse(resource.Written())
 	}
-	for _, key := range []RefKey{HostTemplateRef, PodRef, DataClaimRef, HostServiceRef} {
+	for _, key := range ListKeys {
 		_, declared := r.spec.Declarations(key)
 		r.checkUnique(declared)
 	}

@@ -52,7 +52,7 @@ func Keepers(spec *source.Spec, keepers map[string][]*normalized.Form, findings 
 			}
 			if !slices.Contains(names, ref.Name) {
 				found := findings.Add(finding.UnknownKeeper, block.Keeper.Path.Child("name"), "there is no Keeper %s in %s yet", finding.Quote(ref.Name), namespace)
-				suggestNear(found, ref.Name, names)
+				found.SuggestNear(ref.Name, names)
 			}
 		}
 		for _, node := range block.Nodes {
@@ -61,12 +61,6 @@ func Keepers(spec *source.Spec, keepers map[string][]*normalized.Form, findings 
 				keeperHost(service, cmp.Or(int32(node.Value.Port), 2181), forms, namespace, node.Path, findings)
 			}
 		}
-	}
-}
-
-func suggestNear(found *finding.Finding, wrong string, valid []string) {
-	if near := finding.Nearest(wrong, valid); near != "" {
-		found.Fix("did you mean %q?", near)
 	}
 }
 
@@ -84,7 +78,7 @@ func keeperHost(service string, port int32, keepers []*normalized.Form, namespac
 	ours := strings.HasPrefix(service, "chk-") || strings.HasPrefix(service, "keeper-")
 	if ours || finding.Within(2, service, names) != "" {
 		found := findings.Add(finding.UnknownKeeper, at.Child("host"), "no Keeper in %s has a Service %s yet", finding.Quote(namespace), finding.Quote(service))
-		suggestNear(found, service, names)
+		found.SuggestNear(service, names)
 	}
 }
 

@@ -18,11 +18,11 @@ import (
 	"github.com/gatehouse-operator/gatehouse/webhook/source"
 )
 
-// distinctHosts returns one host for each combination of pod, ports, settings and files.
-func (s subject) distinctHosts() []render.Host {
+// distinct returns one host for each combination of pod, ports, settings and files.
+func distinct(all []render.Host) []render.Host {
 	var hosts []render.Host
 	seen := map[string]bool{}
-	for _, host := range s.objects.Hosts {
+	for _, host := range all {
 		settings := -1
 		if host.Host.Settings != nil {
 			settings = *host.Host.Settings
@@ -35,7 +35,7 @@ func (s subject) distinctHosts() []render.Host {
 }
 
 func hostPorts(s subject) {
-	for _, host := range s.distinctHosts() {
+	for _, host := range s.distinctHosts {
 		users, forClients := map[int32]engine.Port{}, false
 		for _, port := range s.form.Engine.Traits().Ports {
 			number, open := host.Host.Ports[port.Name]

@@ -25,12 +25,6 @@ var (
 	macro     = regexp.MustCompile(`\{(\w+)\}`)
 )
 
-// brief drops the examples and the regular expression from one of Kubernetes' complaints.
-func brief(complaint string) string {
-	complaint, _, _ = strings.Cut(complaint, " (e.g.")
-	return complaint
-}
-
 func startsWithDigit(name string) bool {
 	return name != "" && name[0] >= '0' && name[0] <= '9'
 }
@@ -230,7 +224,7 @@ func (s subject) clusterPath(place normalized.Place) finding.Path {
 // secretCollisions finds keys that differ only in what the names of variables and volumes drop.
 func secretCollisions(s subject) {
 	path := s.spec.Root.Child("configuration")
-	for _, host := range s.distinctHosts() {
+	for _, host := range s.distinctHosts {
 		variables, volumes := map[string]normalized.SecretKey{}, map[string]bool{}
 		for _, env := range s.form.SecretEnv(host.Host) {
 			if earlier, taken := variables[env.Variable]; taken && earlier != env.SecretKey {

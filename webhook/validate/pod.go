@@ -25,7 +25,7 @@ func (s subject) podPath(index int) finding.Path {
 
 func pods(s subject) {
 	checked := map[int]bool{}
-	for _, host := range s.distinctHosts() {
+	for _, host := range s.distinctHosts {
 		index, rendered := host.Host.Pod, &host.StatefulSet.Spec.Template.Spec
 		pod, at := &s.form.Pods[index], s.podPath(index)
 		if !checked[index] {
@@ -179,9 +179,7 @@ func (s subject) mountedVolumes(spec *corev1.PodSpec, claims []string, at findin
 			if mount.Name != "" && !slices.Contains(names, mount.Name) {
 				found := s.Add(finding.BadPod, at.Child("volumeMounts").Index(i).Child("name"),
 					"%s is neither a volume of the pod nor in spec.templates.volumeClaimTemplates", finding.Quote(mount.Name))
-				if near := finding.Nearest(mount.Name, slices.Concat(offered, names)); near != "" {
-					found.Fix("did you mean %q?", near)
-				}
+				found.SuggestNear(mount.Name, slices.Concat(offered, names))
 			}
 		}
 	})

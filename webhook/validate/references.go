@@ -11,9 +11,6 @@ import (
 	"github.com/gatehouse-operator/gatehouse/webhook/source"
 )
 
-// listKeys has one key for each list of spec.templates.
-var listKeys = []source.RefKey{source.HostTemplateRef, source.PodRef, source.DataClaimRef, source.HostServiceRef}
-
 func (s subject) eachRef(visit func(key source.RefKey, ref source.At[string])) {
 	for _, level := range s.spec.Levels() {
 		for _, key := range source.RefKeys {
@@ -51,7 +48,7 @@ func unknownRefs(s subject) {
 		if !s.Flooded() {
 			found.Suggest(ref.Value, names[key])
 		}
-		for _, other := range listKeys {
+		for _, other := range source.ListKeys {
 			if slices.Contains(names[other], ref.Value) && finding.Nearest(ref.Value, names[key]) == "" {
 				found.Fix("it is in spec.templates.%s", lists[other])
 			}
@@ -80,7 +77,7 @@ func unusedTemplates(s subject) {
 			used[[2]string{"serviceTemplates", template.Value.Name}] = true
 		}
 	}
-	for _, key := range listKeys {
+	for _, key := range source.ListKeys {
 		list, declared := s.spec.Declarations(key)
 		for _, entry := range declared {
 			inUse := used[[2]string{list, entry.Value}] || used[[2]string{list, string(entry.Path.Child("spec"))}]

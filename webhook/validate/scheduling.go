@@ -127,7 +127,7 @@ func (s subject) selector(selector *metav1.LabelSelector, at finding.Path) {
 	if len(complaints) > 0 && !s.Covers(at) && !s.Has(finding.BadName) {
 		bodies := make([]string, len(complaints))
 		for i, complaint := range complaints {
-			bodies[i] = brief(complaint.ErrorBody())
+			bodies[i] = finding.Brief(complaint.ErrorBody())
 		}
 		s.Add(finding.BadPod, at, "%s", slices.Min(bodies))
 	}

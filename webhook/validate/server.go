@@ -115,7 +115,7 @@ func unusableStorage(s subject) {
 
 // eachEffective visits the entry that each distinct host has under a key, if it has one.
 func (s subject) eachEffective(key string, visit func(host *normalized.Host, entry source.Entry)) {
-	for _, host := range s.distinctHosts() {
+	for _, host := range s.distinctHosts {
 		entry, set := s.spec.Settings[key]
 		for _, level := range slices.Backward(s.trace.Hosts[host.InResource].Levels) {
 			if own, overrides := level.Settings[key]; overrides {
@@ -160,7 +160,7 @@ func keeperProbes(s subject) {
 			s.Add(finding.DoubtfulSetting, entry.Path, "the readiness probe asks port %d", engine.KeeperReadinessPort).Fix("give the container a readinessProbe of its own")
 		}
 	})
-	for _, host := range s.distinctHosts() {
+	for _, host := range s.distinctHosts {
 		for _, port := range s.form.Engine.Traits().Ports {
 			if host.Host.Ports[port.Name] == engine.KeeperReadinessPort {
 				s.Add(finding.DoubtfulSetting, s.portPath(host.Place, port), "%d is also the port of the readiness endpoint", engine.KeeperReadinessPort)

@@ -131,11 +131,12 @@ func quotaKeys(s subject) {
 func shadowedByFiles(s subject) {
 	setBy, names := map[string]string{}, map[string]bool{}
 	for _, file := range s.form.Common.Files {
+		if file.Stock {
+			continue
+		}
 		outline, _ := configfile.Parse(file.Name, file.Text) // The rule fileSyntax reports it.
 		for element := range outline.Paths {
-			if !file.Stock {
-				setBy[element], names[file.Name] = file.Name, true
-			}
+			setBy[element], names[file.Name] = file.Name, true
 		}
 	}
 	for _, level := range s.spec.Levels() {
@@ -180,9 +181,7 @@ func (s subject) unknownSetting(known *catalogue.Names, noun, name string, at fi
 		return
 	}
 	found := s.Add(finding.DoubtfulSetting, at, "%s is not a %s of ClickHouse %s, and a server that does not know it fails", finding.Quote(name), noun, catalogue.Version())
-	if near := finding.Nearest(name, known.All()); near != "" {
-		found.Fix("did you mean %q?", near)
-	}
+	found.SuggestNear(name, known.All())
 }
 
 func (s subject) nearSetting(known *catalogue.Names, name string, at finding.Path) {

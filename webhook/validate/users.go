@@ -47,9 +47,7 @@ func userKeys(s subject) {
 			s.Add(finding.DoubtfulSetting, entry.Path, "%s is a profile setting, and has no effect on a user", name).Fix("move it under profiles")
 		default:
 			found := s.Add(finding.DoubtfulSetting, entry.Path, "%s is not a key of a user", finding.Quote(name))
-			if near := finding.Nearest(name, knownUserKeys); near != "" {
-				found.Fix("did you mean %q?", near)
-			}
+			found.SuggestNear(name, knownUserKeys)
 		}
 	})
 }

@@ -20,6 +20,8 @@ type subject struct {
 	objects *render.Objects
 	// someHost is a place at which every macro is defined.
 	someHost normalized.Place
+	// distinctHosts leaves out the hosts that are set up like an earlier one.
+	distinctHosts []render.Host
 }
 
 // writtenRules hold for a spec by itself, whatever is merged into it later.
@@ -47,7 +49,7 @@ func Resource(spec *source.Spec, form *normalized.Form, trace *normalize.Trace, 
 		return
 	}
 	s.objects = render.All(form, render.Facts{})
-	s.someHost = s.objects.Hosts[0].Place
+	s.someHost, s.distinctHosts = s.objects.Hosts[0].Place, distinct(s.objects.Hosts)
 	for _, rule := range resolvedRules {
 		rule(s)
 	}
@@ -88,6 +90,6 @@ func (s subject) missing(rule *finding.Rule, parent finding.Path, names ...strin
 // check reports the first complaint of one of Kubernetes' own checks.
 func (s subject) check(rule *finding.Rule, path finding.Path, value string, test func(string) []string) {
 	if complaints := test(value); len(complaints) > 0 {
-		s.Add(rule, path, "%s is not valid", finding.Quote(value)).Fix("%s", brief(complaints[0]))
+		s.Add(rule, path, "%s is not valid", finding.Quote(value)).Fix("%s", finding.Brief(complaints[0]))
 	}
 }
