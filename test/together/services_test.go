@@ -40,6 +40,11 @@ var _ = Describe("The Services", forBothKinds(func(s *harness.Space) {
 		Expect(service("entry")).NotTo(BeNil())
 	})
 
+	It("of hosts draw a warning if they cut peers off or expose their port", func() {
+		Expect(s.Apply("refs.replicaServiceTemplate=own", "service={name: own, spec: {ports: [{port: 1}]}}")).To(ContainSubstring("cuts the host off"))
+		Expect(s.Apply("service.spec={type: NodePort}")).To(ContainSubstring("port outside the cluster"))
+	})
+
 	It("exist at every level, with macros, real ports and the labels that selectors need", func() {
 		app, setting := s.Engine.Label(engine.LabelApp), s.Engine.Traits().Ports[0].Setting
 		s.Converge("refs.serviceTemplates=[entry, second]", "refs.clusterServiceTemplate=each", "refs.shardServiceTemplate=each", "settings."+setting+"=7000",

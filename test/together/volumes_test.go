@@ -91,6 +91,18 @@ var _ = Describe("The claims", forBothKinds(func(s *harness.Space) {
 		Expect(s.Claims()).To(And(HaveLen(1), HaveKey(s.Expand("data-chi-demo-other-0-0-0"))))
 	})
 
+	It("stay under Retain in a scale-down and a rename, and are taken up again", func() {
+		s.Converge("claim.reclaimPolicy=Retain", "layout.replicasCount=2")
+		claims := s.Claims()
+		s.Converge("layout.replicasCount=1")
+		s.Converge("cluster.name=other")
+		Expect(s.Status().RetainedClaims).To(HaveLen(2))
+		s.Converge("cluster.name=main", "layout.replicasCount=2")
+		for name, uid := range claims {
+			Expect(s.Claims()).To(HaveKeyWithValue(name, uid))
+		}
+	})
+
 	It("stay under a Retain that the reconciler never saw, and under a later Delete", func() {
 		s.Converge("layout.replicasCount=2", "layout.replicas.1.templates.dataVolumeClaimTemplate=own", "claims.1={name: own, spec: "+fixture.Small+"}")
 		claims := s.Claims()

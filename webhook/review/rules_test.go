@@ -126,3 +126,9 @@ func TestNoFindingOrFormHoldsAPassword(t *testing.T) {
 		NewWithT(t).Expect(append(texts(verdict.Findings), encode(verdict.Form))).NotTo(ContainElement(ContainSubstring(secret)), edit)
 	}
 }
+
+func TestAFloodOfFaultsCallsNoListEmptyThatIsNot(t *testing.T) {
+	replicas := strings.Repeat("{templates: {podTemplate: gone}}, ", 251)
+	findings := texts(fixture.New(engine.Keeper, "layout.replicas=["+replicas+"]").Admit(nil, fixture.World()).Findings)
+	NewWithT(t).Expect(findings).To(And(HaveLen(251), Not(ContainElement(ContainSubstring("that list is empty")))))
+}

@@ -44,8 +44,9 @@ func unknownRefs(s subject) {
 			return
 		}
 		found := s.Add(finding.UnknownTemplate, ref.Path, "%s is not in spec.templates.%s", finding.Quote(ref.Value), lists[key])
-		found.Fix("that list is empty")
-		if !s.Flooded() {
+		if len(names[key]) == 0 {
+			found.Fix("that list is empty")
+		} else if !s.Flooded() {
 			found.Suggest(ref.Value, names[key])
 		}
 		for _, other := range source.ListKeys {
