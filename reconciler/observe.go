@@ -85,7 +85,7 @@ func (p *pass) keeperNodes(ctx context.Context, form *normalized.Form) (render.K
 		if err != nil && !errors.Is(err, stored.ErrNoForm) {
 			log.FromContext(ctx).Info("Using the default Service of a Keeper", "keeper", ref.Name, "because", err)
 		}
-		nodes[ref] = render.KeeperNodes(form, ref, ensemble)
+		nodes[ref] = render.KeeperNodes(form, ref, ensemble, resource.Status.Members)
 	}
 	return nodes, nil
 }

@@ -85,6 +85,9 @@ type Status struct {
 	Pods []string `json:"pods,omitempty"`
 	// The DNS name of each host.
 	FQDNs []string `json:"fqdns,omitempty"`
+	// The addresses of a Keeper's members, for the installations that refer to it. Those that an edit
+	// has removed stay listed until every member of the new spec serves.
+	Members []Member `json:"members,omitempty"`
 	// The DNS name of the first installation-wide Service.
 	Endpoint string `json:"endpoint,omitempty"`
 	// The DNS name of every installation-wide Service.
@@ -103,6 +106,16 @@ type WaitingHost struct {
 	For string `json:"for"`
 	// Since when its pod has been missing, if it is.
 	MissingSince *metav1.Time `json:"missingSince,omitempty"`
+}
+
+// Member is where clients reach one member of a Keeper.
+type Member struct {
+	// The DNS name of its Service.
+	Host string `json:"host"`
+	// Its plain port, if that is open.
+	Port int32 `json:"port,omitempty"`
+	// Its TLS port, if that is open.
+	SecurePort int32 `json:"securePort,omitempty"`
 }
 
 // UsedTemplate is a template that was merged into an installation.

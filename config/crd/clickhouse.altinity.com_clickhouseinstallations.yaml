@@ -2899,6 +2899,26 @@ spec:
                 items:
                   type: string
                 type: array
+              members:
+                description: |-
+                  The addresses of a Keeper's members, for the installations that refer to it. Those that an edit
+                  has removed stay listed until every member of the new spec serves.
+                items:
+                  description: Member is where clients reach one member of a Keeper.
+                  properties:
+                    host:
+                      description: The DNS name of its Service.
+                      type: string
+                    port:
+                      description: Its plain port, if that is open.
+                      format: int32
+                      type: integer
+                    securePort:
+                      description: Its TLS port, if that is open.
+                      format: int32
+                      type: integer
+                  type: object
+                type: array
               normalized:
                 description: Altinity's expansion of the spec in a run.
                 x-kubernetes-preserve-unknown-fields: true

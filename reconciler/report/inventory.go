@@ -9,6 +9,7 @@ import (
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
 	"github.com/gatehouse-operator/gatehouse/api/status"
 	"github.com/gatehouse-operator/gatehouse/reconciler/plan"
+	"github.com/gatehouse-operator/gatehouse/reconciler/render"
 )
 
 // describe fills in what follows from the form alone.
@@ -54,6 +55,14 @@ func (r *Reporter) count(observed plan.Plan) {
 		}
 	}
 	r.HostsWaiting, r.RetainedClaims = first(slices.Concat(down, busy, held)), first(observed.Retained)
+}
+
+// listMembers drops no address before the members of the form can serve the clients on their own.
+func (r *Reporter) listMembers(keeper *normalized.Form) {
+	if r.HostsReady == r.Hosts && r.HostsCompleted == r.Hosts {
+		r.Members = nil
+	}
+	r.Members = render.KeeperMembers(keeper, r.Members)
 }
 
 // missingSince dates the absence of a pod, which only the status remembers.

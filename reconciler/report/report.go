@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/gatehouse-operator/gatehouse/api/altinity"
+	"github.com/gatehouse-operator/gatehouse/api/engine"
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
 	"github.com/gatehouse-operator/gatehouse/api/status"
 	"github.com/gatehouse-operator/gatehouse/api/stored"
@@ -92,6 +93,9 @@ func (r *Reporter) Progress(form *normalized.Form, observed plan.Plan) {
 	r.begin(form)
 	r.describe(form)
 	r.count(observed)
+	if form.Engine == engine.Keeper {
+		r.listMembers(form)
+	}
 	awaited := r.awaited(observed)
 	problem, fatal := r.worstProblem(form, observed)
 	switch {

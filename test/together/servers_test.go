@@ -2,7 +2,6 @@ package together_test
 
 import (
 	"fmt"
-	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -12,7 +11,6 @@ import (
 	"github.com/gatehouse-operator/gatehouse/api/engine"
 	"github.com/gatehouse-operator/gatehouse/api/keys"
 	"github.com/gatehouse-operator/gatehouse/api/status"
-	"github.com/gatehouse-operator/gatehouse/test/fixture"
 	"github.com/gatehouse-operator/gatehouse/test/harness"
 )
 
@@ -160,22 +158,4 @@ var _ = It("gives each replicated shard a disruption budget of its own", func() 
 	Expect(s.List(&policyv1.PodDisruptionBudgetList{})).To(ConsistOf(
 		HaveField("Spec.Selector.MatchLabels", HaveKeyWithValue(s.Engine.Label(engine.LabelShard), "0")),
 		HaveField("Spec.Selector.MatchLabels", HaveKeyWithValue(s.Engine.Label(engine.LabelShard), "1"))))
-})
-
-var _ = It("follows the members of a Keeper that it refers to, with no restart", func() {
-	s := cluster.NewSpace(engine.Keeper)
-	s.Converge()
-	client := *s
-	client.Engine, client.Written = engine.ClickHouse, fixture.New(engine.ClickHouse)
-	client.Converge("config.zookeeper.keeper.name=demo")
-	before := harness.Get[*corev1.Pod](&client, firstPod).UID
-	nodes := func() int {
-		return strings.Count(fmt.Sprint(harness.Get[*corev1.ConfigMap](&client, "chi-demo-deploy-confd-main-0-0").Data), "<node>")
-	}
-	Expect(nodes()).To(Equal(1))
-	s.Converge("layout.replicasCount=3")
-	Eventually(nodes).Should(Equal(3))
-	s.Converge("layout.replicasCount=1")
-	Eventually(nodes).Should(Equal(1))
-	Expect(harness.Get[*corev1.Pod](&client, firstPod).UID).To(Equal(before))
 })

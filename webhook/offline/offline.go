@@ -117,7 +117,7 @@ func Render(form *normalized.Form, world review.World) *render.Objects {
 				keeper = candidate
 			}
 		}
-		facts.KeeperNodes[ref] = render.KeeperNodes(form, ref, keeper)
+		facts.KeeperNodes[ref] = render.KeeperNodes(form, ref, keeper, nil)
 	}
 	return render.All(form, facts)
 }

@@ -1,0 +1,69 @@
+package together_test
+
+import (
+	"regexp"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/gatehouse-operator/gatehouse/api/engine"
+	"github.com/gatehouse-operator/gatehouse/api/status"
+	"github.com/gatehouse-operator/gatehouse/test/fixture"
+	"github.com/gatehouse-operator/gatehouse/test/harness"
+)
+
+var listedNode = regexp.MustCompile(`<host>chk-demo-main-([^.]+)\.[^<]+</host>\s*<port>(\d+)</port>`)
+
+var _ = Describe("An installation that refers to a Keeper", func() {
+	var ensemble, installation *harness.Space
+	nodes := func() (list []string) {
+		file := harness.Get[*corev1.ConfigMap](installation, "chi-demo-deploy-confd-main-0-0").Data["chop-generated-zookeeper.xml"]
+		for _, node := range listedNode.FindAllStringSubmatch(file, -1) {
+			list = append(list, node[1]+":"+node[2])
+		}
+		return list
+	}
+	start := func(edits ...string) {
+		GinkgoHelper()
+		ensemble = cluster.NewSpace(engine.Keeper)
+		ensemble.Converge(edits...)
+		installation = &harness.Space{Cluster: ensemble.Cluster, Name: ensemble.Name, Engine: engine.ClickHouse, Written: fixture.New(engine.ClickHouse)}
+		installation.Converge("config.zookeeper.keeper.name=demo")
+	}
+
+	It("follows its members with no restart", func() {
+		start()
+		before := installation.Pods()[firstPod]
+		Expect(nodes()).To(HaveExactElements("0-0:2181"))
+		ensemble.Converge("layout.replicasCount=3")
+		Eventually(nodes).Should(HaveExactElements("0-0:2181", "0-1:2181", "0-2:2181"))
+		ensemble.Converge("layout.replicasCount=1")
+		Eventually(nodes).Should(HaveExactElements("0-0:2181"))
+		Expect(installation.Pods()).To(HaveKeyWithValue(firstPod, before))
+	})
+
+	It("keeps the leavers while the member that stays is down", func() {
+		start("layout.replicasCount=3")
+		ensemble.SetSick("chk-demo-main-0-0-0", true)
+		Eventually(ensemble.Status).Should(HaveField("HostsReady", 2))
+		ensemble.Apply("layout.replicasCount=1")
+		Eventually(ensemble.Condition(status.Reconciling)).Should(HaveField("Message", ContainSubstring("before the members change")))
+		Consistently(nodes, time.Second).Should(HaveExactElements("0-0:2181", "0-1:2181", "0-2:2181"))
+
+		ensemble.SetSick("chk-demo-main-0-0-0", false)
+		Eventually(nodes).Should(HaveExactElements("0-0:2181"))
+	})
+
+	It("keeps the old client port until every member has the new one", func() {
+		start("layout.replicasCount=3")
+		resume := cluster.Node.Pause(ensemble.Name)
+		ensemble.Apply("settings.keeper_server/tcp_port=19181")
+		Eventually(nodes).Should(HaveExactElements("0-0:2181", "0-1:2181", "0-2:2181", "0-0:19181", "0-1:19181", "0-2:19181"))
+		Consistently(nodes, time.Second).Should(HaveLen(6))
+
+		resume()
+		Eventually(nodes).Should(HaveExactElements("0-0:19181", "0-1:19181", "0-2:19181"))
+	})
+})
