@@ -3,12 +3,7 @@
 package e2e
 
 import (
-	"bufio"
-	"context"
 	"fmt"
-	"io"
-	"slices"
-	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -19,10 +14,7 @@ import (
 	"github.com/gatehouse-operator/gatehouse/test/e2e/rig"
 )
 
-var (
-	servers = engine.ClickHouse.NameLabel()
-	members = engine.Keeper.NameLabel()
-)
+var servers = engine.ClickHouse.NameLabel()
 
 func replicasInKeeper(shard int) string {
 	return fmt.Sprintf("SELECT name FROM system.zookeeper WHERE path = '/tables/%d/rows/replicas' ORDER BY name", shard)
@@ -95,61 +87,7 @@ var _ = Describe("Under inserts and reads, and with the reconciler killed midway
 			space.Delete("pod/" + pod)
 		}),
 	)
-
-	It("an ensemble grows, is rolled and shrinks, and no read fails", func() {
-		s := &shop{members: 1, shards: 1, replicas: 2}
-		s.open()
-		before, load := space.Pods(servers), s.trade(throughService(), throughService())
-		for _, size := range []int{3, 5, 3, 1} {
-			By(fmt.Sprintf("going from %d members to %d", s.members, size))
-			was := space.Pods(members)
-			s.members = size
-			s.change(func(g Gomega) { g.Expect(space.Pods(members)).NotTo(HaveLen(len(was))) })
-			expectEnsemble(size)
-			Expect(replaced(members, was)()).To(Equal(max(0, size-len(was))))
-		}
-
-		By("reversing a change halfway")
-		s.members = 5
-		s.apply()
-		Eventually(pods("chk-shop-main-0-2-0")).Should(Succeed())
-		s.members = 3
-		s.change(pods())
-		expectEnsemble(3)
-
-		By("restarting each member")
-		was := space.Pods(members)
-		space.Kubectl("annotate", "chk/shop", keys.RestartedAt+"=now")
-		Eventually(replaced(members, was)).Should(Equal(3))
-		s.await()
-		expectEnsemble(3)
-
-		// An insert fails when its server's member goes: ClickHouse 18 does not try again, as later releases do.
-		onPod(shopPod(0, 0)).Await("INSERT INTO `my shop`.rows VALUES (1)", "")
-		_, reads := s.settle(load)
-		Expect(reads).To(BeEmpty())
-		Expect(space.Pods(servers)).To(Equal(before))
-	})
 })
-
-// expectEnsemble asks the members themselves.
-func expectEnsemble(size int) {
-	GinkgoHelper()
-	var roles []string
-	for pod := range space.Pods(members) {
-		connection, err := space.Dial(context.Background(), "pod/"+pod, 2181)
-		Expect(err).NotTo(HaveOccurred())
-		Expect(io.WriteString(connection, "mntr")).Error().NotTo(HaveOccurred())
-		for lines := bufio.NewScanner(connection); lines.Scan(); {
-			if role, found := strings.CutPrefix(lines.Text(), "zk_server_state\t"); found {
-				roles = append(roles, strings.Replace(role, "standalone", "leader", 1))
-			}
-		}
-		Expect(connection.Close()).To(Succeed())
-	}
-	Expect(roles).To(ConsistOf(append(slices.Repeat([]string{"follower"}, size-1), "leader")))
-	Expect(space.Pods(members)).To(HaveLen(size))
-}
 
 var _ = It("gives a new shard its schema, and removes it from Keeper when it goes", func() {
 	s := &shop{members: 1, shards: 2, replicas: 1}

@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -20,10 +21,12 @@ type shop struct {
 	members, shards, replicas int
 	// spec is more YAML for the installation's spec.
 	spec string
+	// installation is a manifest to use instead.
+	installation string
 }
 
 const (
-	shopManifest = `
+	shopKeeper = `
 apiVersion: clickhouse-keeper.altinity.com/v1
 kind: ClickHouseKeeperInstallation
 metadata: {name: shop}
@@ -35,7 +38,8 @@ spec:
   templates:
     volumeClaimTemplates:
       - {name: data, reclaimPolicy: Delete, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}
----
+`
+	shopInstallation = `
 apiVersion: clickhouse.altinity.com/v1
 kind: ClickHouseInstallation
 metadata:
@@ -75,7 +79,8 @@ func throughService() rig.Session {
 
 func (s *shop) apply() {
 	GinkgoHelper()
-	space.Apply(fmt.Sprintf(shopManifest, s.members, s.shards, s.replicas, s.spec))
+	installation := cmp.Or(s.installation, fmt.Sprintf(shopInstallation, s.shards, s.replicas, s.spec))
+	space.Apply(fmt.Sprintf(shopKeeper, s.members) + "---" + installation)
 }
 
 func (s *shop) await() {
