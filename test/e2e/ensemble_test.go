@@ -24,7 +24,7 @@ import (
 var members = engine.Keeper.NameLabel()
 
 // currentServer runs the default image, which on the test node is chDB. That cannot reload, so
-// it names its members itself. It prefers the last of them, and so is on every one that leaves.
+// it names its members itself. It prefers the last of them, and so loses its member in each shrink.
 const currentServer = `
 apiVersion: clickhouse.altinity.com/v1
 kind: ClickHouseInstallation
@@ -59,7 +59,7 @@ var _ = Describe("Under inserts and reads, and with the reconciler killed midway
 		By("reversing a change halfway")
 		s.members = 5
 		s.apply()
-		Eventually(pods("chk-shop-main-0-2-0")).Should(Succeed())
+		Eventually(pods("chk-shop-main-0-3-0")).Should(Succeed())
 		s.members = 3
 		s.change(pods())
 		expectEnsemble(3)
