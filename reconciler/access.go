@@ -75,7 +75,7 @@ func (p *pass) access(ctx context.Context, form *normalized.Form, live plan.Live
 		access.Authorities[ref] = read[ref.Name].authorities[ref.Key]
 	}
 	p.memory.secrets = read
-	access.KeeperNodes, err = p.keeperNodes(ctx, form)
+	access.Ensembles, p.unresolved, err = p.ensembles(ctx, form, live)
 	return access, err
 }
 

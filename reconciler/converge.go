@@ -91,7 +91,7 @@ func (c *convergence) prepare(ctx context.Context) (plan.Plan, error) {
 	if err != nil {
 		return plan.Plan{}, err
 	}
-	c.facts = render.Facts{PeerIPs: plan.PeerIPs(form, live), KeeperNodes: access.KeeperNodes, CopyUsers: plan.MountsUsersConfigMap(form, live)}
+	c.facts = render.Facts{PeerIPs: plan.PeerIPs(form, live), Ensembles: access.Ensembles, CopyUsers: plan.MountsUsersConfigMap(form, live)}
 	if c.facts.Credentials, c.problems, err = c.credentials(ctx, form, live); err != nil {
 		return plan.Plan{}, err
 	}
@@ -177,7 +177,7 @@ func (p *pass) isCurrent(ctx context.Context) (bool, error) {
 
 // conclude reports the pass, and returns the errors that call for another.
 func (c *convergence) conclude(observed plan.Plan) error {
-	observed.Problems = append(observed.Problems, c.problems...)
+	observed.Problems = slices.Concat(c.unresolved, observed.Problems, c.problems)
 	var errs []error
 	for _, outcome := range c.unfinished {
 		switch err := outcome.Err; {

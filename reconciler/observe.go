@@ -2,7 +2,6 @@ package reconciler
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -11,12 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/gatehouse-operator/gatehouse/api/normalized"
-	"github.com/gatehouse-operator/gatehouse/api/stored"
 	"github.com/gatehouse-operator/gatehouse/reconciler/plan"
-	"github.com/gatehouse-operator/gatehouse/reconciler/render"
 )
 
 type childKind struct {
@@ -60,32 +55,4 @@ func (p *pass) observe(ctx context.Context, reader client.Reader, ours client.Li
 
 func (p *pass) observeUncached(ctx context.Context) (plan.Live, error) {
 	return p.observe(ctx, p.api, client.MatchingLabels(p.engine.ChildLabels(p.resource.Name)))
-}
-
-// keeper returns an empty resource for one that does not exist, or is out of sight.
-func (p *pass) keeper(ctx context.Context, ref normalized.KeeperRef) (*stored.Keeper, error) {
-	var resource stored.Keeper
-	if p.Tenancy.Watches(ref.Namespace) {
-		if err := p.resources.Get(ctx, client.ObjectKey{Namespace: ref.Namespace, Name: ref.Name}, &resource); client.IgnoreNotFound(err) != nil {
-			return nil, fmt.Errorf("reading the Keeper %s: %w", ref.Name, err)
-		}
-	}
-	return &resource, nil
-}
-
-// keeperNodes resolves the references to Keepers.
-func (p *pass) keeperNodes(ctx context.Context, form *normalized.Form) (render.KeeperNodesByRef, error) {
-	nodes := render.KeeperNodesByRef{}
-	for _, ref := range form.KeeperRefs() {
-		resource, err := p.keeper(ctx, ref)
-		if err != nil {
-			return nil, err
-		}
-		ensemble, err := resource.LastForm()
-		if err != nil && !errors.Is(err, stored.ErrNoForm) {
-			log.FromContext(ctx).Info("Using the default Service of a Keeper", "keeper", ref.Name, "because", err)
-		}
-		nodes[ref] = render.KeeperNodes(form, ref, ensemble, resource.Status.Members)
-	}
-	return nodes, nil
 }

@@ -64,6 +64,8 @@ type pass struct {
 	report   *report.Reporter
 	seen     metrics.Pass
 	again    time.Duration
+	// unresolved are the references to Keepers that lead nowhere.
+	unresolved []plan.Problem
 }
 
 // Reconcile implements reconcile.Reconciler.

@@ -83,6 +83,9 @@ const (
 // RestartedAt is the pod annotation with which kubectl rollout restart asks for a new pod.
 const RestartedAt = "kubectl.kubernetes.io/restartedAt"
 
+// ChangeCause is the annotation in which kubectl can record a command line, passwords included.
+const ChangeCause = "kubernetes.io/change-cause"
+
 // A child object with one of these keys would look, to a deployment tool, like
 // a part of its release that is no longer wanted, and be pruned.
 var trackingPrefixes = []string{

@@ -12,6 +12,8 @@ type Common struct {
 	ConfigMap string    `json:"configMap"`
 	Settings  []Setting `json:"settings,omitempty"`
 	Files     []File    `json:"files,omitempty"`
+	// RemovedStock names the stock files that the user has taken out.
+	RemovedStock []string `json:"removedStock,omitempty"`
 }
 
 // Access holds users, profiles and quotas. They are mounted from a Secret.

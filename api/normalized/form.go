@@ -19,7 +19,7 @@ import (
 )
 
 // Version is the version of the form that this package reads and writes.
-const Version = 1
+const Version = 2
 
 // Form is the canonical form of a resource.
 type Form struct {
@@ -125,6 +125,9 @@ type Policy struct {
 	Keep []string `json:"keep,omitempty"`
 	// AllowDataLoss names the StatefulSets whose last copy of some data may be deleted.
 	AllowDataLoss []string `json:"allowDataLoss,omitempty"`
+	// SpentConsent names those in the annotation for which no further edit can use it. One of
+	// them stays in AllowDataLoss, so that its removal can finish, until an edit concerns it again.
+	SpentConsent []string `json:"spentConsent,omitempty"`
 	// RetiredClaims names the claim templates that said Retain when they went out of use.
 	// It is handed on, since the reconciler may never have seen the form in which they said so.
 	RetiredClaims []string `json:"retiredClaims,omitempty"`

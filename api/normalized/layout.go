@@ -1,6 +1,11 @@
 package normalized
 
-import "github.com/gatehouse-operator/gatehouse/api/engine"
+import (
+	"slices"
+	"strings"
+
+	"github.com/gatehouse-operator/gatehouse/api/engine"
+)
 
 // Cluster is a ClickHouse cluster, or a Keeper ensemble with its one shard.
 type Cluster struct {
@@ -134,4 +139,17 @@ func (f *Form) KeeperRefs() []KeeperRef {
 		}
 	}
 	return refs
+}
+
+// MayReplicate reports whether anything could make the hosts of a cluster's shard copies of each other.
+func (f *Form) MayReplicate(cluster *Cluster) bool {
+	if f.Engine == engine.Keeper || cluster.ZooKeeper != nil {
+		return true
+	}
+	namesEnsemble := func(text string) bool {
+		return strings.Contains(text, "zookeeper") || strings.Contains(text, "keeper_server")
+	}
+	settings := slices.Concat(f.Common.Settings, slices.Concat(f.HostSettings...))
+	return slices.ContainsFunc(settings, func(setting Setting) bool { return namesEnsemble(setting.Path) }) ||
+		slices.ContainsFunc(slices.Concat(f.Common.Files, f.HostFiles), func(file File) bool { return namesEnsemble(file.Text) })
 }

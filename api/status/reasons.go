@@ -10,6 +10,7 @@ const (
 	HookFailed           = "HookFailed"
 	RemovalFailed        = "RemovalFailed"
 	DataLost             = "DataLost"
+	KeeperMissing        = "KeeperMissing"
 	NoQuorum             = "NoQuorum"
 	CertificateProblem   = "CertificateProblem"
 	ObjectRefused        = "ObjectRefused"

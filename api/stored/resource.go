@@ -14,6 +14,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/gatehouse-operator/gatehouse/api/migration"
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
 	"github.com/gatehouse-operator/gatehouse/api/status"
 )
@@ -63,7 +64,7 @@ var (
 	ErrNewerForm = errors.New("spec.normalized was written by a newer version of Gatehouse")
 )
 
-// LastForm returns spec.normalized, whatever it was derived from.
+// LastForm returns spec.normalized in the present version, whatever it was derived from.
 func (r *Resource) LastForm() (*normalized.Form, error) {
 	var spec struct {
 		Normalized *normalized.Form `json:"normalized"`
@@ -83,6 +84,7 @@ func (r *Resource) LastForm() (*normalized.Form, error) {
 	case form.Name != r.Name || form.Namespace != r.Namespace:
 		return nil, fmt.Errorf("%w: it describes another resource", ErrStaleForm)
 	}
+	migration.Apply(form, migration.Written{Metadata: &r.ObjectMeta, Spec: r.Spec})
 	if err := form.Check(); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrStaleForm, err)
 	}

@@ -263,6 +263,7 @@ spec:
                             replicasCount:
                               description: 'The number of members, best odd. Default:
                                 1. A longer list of replicas wins.'
+                              nullable: true
                               x-kubernetes-preserve-unknown-fields: true
                             shardsCount:
                               description: An ensemble has one shard.

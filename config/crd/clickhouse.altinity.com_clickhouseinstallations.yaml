@@ -230,6 +230,7 @@ spec:
                                     type: array
                                   shardsCount:
                                     description: The least number of shards.
+                                    nullable: true
                                     x-kubernetes-preserve-unknown-fields: true
                                   templates:
                                     description: The entries of spec.templates that
@@ -284,6 +285,7 @@ spec:
                             replicasCount:
                               description: 'The number of hosts in each shard that
                                 does not say otherwise. Default: 1.'
+                              nullable: true
                               x-kubernetes-preserve-unknown-fields: true
                             shards:
                               description: Particulars of each shard, by position.
@@ -414,6 +416,7 @@ spec:
                                     description: 'The number of hosts in this shard.
                                       Default: the length of replicas, else the layout''s
                                       count.'
+                                    nullable: true
                                     x-kubernetes-preserve-unknown-fields: true
                                   settings:
                                     description: Server settings by path, such as
@@ -478,6 +481,7 @@ spec:
                             shardsCount:
                               description: 'The number of shards. Default: 1. A longer
                                 list of shards wins.'
+                              nullable: true
                               x-kubernetes-preserve-unknown-fields: true
                           type: object
                           x-kubernetes-preserve-unknown-fields: true

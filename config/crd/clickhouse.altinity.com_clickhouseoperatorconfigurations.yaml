@@ -424,6 +424,17 @@ spec:
               metrics:
                 description: The labels of exported metrics.
                 properties:
+                  annotations:
+                    description: The annotations of a resource that become labels
+                      too.
+                    properties:
+                      include:
+                        description: 'Their keys. Default: none.'
+                        items:
+                          type: string
+                        type: array
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
                   labels:
                     description: Their labels.
                     properties:

@@ -81,7 +81,7 @@ func (p *planner) otherCopies(claim *corev1.PersistentVolumeClaim, victim claimR
 			record, ours := recordOf(live, p.Owner.UID)
 			return ours && !record.Log && record.Since < p.Generation && (record.Template == victim.Template || !p.losesData(h, left))
 		})
-		return h.name == victim.Host || !predates
+		return h.name == victim.Host || !predates || !p.Form.MayReplicate(h.Cluster)
 	})
 }
 

@@ -75,17 +75,28 @@ func replica(member Member) *element {
 	return entry
 }
 
+var macroOrder = []string{"installation", "all-sharded-shard", "cluster", "shard", "replica"}
+
+// Macros returns those that a host's server gets for its SQL.
+func Macros(form *normalized.Form, place normalized.Place) map[string]string {
+	return map[string]string{
+		"installation":      form.Name,
+		"all-sharded-shard": strconv.Itoa(place.InResource),
+		"cluster":           place.Cluster.Name,
+		"shard":             place.Shard.Name,
+		"replica":           place.Host.Service.Name,
+	}
+}
+
 func clickHouseHostFiles(files directory, form *normalized.Form, place normalized.Place, facts Facts) {
-	files.generate("macros", node("macros",
-		leaf("installation", form.Name),
-		number("all-sharded-shard", place.InResource),
-		leaf("cluster", place.Cluster.Name),
-		leaf("shard", place.Shard.Name),
-		leaf("replica", place.Host.Service.Name),
-	))
+	macros, values := node("macros"), Macros(form, place)
+	for _, name := range macroOrder {
+		macros.add(leaf(name, values[name]))
+	}
+	files.generate("macros", macros)
 	files.generate("hostname-ports", listeners(form, place.Host)...)
-	if ensemble := place.Cluster.ZooKeeper; ensemble != nil {
-		files.generate("zookeeper", zooKeeper(ensemble, facts), distributedDDL(form))
+	if place.Cluster.ZooKeeper != nil {
+		files.generate("zookeeper", zooKeeper(place.Cluster, facts), distributedDDL(form))
 	}
 }
 
@@ -109,9 +120,9 @@ func listeners(form *normalized.Form, host *normalized.Host) []*element {
 	return elements
 }
 
-func zooKeeper(ensemble *normalized.ZooKeeper, facts Facts) *element {
+func zooKeeper(cluster *normalized.Cluster, facts Facts) *element {
 	section := node("zookeeper")
-	for _, member := range facts.KeeperNodes.Of(ensemble) {
+	for _, member := range facts.Ensembles.Of(cluster) {
 		entry := node("node", leaf("host", member.Host), number("port", member.Port))
 		if member.Secure != nil {
 			entry.add(flag("secure", *member.Secure))
@@ -121,7 +132,7 @@ func zooKeeper(ensemble *normalized.ZooKeeper, facts Facts) *element {
 		}
 		section.add(entry)
 	}
-	return section.set(ensemble.Options...)
+	return section.set(cluster.ZooKeeper.Options...)
 }
 
 func distributedDDL(form *normalized.Form) *element {

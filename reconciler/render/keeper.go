@@ -25,7 +25,7 @@ func raftFile(files directory, form *normalized.Form, roster *Roster) {
 	}
 	files.generate("raft", node("keeper_server", raft))
 	if roster.Attempt > 0 {
-		files[generated("raft")] += fmt.Sprintf("<!-- attempt %d -->\n", roster.Attempt)
+		files[GeneratedName("raft")] += fmt.Sprintf("<!-- attempt %d -->\n", roster.Attempt)
 	}
 }
 

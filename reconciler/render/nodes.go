@@ -1,22 +1,45 @@
 package render
 
 import (
+	"encoding/xml"
 	"slices"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/gatehouse-operator/gatehouse/api/engine"
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
 	"github.com/gatehouse-operator/gatehouse/api/status"
 )
 
-// Of returns all members of an ensemble, which may be nil.
-func (k KeeperNodesByRef) Of(ensemble *normalized.ZooKeeper) []normalized.ZooKeeperNode {
-	switch {
-	case ensemble == nil:
-		return nil
-	case ensemble.Keeper == nil:
-		return ensemble.Nodes
+// Ensembles holds, by name, all the nodes of each cluster that refers to a Keeper.
+type Ensembles map[string][]normalized.ZooKeeperNode
+
+// Of returns the nodes that a cluster's servers connect to.
+func (e Ensembles) Of(cluster *normalized.Cluster) []normalized.ZooKeeperNode {
+	if nodes, resolved := e[cluster.Name]; resolved || cluster.ZooKeeper == nil {
+		return nodes
 	}
-	return slices.Concat(ensemble.Nodes, k[*ensemble.Keeper])
+	return cluster.ZooKeeper.Nodes
+}
+
+// LiveNodes returns the nodes that a host's live ConfigMap lists.
+func LiveNodes(host *corev1.ConfigMap) []normalized.ZooKeeperNode {
+	var file struct {
+		Nodes []struct {
+			Host             string `xml:"host"`
+			Port             int32  `xml:"port"`
+			Secure           *bool  `xml:"secure"`
+			AvailabilityZone string `xml:"availability_zone"`
+		} `xml:"zookeeper>node"`
+	}
+	if host == nil || xml.Unmarshal([]byte(host.Data[GeneratedName("zookeeper")]), &file) != nil {
+		return nil
+	}
+	var nodes []normalized.ZooKeeperNode
+	for _, node := range file.Nodes {
+		nodes = append(nodes, normalized.ZooKeeperNode(node))
+	}
+	return nodes
 }
 
 // KeeperMembers adds the members of a Keeper's form to earlier ones. Those keep their

@@ -20,16 +20,12 @@ import (
 type Facts struct {
 	Credentials Credentials
 	// PeerIPs are the addresses of the resource's pods.
-	PeerIPs []string
-	// KeeperNodes are the members of the Keepers that the form refers to.
-	KeeperNodes KeeperNodesByRef
-	Roster      *Roster
+	PeerIPs   []string
+	Ensembles Ensembles
+	Roster    *Roster
 	// CopyUsers says that a pod from the Altinity operator's time mounts the users from a ConfigMap.
 	CopyUsers bool
 }
-
-// KeeperNodesByRef holds the addresses of each Keeper that is referred to.
-type KeeperNodesByRef map[normalized.KeeperRef][]normalized.ZooKeeperNode
 
 // Objects are all the children of one resource. Callers must not change them.
 type Objects struct {
@@ -92,7 +88,7 @@ func (r *Renderer) Render(facts Facts) *Objects {
 			objects.UsersCopy = usersCopy(r.form, objects.Secrets)
 		}
 	}
-	if first || !reflect.DeepEqual(facts.KeeperNodes, r.facts.KeeperNodes) || !sameRoster && r.form.Engine == engine.Keeper {
+	if first || !reflect.DeepEqual(facts.Ensembles, r.facts.Ensembles) || !sameRoster && r.form.Engine == engine.Keeper {
 		hashes := textHashes{}
 		objects.Hosts = append([]Host(nil), objects.Hosts...)
 		for i, place := range r.places {

@@ -120,16 +120,16 @@ func document(sections ...*element) string {
 	return out.String()
 }
 
-// generated names one of our own files. The server merges files in the order of their
+// GeneratedName names one of our own files. The server merges files in the order of their
 // names, so the prefix is part of the format.
-func generated(topic string) string {
+func GeneratedName(topic string) string {
 	return "chop-generated-" + topic + ".xml"
 }
 
 // generate adds one of our own files, unless it would be empty.
 func (d directory) generate(topic string, sections ...*element) {
 	if len(sections) > 0 {
-		d[generated(topic)] = document(sections...)
+		d[GeneratedName(topic)] = document(sections...)
 	}
 }
 
@@ -149,4 +149,11 @@ func (d directory) include(files []normalized.File) directory {
 		}
 	}
 	return d
+}
+
+// WrittenFiles returns, by name, the files that some settings and files give one directory.
+func WrittenFiles(settings []normalized.Setting, files []normalized.File) map[string]string {
+	written := directory{}
+	written.generateSettings("settings", settings)
+	return written.include(files)
 }

@@ -48,7 +48,7 @@ func (v *visit) inspectRaftPort(ctx context.Context) {
 func (v *visit) session(ctx context.Context) (*keeper.Session, error) {
 	cluster := v.task.Target.Cluster
 	var members []keeper.Member
-	for _, node := range v.KeeperNodes.Of(cluster.ZooKeeper) {
+	for _, node := range v.Ensembles.Of(cluster) {
 		member := keeper.Member{Address: address(v.resolve(ctx, node.Host), node.Port)}
 		if ptr.Deref(node.Secure, false) {
 			member.TLS = v.ensembleTLS(cluster, node.Host)

@@ -29,7 +29,7 @@ type Access struct {
 	// Certificates are by the name of their Secret, and Authorities are the PEM that a Trust refers to.
 	Certificates map[string]plan.Certificate
 	Authorities  map[normalized.SecretKey][]byte
-	KeeperNodes  render.KeeperNodesByRef
+	Ensembles    render.Ensembles
 	// Resolver is nil for the system's.
 	Resolver *net.Resolver
 }

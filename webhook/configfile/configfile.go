@@ -33,7 +33,7 @@ func Parse(name, text string) (Outline, error) {
 	var err error
 	switch {
 	case !IsMerged(name):
-	case strings.HasPrefix(strings.ToLower(path.Ext(name)), ".y"):
+	case isYAML(name):
 		err = outline.readYAML(text)
 	default:
 		err = outline.readXML(text)
@@ -44,6 +44,10 @@ func Parse(name, text string) (Outline, error) {
 // IsMerged reports whether the server reads a file of that name in its configuration directories.
 func IsMerged(name string) bool {
 	return !strings.HasPrefix(path.Base(name), ".") && slices.Contains([]string{".xml", ".conf", ".yaml", ".yml"}, strings.ToLower(path.Ext(name)))
+}
+
+func isYAML(name string) bool {
+	return strings.HasPrefix(strings.ToLower(path.Ext(name)), ".y")
 }
 
 var entityDeclaration = regexp.MustCompile(`<!ENTITY\s+([\w.-]+)`)
@@ -152,10 +156,7 @@ func (o *Outline) readYAML(text string) error {
 		return errors.New(ExplainYAML(err))
 	}
 	for _, root := range document.Content {
-		if len(root.Content) == 2 && root.Content[0].Value == "clickhouse" {
-			root = root.Content[1]
-		}
-		o.addYAML(root, "", outlineDepth)
+		o.addYAML(withoutWrapper(root), "", outlineDepth)
 	}
 	return nil
 }

@@ -3,7 +3,6 @@ package configfile
 import (
 	"encoding/xml"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 )
@@ -19,7 +18,7 @@ type Element struct {
 // Tree returns the root of a file, or nil if the server would not merge it as XML.
 func Tree(name, text string) *Element {
 	root := &Element{}
-	if !IsMerged(name) || strings.HasPrefix(strings.ToLower(path.Ext(name)), ".y") || newDecoder(text).Decode(root) != nil {
+	if !IsMerged(name) || isYAML(name) || newDecoder(text).Decode(root) != nil {
 		return nil
 	}
 	return root

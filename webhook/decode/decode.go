@@ -3,6 +3,7 @@
 package decode
 
 import (
+	"fmt"
 	"maps"
 	"reflect"
 	"slices"
@@ -77,6 +78,10 @@ func (d *decoder) fields(written map[string]any, target reflect.Value, path find
 			}
 			continue
 		}
+		if field.Tag.Get("count") != "" && slices.Contains(blanks, fmt.Sprint(value)) {
+			d.findings.Add(finding.BlankCount, at, "is read as if it were not set, which gives at least one").
+				Fix("to run no servers, set spec.stop")
+		}
 		if into := target.FieldByIndex(field.Index); d.value(value, into, at) {
 			d.checkRange(field, into, at)
 			if reason := field.Tag.Get("inert"); reason != "" && !isEmpty(value) {
@@ -85,6 +90,9 @@ func (d *decoder) fields(written map[string]any, target reflect.Value, path find
 		}
 	}
 }
+
+// blanks are the spellings of a count that a chart leaves when its value is missing.
+var blanks = []string{"0", "", fmt.Sprint(nil)}
 
 var inertReasons = map[string]string{
 	"folder":   "has no effect: Gatehouse reads no folders, and kubectl gatehouse convert turns them into templates",

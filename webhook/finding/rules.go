@@ -60,17 +60,18 @@ var (
 
 // Pods, claims and Services.
 var (
-	BadMetadata      = rule("bad-metadata", Blocks, "Kubernetes would refuse a label or annotation.")
-	BadPod           = rule("bad-pod", Blocks, "Kubernetes would refuse the pod.")
-	BadClaim         = rule("bad-claim", Blocks, "Kubernetes would refuse the claim.")
-	BadService       = rule("bad-service", Blocks, "Kubernetes would refuse the Service.")
-	BadPorts         = rule("bad-ports", Blocks, "A host's ports collide, are out of range, or leave clients no way in.")
-	ReclaimMisplaced = rule("reclaim-misplaced", Warns, "`reclaimPolicy` is inside the claim's `spec`. It is honoured.")
-	ReclaimConflict  = rule("reclaim-conflict", Refuses, "A claim template says both `Retain` and `Delete`.")
-	DoubtfulPod      = rule("doubtful-pod", Warns, "A pod is valid, but probably does not run or store what was meant.")
-	DoubtfulService  = rule("doubtful-service", Warns, "A Service leads nowhere, cuts peers off, or exposes a port that is meant for peers.")
-	NoStorage        = rule("no-storage", Warns, "Hosts keep their data in the pod, and lose it with the pod.")
-	FloatingImage    = rule("floating-image", Warns, "An image has no tag, or one that moves between major versions.")
+	BadMetadata       = rule("bad-metadata", Blocks, "Kubernetes would refuse a label or annotation.")
+	BadPod            = rule("bad-pod", Blocks, "Kubernetes would refuse the pod.")
+	BadClaim          = rule("bad-claim", Blocks, "Kubernetes would refuse the claim.")
+	BadService        = rule("bad-service", Blocks, "Kubernetes would refuse the Service.")
+	BadPorts          = rule("bad-ports", Blocks, "A host's ports collide, are out of range, or leave clients no way in.")
+	ReclaimMisplaced  = rule("reclaim-misplaced", Warns, "`reclaimPolicy` is inside the claim's `spec`. It is honoured.")
+	ReclaimConflict   = rule("reclaim-conflict", Refuses, "A claim template says both `Retain` and `Delete`.")
+	DoubtfulPod       = rule("doubtful-pod", Warns, "A pod is valid, but probably does not run or store what was meant.")
+	DoubtfulService   = rule("doubtful-service", Warns, "A Service leads nowhere, cuts peers off, or exposes a port that is meant for peers.")
+	NoStorage         = rule("no-storage", Warns, "Hosts keep their data in the pod, and lose it with the pod.")
+	PathOutsideVolume = rule("path-outside-volume", Refuses, "`path`, or a Keeper's storage path, is set outside the host's data volumes.")
+	FloatingImage     = rule("floating-image", Warns, "An image has no tag, or one that moves between major versions.")
 )
 
 // Users, settings and files.
@@ -90,20 +91,25 @@ var (
 	BadTLS       = rule("bad-tls", Blocks, "`spec.tls` names no source of certificates, or two, or has a value that cert-manager would refuse.")
 	Unchecked    = rule("unchecked", Warns, "The reconciler cannot run SQL on some hosts, or does not verify their certificates.")
 	NoKeeper     = rule("no-keeper", Warns, "A shard has several replicas, but no `zookeeper` through which to replicate.")
+	BlankCount   = rule("blank-count", Warns, "A count of shards or replicas is 0, empty or null, which is read as if it were not set.")
 	EvenEnsemble = rule("even-ensemble", Warns, "A Keeper has an even number of members.")
 	Unwatched    = rule("unwatched", Warns, "No reconciler watches the namespace, or the resource is where it is not read.")
 )
 
 // Updates and deletions.
 var (
-	LastCopy      = rule("last-copy", Refuses, "The update would delete the last copy of a shard's or an ensemble's data.")
-	ClaimShrinks  = rule("claim-shrinks", Refuses, "A claim would be smaller than its volume is.")
-	Removal       = rule("removal", Warns, "Hosts or claims are removed, or data loses its place or its protection.")
-	ClaimFrozen   = rule("claim-frozen", Warns, "A change to a claim template cannot reach the claims that exist.")
-	AddressMoves  = rule("address-moves", Warns, "A Service is removed, made anew, or gives up an address.")
-	Membership    = rule("membership", Warns, "Hosts join without any tables, because of `schemaPolicy`.")
-	SplitEnsemble = rule("split-ensemble", Refuses, "The members of a Keeper could no longer reach each other during or after the update.")
-	Restart       = rule("restart", Warns, "Pods are restarted or stopped.")
+	LastCopy         = rule("last-copy", Refuses, "The update would delete the last copy of a shard's or an ensemble's data.")
+	StrandedData     = rule("stranded-data", Refuses, "Hosts would come back empty, since their path, `subPath` or mount changes.")
+	StrandedTables   = rule("stranded-tables", Refuses, "Replicated tables would lose their metadata, since `zookeeper`, its root or a macro changes.")
+	UnsetCount       = rule("unset-count", Refuses, "Hosts would be removed because a count is 0, empty or missing.")
+	LostWithTemplate = rule("lost-with-template", Refuses, "A volume or its `Retain` would go only because a template has gone or changed.")
+	ClaimShrinks     = rule("claim-shrinks", Refuses, "A claim would be smaller than its volume is.")
+	Removal          = rule("removal", Warns, "Hosts or claims are removed, or data loses its place or its protection.")
+	ClaimFrozen      = rule("claim-frozen", Warns, "A change to a claim template cannot reach the claims that exist.")
+	AddressMoves     = rule("address-moves", Warns, "A Service is removed, made anew, or gives up an address.")
+	Membership       = rule("membership", Warns, "Hosts join without any tables, because of `schemaPolicy`.")
+	SplitEnsemble    = rule("split-ensemble", Refuses, "The members of a Keeper could no longer reach each other during or after the update.")
+	Restart          = rule("restart", Warns, "Pods are restarted or stopped.")
 )
 
 // Taking over from the Altinity operator.

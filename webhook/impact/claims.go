@@ -1,15 +1,12 @@
 package impact
 
 import (
-	"path"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/gatehouse-operator/gatehouse/api/engine"
-	"github.com/gatehouse-operator/gatehouse/api/keys"
 	"github.com/gatehouse-operator/gatehouse/api/manifest"
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
 	"github.com/gatehouse-operator/gatehouse/webhook/finding"
@@ -33,35 +30,39 @@ type tally struct {
 	removed, deleted, retained []string
 	// lastCopies are the hosts whose data would be gone for good, without consent.
 	lastCopies []string
-	// unreplicated says that a shard counts as safe although nothing is known to copy its data.
-	unreplicated bool
+	// hasFalseReplicas says that one of them has a sibling which stays, but replicates nothing.
+	hasFalseReplicas bool
 }
 
 func losses(change comparison, findings *finding.List) {
 	t := tally{comparison: change}
 	for _, cluster := range change.Old.Clusters {
 		for _, shard := range cluster.Shards {
-			t.shard(shard, cluster.ZooKeeper != nil || change.Old.Engine == engine.Keeper)
+			t.shard(shard)
 		}
 	}
 	if len(t.lastCopies) > 0 {
 		findings.Add(finding.LastCopy, finding.Spec, "this would delete the last copy of the data on %s", finding.Enumerate(t.lastCopies, named)).
-			Fix("to keep the claims, set reclaimPolicy: Retain; to delete them, set the annotation %s: %s",
-				keys.AllowDataLoss, strings.Join(slices.Concat(change.New.Policy.AllowDataLoss, t.lastCopies), ","))
+			Fix("%s; to delete them, %s", t.howToKeep(), t.howToConsent(t.lastCopies))
 		return
 	}
 	announce(findings, finding.Removal, "deletes the data of", "claim", t.deleted)
-	if t.unreplicated {
-		findings.Add(finding.Removal, "", "without zookeeper, the replicas that stay may not have that data")
-	}
 	if !slices.Contains(change.New.Policy.Keep, "StatefulSet") {
 		announce(findings, finding.Removal, "removes", "host", t.removed)
 	}
 	announce(findings, finding.Removal, "leaves behind, retained,", "claim", t.retained)
 }
 
-// shard finds a shard safe if one of its hosts keeps all its data claims.
-func (t *tally) shard(shard normalized.Shard, replicated bool) {
+func (t *tally) howToKeep() string {
+	advice := "to keep the claims, set reclaimPolicy: Retain"
+	if t.hasFalseReplicas {
+		return "without zookeeper no replica is a copy of another; " + advice
+	}
+	return advice
+}
+
+// shard finds a shard safe if it replicates, and one of its hosts keeps all its data claims.
+func (t *tally) shard(shard normalized.Shard) {
 	var losers []string
 	safe := false
 	for _, host := range shard.Hosts {
@@ -83,45 +84,22 @@ func (t *tally) shard(shard normalized.Shard, replicated bool) {
 			keepsAll = keepsAll && !holdsData
 		}
 		safe = safe || keepsAll
-		if loses && !slices.Contains(t.New.Policy.AllowDataLoss, host.StatefulSet) {
+		if loses && !t.consents(host.StatefulSet) {
 			losers = append(losers, host.StatefulSet)
 		}
 	}
-	t.unreplicated = t.unreplicated || safe && !replicated && len(losers) > 0
-	if !safe {
-		t.lastCopies = append(t.lastCopies, losers...)
-	}
-}
-
-// dataMoves finds hosts that keep a claim, but no longer look for their data in it.
-func dataMoves(change comparison, findings *finding.List) {
-	dataClaim := func(form *normalized.Form, host *normalized.Host) string {
-		pod := &form.Pods[host.Pod]
-		for _, mount := range pod.Spec.Containers[pod.Server].VolumeMounts {
-			if path.Clean(mount.MountPath) == form.Engine.Traits().DataDir {
-				return mount.Name
-			}
+	for _, host := range losers {
+		if !safe || !t.replicates(host) {
+			t.lastCopies = append(t.lastCopies, host)
+			t.hasFalseReplicas = t.hasFalseReplicas || safe
 		}
-		return ""
-	}
-	var moved []string
-	for _, place := range change.New.Hosts() {
-		if old := change.before[place.Host.StatefulSet].Host; old != nil {
-			if had := dataClaim(change.Old, old); had != dataClaim(change.New, place.Host) && slices.Contains(change.New.Pods[place.Host.Pod].Claims, had) {
-				moved = append(moved, place.Host.StatefulSet)
-			}
-		}
-	}
-	if len(moved) > 0 {
-		findings.Add(finding.Removal, "", "this mounts another volume as the data directory of %s, which will not find their data: %s",
-			finding.Count(len(moved), "host"), finding.Enumerate(moved, named))
 	}
 }
 
 func retentionEnds(change comparison, findings *finding.List) {
 	eachKept(change, func(old, wanted *normalized.Claim, names []string) {
 		if old.ReclaimPolicy == manifest.Retain && wanted.ReclaimPolicy != manifest.Retain {
-			findings.Add(finding.Removal, change.ClaimPath(wanted.Name), "is no longer Retain, so removing a host will delete its claim: %s", finding.Enumerate(names, named))
+			findings.Add(finding.Removal, change.claimPath(wanted.Name), "is no longer Retain, so removing a host will delete its claim: %s", finding.Enumerate(names, named))
 		}
 	})
 }
@@ -157,7 +135,7 @@ func shrinking(change comparison, findings *finding.List) {
 				size = *before
 			}
 			if asked.Cmp(size) < 0 {
-				findings.Add(finding.ClaimShrinks, change.ClaimPath(wanted.Name).Child("spec", "resources", "requests", "storage"),
+				findings.Add(finding.ClaimShrinks, change.claimPath(wanted.Name).Child("spec", "resources", "requests", "storage"),
 					"cannot go from %s down to %s: %s has %s, and volumes never shrink", before, asked, name, &size).Fix("keep the size, or move to new hosts")
 				return
 			}
@@ -181,7 +159,7 @@ func frozenClaims(change comparison, findings *finding.List) {
 			{"dataSourceRef", same(have.DataSourceRef, want.DataSourceRef)},
 		} {
 			if !field.same {
-				findings.Add(finding.ClaimFrozen, change.ClaimPath(wanted.Name).Child("spec", field.name),
+				findings.Add(finding.ClaimFrozen, change.claimPath(wanted.Name).Child("spec", field.name),
 					"applies only to new claims, not to the %d that exist", len(names))
 			}
 		}
@@ -204,5 +182,9 @@ func Deletion(form *normalized.Form, findings *finding.List) {
 		}
 	}
 	announce(findings, finding.Removal, "deletes the data of", "claim", deleted)
-	announce(findings, finding.Removal, "leaves behind, retained,", "claim", kept)
+	if len(kept) > 0 {
+		selector := labels.Set(form.Engine.ChildLabels(form.Name))
+		findings.Add(finding.Removal, "", "this keeps %s: %s", finding.Count(len(kept), "claim"), finding.Enumerate(kept, named)).
+			Fix("to free the space, run kubectl delete pvc -n %s -l %s", form.Namespace, selector)
+	}
 }

@@ -12,6 +12,8 @@ import (
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
 	"github.com/gatehouse-operator/gatehouse/reconciler/render"
 	"github.com/gatehouse-operator/gatehouse/webhook/finding"
+	"github.com/gatehouse-operator/gatehouse/webhook/footprint"
+	"github.com/gatehouse-operator/gatehouse/webhook/source"
 )
 
 // named is how many hosts or claims a message lists before it counts the rest.
@@ -22,15 +24,16 @@ type Change struct {
 	Old, New *normalized.Form
 	// Capacities are the sizes of the volumes that are bound, by the name of their claim.
 	Capacities corev1.ResourceList
-	// ClaimPath returns where a claim template is written.
-	ClaimPath func(template string) finding.Path
+	// Written is the new spec, without its templates.
+	Written *source.Spec
 }
 
 // comparison is a change with the indexes that its rules share.
 type comparison struct {
 	Change
 
-	before, after map[string]normalized.Place
+	before, after                   map[string]normalized.Place
+	footprintBefore, footprintAfter map[string]footprint.Footprint
 	// wanted holds the names of the new form's claims.
 	wanted map[string]bool
 	// kept holds the names of the claims that both forms have, by template.
@@ -39,7 +42,12 @@ type comparison struct {
 
 // Assess reports the faults and the consequences of a change, losses first.
 func Assess(change Change, findings *finding.List) {
-	compared := comparison{change, change.Old.HostsByStatefulSet(), change.New.HostsByStatefulSet(), map[string]bool{}, claimNames(change.New)}
+	compared := comparison{
+		Change: change,
+		before: change.Old.HostsByStatefulSet(), after: change.New.HostsByStatefulSet(),
+		footprintBefore: footprint.All(change.Old), footprintAfter: footprint.All(change.New),
+		wanted: map[string]bool{}, kept: claimNames(change.New),
+	}
 	had := claimNames(change.Old)
 	for template, names := range compared.kept {
 		for _, name := range names {
@@ -48,9 +56,28 @@ func Assess(change Change, findings *finding.List) {
 		existing := sets.New(had[template]...)
 		compared.kept[template] = slices.DeleteFunc(names, func(name string) bool { return !existing.Has(name) })
 	}
-	for _, rule := range []func(comparison, *finding.List){losses, dataMoves, retentionEnds, shrinking, frozenClaims, addresses, emptyJoiners, splitEnsemble, restarts} {
+	unsetCounts(compared, findings)
+	lostWithTemplate(compared, findings)
+	if slices.ContainsFunc(findings.All(), finding.Finding.IsFault) {
+		// All else would follow from a change that the user did not mean.
+		return
+	}
+	for _, rule := range rules {
 		rule(compared, findings)
 	}
+}
+
+var rules = []func(comparison, *finding.List){
+	losses, strandedData, strandedTables, retentionEnds, shrinking, frozenClaims,
+	addresses, emptyJoiners, splitEnsemble, restarts,
+}
+
+// claimPath returns where a claim template is written.
+func (c Change) claimPath(template string) finding.Path {
+	if own := c.Written.Claim(template); own != nil {
+		return own.Path
+	}
+	return finding.Spec.Child("templates", "volumeClaimTemplates", template)
 }
 
 // announce says what happens to some things, if there are any.

@@ -7,7 +7,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/gatehouse-operator/gatehouse/api/engine"
 	"github.com/gatehouse-operator/gatehouse/api/manifest"
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
 	"github.com/gatehouse-operator/gatehouse/reconciler/render"
@@ -48,16 +47,12 @@ func (n *normalizer) addClaim(written *manifest.ClaimTemplate) {
 	if n.form.Claim(written.Name) != nil {
 		return
 	}
-	policy, onDeletion := cmp.Or(written.ReclaimPolicy, n.Spec.Storage.ReclaimPolicy), manifest.Delete
-	if n.form.Engine == engine.Keeper {
-		// Other installations depend on a Keeper's data.
-		onDeletion = manifest.Retain
-	}
+	policy := cmp.Or(written.ReclaimPolicy, n.Spec.Storage.ReclaimPolicy)
 	n.form.Claims = append(n.form.Claims, normalized.Claim{
 		Name:          written.Name,
 		Provisioner:   cmp.Or(written.Provisioner, n.Spec.Storage.Provisioner, manifest.ByStatefulSet),
 		ReclaimPolicy: cmp.Or(policy, manifest.Delete),
-		OnDeletion:    cmp.Or(policy, onDeletion),
+		OnDeletion:    cmp.Or(policy, manifest.Retain),
 		Metadata:      normalized.Metadata{Labels: written.Metadata.Labels, Annotations: written.Metadata.Annotations},
 		Spec:          written.Spec.PersistentVolumeClaimSpec,
 	})

@@ -114,6 +114,7 @@ func Normalize(in Input, findings *finding.List) (*normalized.Form, *Trace) {
 	}
 	n.access()
 	n.form.Access.PeersByAddress = n.peersByAddress(places)
+	n.consent()
 	n.assignRevisions(places)
 	return n.form, n.trace
 }
@@ -121,8 +122,8 @@ func Normalize(in Input, findings *finding.List) (*normalized.Form, *Trace) {
 func propagated(written map[string]string, filter chv1.Propagation) map[string]string {
 	kept := maps.Clone(written)
 	maps.DeleteFunc(kept, func(key, _ string) bool {
-		return keys.IsOurs(key) || keys.IsTracking(key) || slices.Contains(filter.Exclude, key) ||
-			len(filter.Include) > 0 && !slices.Contains(filter.Include, key)
+		return keys.IsOurs(key) || keys.IsTracking(key) || key == keys.ChangeCause ||
+			slices.Contains(filter.Exclude, key) || len(filter.Include) > 0 && !slices.Contains(filter.Include, key)
 	})
 	return kept
 }
@@ -134,7 +135,12 @@ func metrics(spec *source.Spec, defaults site.Defaults) normalized.Metrics {
 	written := defaults.Metrics
 	labels := map[string]string{}
 	maps.Copy(labels, spec.Labels)
-	maps.Copy(labels, spec.Annotations)
+	// Metrics need no login, and an annotation may hold anything.
+	for _, key := range defaults.MetricAnnotations {
+		if value, annotated := spec.Annotations[key]; annotated {
+			labels[key] = value
+		}
+	}
 	return normalized.Metrics{
 		Labels:  propagated(labels, chv1.Propagation{Exclude: defaults.ExcludedMetricLabels}),
 		Seconds: int32(written.Timeouts.Collect), Tables: written.TablesRegexp, Exclude: written.ExcludeRegexp,

@@ -8,8 +8,10 @@ import (
 	"k8s.io/apimachinery/pkg/util/version"
 
 	chv1 "github.com/gatehouse-operator/gatehouse/api/clickhouse/v1"
+	"github.com/gatehouse-operator/gatehouse/api/engine"
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
 	"github.com/gatehouse-operator/gatehouse/webhook/catalogue"
+	"github.com/gatehouse-operator/gatehouse/webhook/configfile"
 	"github.com/gatehouse-operator/gatehouse/webhook/site"
 )
 
@@ -33,7 +35,23 @@ func (r restartRule) holdsFor(tag string) bool {
 // restartRules say which settings the server reads only at its start. The last match wins.
 type restartRules []restartRule
 
-func newRestartRules(configured []chv1.VersionedRestartRules) restartRules {
+// reloaded holds, for each engine, the patterns of what its server takes up while it runs.
+var reloaded = map[engine.Engine][]string{
+	engine.ClickHouse: {
+		"settings/dictionaries_config", "settings/max_server_memory_*", "settings/max_*_to_drop",
+		"settings/max_concurrent_queries", "settings/max_concurrent_insert_queries",
+		"settings/max_concurrent_select_queries", "settings/models_config",
+		"settings/user_defined_executable_functions_config", "settings/macros/*", "settings/remote_servers/*",
+		"settings/auxiliary_zookeepers/*", "settings/interserver_http_credentials/*", "settings/named_collections/*",
+		dictionaryFile,
+	},
+	engine.Keeper: {"settings/keeper_server/max_memory_usage_soft_limit*"},
+}
+
+// dictionaryFile is the name under which the rules know any file that only defines dictionaries.
+const dictionaryFile = "dictionaries"
+
+func newRestartRules(e engine.Engine, configured []chv1.VersionedRestartRules) restartRules {
 	var rules restartRules
 	add := func(restart bool, patterns ...string) {
 		for _, pattern := range patterns {
@@ -42,15 +60,13 @@ func newRestartRules(configured []chv1.VersionedRestartRules) restartRules {
 	}
 	add(true, "settings/*", "files/*.xml", "files/*.yaml", "files/*.yml", "files/*.conf",
 		"profiles/default/background_*_pool_size", "profiles/default/max_*_for_server")
-	add(false, "settings/access_control_path", "settings/dictionaries_config", "settings/max_server_memory_*",
-		"settings/max_*_to_drop", "settings/max_concurrent_queries", "settings/models_config",
-		"settings/user_defined_executable_functions_config", "settings/logger/*", "settings/macros/*",
-		"settings/remote_servers/*", "settings/user_directories/*", "settings/display_secrets_in_show_and_select",
-		"settings/max_concurrent_insert_queries", "settings/max_concurrent_select_queries", "settings/auxiliary_zookeepers/*",
-		"settings/interserver_http_credentials/*", "settings/named_collections/*", "settings/keeper_server/max_memory_usage_soft_limit*",
-		"files/config.d/*dict*", "files/config.d/*no_restart*")
-	for _, name := range catalogue.Reloadable.All() {
-		rules = append(rules, restartRule{sinceCatalogue, "settings/" + name, false})
+	add(false, "settings/logger/level", "settings/logger/levels/*", "settings/logger/console_log_level",
+		"files/config.d/*no_restart*")
+	add(false, reloaded[e]...)
+	if e == engine.ClickHouse {
+		for _, name := range catalogue.Reloadable.All() {
+			rules = append(rules, restartRule{sinceCatalogue, "settings/" + name, false})
+		}
 	}
 	for _, versioned := range configured {
 		for _, group := range versioned.Rules {
@@ -75,8 +91,8 @@ func (r restartRules) needRestart(tag string, names ...string) bool {
 
 // RestartPolicy returns a function that says whether a server with an image's tag must be
 // restarted for a key, such as settings/logger/level.
-func RestartPolicy(defaults site.Defaults) func(tag string, names ...string) bool {
-	return newRestartRules(defaults.RestartRules).needRestart
+func RestartPolicy(e engine.Engine, defaults site.Defaults) func(tag string, names ...string) bool {
+	return newRestartRules(e, defaults.RestartRules).needRestart
 }
 
 // restartOnly returns the hashes of a host's settings and files that need a restart, by key.
@@ -94,12 +110,34 @@ func (r restartRules) restartOnly(form *normalized.Form, host *normalized.Host) 
 	}
 	for directory, list := range map[string][]normalized.File{"files/config.d/": form.Common.Files, "files/conf.d/": files} {
 		for _, file := range list {
-			if key := directory + file.Name; !file.Stock && r.needRestart(tag, key, "files/"+file.Name) {
+			if key := directory + file.Name; !file.Stock && r.needRestart(tag, ruleNames(key, file)...) {
 				hashes[key] = normalized.Hash(file)
 			}
 		}
 	}
+	for _, name := range form.Common.RemovedStock {
+		if key := "files/config.d/" + name; r.needRestart(tag, key, "files/"+name) {
+			hashes[key] = "removed"
+		}
+	}
 	return hashes
+}
+
+// ruleNames returns the names under which a rule may know a file.
+func ruleNames(key string, file normalized.File) []string {
+	names := []string{key, "files/" + file.Name}
+	if !glob("files/config.d/*dict*", key) {
+		return names
+	}
+	// A name proves nothing: predictions.xml has "dict" in it too.
+	outline, _ := configfile.Parse(file.Name, file.Text) // Package validate reports it.
+	for element := range outline.Paths {
+		top, _, _ := strings.Cut(element, "/")
+		if !strings.HasPrefix(top, "dictionar") && top != "comment" {
+			return names
+		}
+	}
+	return append(names, dictionaryFile)
 }
 
 // glob matches a whole text against a pattern in which * stands for anything, slashes included.

@@ -34,7 +34,7 @@ type intent struct {
 // today's rules, so that a change to the rules restarts nothing either.
 func (n *normalizer) assignRevisions(places []normalized.Place) {
 	before := n.Previous.HostsByStatefulSet()
-	rules := newRestartRules(n.Site.RestartRules)
+	rules := newRestartRules(n.form.Engine, n.Site.RestartRules)
 	wanted, had := intents{n.form, rules, map[string]intent{}}, intents{n.Previous, rules, map[string]intent{}}
 	for _, place := range places {
 		place.Host.Revision = normalized.Hash(wanted.of(place))

@@ -4,11 +4,9 @@ import (
 	"cmp"
 	"math"
 	"slices"
-	"strings"
 
 	chv1 "github.com/gatehouse-operator/gatehouse/api/clickhouse/v1"
 	"github.com/gatehouse-operator/gatehouse/api/engine"
-	"github.com/gatehouse-operator/gatehouse/api/keys"
 	"github.com/gatehouse-operator/gatehouse/api/manifest"
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
 	"github.com/gatehouse-operator/gatehouse/webhook/site"
@@ -37,8 +35,6 @@ func (n *normalizer) policy() {
 		}
 	}
 	slices.Sort(policy.Keep)
-	consent := strings.Fields(strings.ReplaceAll(n.Spec.Annotations[keys.AllowDataLoss], ",", " "))
-	policy.AllowDataLoss = slices.Compact(slices.Sorted(slices.Values(consent)))
 
 	before := n.Previous
 	n.form.Restart = normalized.Restart{Requested: n.Spec.Restart.Value != "", Count: before.Restart.Count}

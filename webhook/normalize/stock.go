@@ -5,15 +5,17 @@ import (
 	"io/fs"
 	"maps"
 	"path"
+	"slices"
 	"sync"
 
 	"github.com/gatehouse-operator/gatehouse/api/engine"
+	"github.com/gatehouse-operator/gatehouse/api/migration"
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
 	"github.com/gatehouse-operator/gatehouse/webhook/configfile"
 )
 
-// The names and values of these files are those that Altinity's users run with.
-// A system log whose engine clause differs is set aside by the server.
+// The names of these files are those that Altinity's users know, and so are the system logs'
+// engine clauses: the server sets aside a log whose clause differs. No value may change a result.
 //
 //go:embed stock
 var stockFolder embed.FS
@@ -47,8 +49,13 @@ func (n *normalizer) addStock(files map[Section]map[string]normalized.File, over
 	forHosts = map[string]normalized.File{}
 	for key, text := range Stock(n.form.Engine, n.form.Inherited) {
 		section, file := SectionOf(key, NoSection), normalized.File{Name: path.Base(key), Text: text, Stock: true}
+		written, replaced := files[section][file.Name]
+		if replaced && written.Name == "" && section == CommonSection {
+			n.form.Common.RemovedStock = append(n.form.Common.RemovedStock, file.Name)
+		}
 		// A copy of a stock file, as in a site's converted template, must not restart anything.
-		if written, replaced := files[section][file.Name]; section == NoSection || replaced && written.Text != text {
+		isCopy := written.Text == text || migration.MendStockFile(key, written.Text) == text
+		if section == NoSection || replaced && !isCopy {
 			continue
 		}
 		if section == CommonSection && len(overridden) > 0 {
@@ -58,5 +65,6 @@ func (n *normalizer) addStock(files map[Section]map[string]normalized.File, over
 		}
 		files[section][file.Name] = file
 	}
+	slices.Sort(n.form.Common.RemovedStock)
 	return forHosts
 }

@@ -109,15 +109,19 @@ func Stored(doc *document.Document, world review.World) (*stored.Resource, error
 
 // Render returns the objects of a form, with its Keepers looked up in the world.
 func Render(form *normalized.Form, world review.World) *render.Objects {
-	facts := render.Facts{KeeperNodes: render.KeeperNodesByRef{}}
-	for _, ref := range form.KeeperRefs() {
+	facts := render.Facts{Ensembles: render.Ensembles{}}
+	for _, cluster := range form.Clusters {
+		if cluster.ZooKeeper == nil || cluster.ZooKeeper.Keeper == nil {
+			continue
+		}
+		ref := *cluster.ZooKeeper.Keeper
 		var keeper *normalized.Form
 		for _, candidate := range world.Keepers[ref.Namespace] {
 			if candidate.Name == ref.Name {
 				keeper = candidate
 			}
 		}
-		facts.KeeperNodes[ref] = render.KeeperNodes(form, ref, keeper, nil)
+		facts.Ensembles[cluster.Name] = slices.Concat(cluster.ZooKeeper.Nodes, render.KeeperNodes(form, ref, keeper, nil))
 	}
 	return render.All(form, facts)
 }

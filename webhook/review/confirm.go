@@ -40,7 +40,7 @@ func (c Confirmation) NeedsCapacities() bool {
 func (c Confirmation) Findings(world World) []finding.Finding {
 	findings := &finding.List{}
 	if c.old != nil && len(c.old.Clusters) > 0 {
-		impact.Assess(impact.Change{Old: c.old, New: c.form, Capacities: world.Capacities, ClaimPath: c.claimPath}, findings)
+		impact.Assess(impact.Change{Old: c.old, New: c.form, Capacities: world.Capacities, Written: c.own}, findings)
 	}
 	if !world.Tenancy.Watches(c.form.Namespace) {
 		findings.Add(finding.Unwatched, finding.Metadata.Child("namespace"), "no reconciler watches %s, so nothing will be made", c.form.Namespace).
@@ -48,11 +48,4 @@ func (c Confirmation) Findings(world World) []finding.Finding {
 	}
 	validate.Keepers(c.own, world.Keepers, findings)
 	return findings.All()
-}
-
-func (c Confirmation) claimPath(template string) finding.Path {
-	if own := c.own.Claim(template); own != nil {
-		return own.Path
-	}
-	return finding.Spec.Child("templates", "volumeClaimTemplates", template)
 }

@@ -124,17 +124,24 @@ func TestOnlySomeChangesRestart(t *testing.T) {
 	base := fixture.New(engine.ClickHouse, edits(keeperAt)...)
 	before := base.Over(nil)
 	for edit, restarts := range map[string]bool{
-		"container.image=clickhouse/server:26.3":                         true,
-		"settings.mark_cache_size=1":                                     true,
-		"cluster.files.a~xml=<clickhouse/>":                              true,
-		"settings.tcp_port=9100":                                         true,
-		"spec.restart=RollingUpdate":                                     true,
-		"spec.troubleshoot=yes":                                          true,
-		"cluster.secret.auto=yes":                                        true,
-		"config.zookeeper=":                                              true,
-		"pod.metadata.annotations.kubectl~kubernetes~io/restartedAt=now": true,
-		"annotations.kubectl~kubernetes~io/restartedAt=now":              true,
+		"container.image=clickhouse/server:26.3":                                  true,
+		"settings.mark_cache_size=1":                                              true,
+		"cluster.files.a~xml=<clickhouse/>":                                       true,
+		"settings.tcp_port=9100":                                                  true,
+		"spec.restart=RollingUpdate":                                              true,
+		"spec.troubleshoot=yes":                                                   true,
+		"cluster.secret.auto=yes":                                                 true,
+		"config.zookeeper=":                                                       true,
+		"pod.metadata.annotations.kubectl~kubernetes~io/restartedAt=now":          true,
+		"annotations.kubectl~kubernetes~io/restartedAt=now":                       true,
+		"settings.user_directories/replicated/zookeeper_path=/access":             true,
+		"settings.access_control_path=/var/lib/clickhouse/users":                  true,
+		"settings.display_secrets_in_show_and_select=0":                           true,
+		"settings.logger/size=1M":                                                 true,
+		"files.01-clickhouse-05-trace_log~xml=_removed_":                          true,
+		"files.predictions~xml=<clickhouse><timezone>UTC</timezone></clickhouse>": true,
 
+		"files.a_dictionary~xml=<clickhouse><dictionary><name>a</name></dictionary></clickhouse>": false,
 		"settings.logger/level=trace":                false,
 		"files.my_dict~xml=<clickhouse/>":            false,
 		"users.app/password=x":                       false,
@@ -201,7 +208,8 @@ func TestReclaimPolicies(t *testing.T) {
 		edit            string
 		unused, deleted manifest.ReclaimPolicy
 	}{
-		{engine.ClickHouse, "spec.taskID=", manifest.Delete, manifest.Delete},
+		{engine.ClickHouse, "spec.taskID=", manifest.Delete, manifest.Retain},
+		{engine.ClickHouse, "claim.reclaimPolicy=Delete", manifest.Delete, manifest.Delete},
 		{engine.Keeper, "spec.taskID=", manifest.Delete, manifest.Retain},
 		{engine.Keeper, "claim.reclaimPolicy=Delete", manifest.Delete, manifest.Delete},
 		{engine.ClickHouse, "spec.defaults.storageManagement.reclaimPolicy=Retain", manifest.Retain, manifest.Retain},

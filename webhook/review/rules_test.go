@@ -57,6 +57,8 @@ func TestEachMistakeDrawsItsOneFinding(t *testing.T) {
 func TestSoundManifestsDrawNothing(t *testing.T) {
 	for _, list := range []string{
 		"spec.taskID=1a",
+		"settings.path=/var/lib/clickhouse/v2/",
+		"refs.dataVolumeClaimTemplate= | container.volumeMounts=[{name: data, mountPath: /data}] | settings.path=/data/",
 		app + "users.app/profile=readonly | users.app/networks/ip=[10.0.0.0/255.0.0.0, 'fd00::/8', 10.1.2.3]",
 		app + "users.app/profile=own | files.users~d/p~xml=<clickhouse><profiles><own/></profiles></clickhouse>",
 		app + `users.app/quota=own | files.users~d/q~yaml="quotas: {own: {}}"`,

@@ -22,8 +22,8 @@ type Defaults struct {
 	StatefulSet         chv1.StatefulSetPolicy
 	Security            manifest.Security
 	Metrics             chv1.MetricsCollection
-	// ExcludedMetricLabels are the labels and annotations of a resource that its series do not get.
-	ExcludedMetricLabels []string
+	// A resource's series get its labels and its MetricAnnotations, but not the ExcludedMetricLabels.
+	MetricAnnotations, ExcludedMetricLabels []string
 
 	RevisionHistoryLimit, GraceSeconds int32
 }
@@ -65,6 +65,7 @@ func (d *Defaults) apply(spec *chv1.OperatorSpec) {
 	d.Metrics.Timeouts.Collect, d.Metrics.TablesRegexp = cmp.Or(collection.Timeouts.Collect, d.Metrics.Timeouts.Collect), cmp.Or(collection.TablesRegexp, d.Metrics.TablesRegexp)
 	d.Metrics.ExcludeRegexp = slices.Concat(d.Metrics.ExcludeRegexp, collection.ExcludeRegexp)
 	d.ExcludedMetricLabels = slices.Concat(d.ExcludedMetricLabels, spec.Metrics.Labels.Exclude)
+	d.MetricAnnotations = slices.Concat(d.MetricAnnotations, spec.Metrics.Annotations.Include)
 
 	d.Concurrency = Overlay(d.Concurrency, spec.Reconcile.Runtime.Concurrency)
 	d.Host = OverlayHost(OverlayHost(d.Host, spec.Reconcile.Host), chv1.HostPolicy{Wait: chv1.HostWait{Exclude: flat.WaitExclude}})

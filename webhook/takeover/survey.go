@@ -41,7 +41,7 @@ type surveyor struct {
 
 // Survey compares the live objects with those of a form, by meaning.
 func (f *Found) Survey(form *normalized.Form, defaults site.Defaults) Survey {
-	s := &surveyor{Found: f, form: form, objects: render.All(form, render.Facts{}), needsRestart: normalize.RestartPolicy(defaults), affected: map[string][]string{}}
+	s := &surveyor{Found: f, form: form, objects: render.All(form, render.Facts{}), needsRestart: normalize.RestartPolicy(f.engine, defaults), affected: map[string][]string{}}
 	survey := Survey{Takeover: f.Record()}
 	survey.Takeover.Hosts = s.hosts()
 	s.shared()

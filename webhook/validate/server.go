@@ -42,39 +42,6 @@ func (s subject) floatingImage(image string, container finding.Path) {
 	}
 }
 
-// storage looks at what is really mounted at the data directory.
-func storage(s subject) {
-	dataDir, checked := s.form.Engine.Traits().DataDir, map[int]bool{}
-	for _, host := range s.objects.Hosts {
-		if checked[host.Host.Pod] || s.Has(finding.UnknownTemplate) {
-			continue
-		}
-		checked[host.Host.Pod] = true
-		pod := &s.form.Pods[host.Host.Pod]
-		ref := source.Ref(source.DataClaimRef, s.trace.Hosts[host.InResource].Levels...)
-		mounts := pod.Spec.Containers[pod.Server].VolumeMounts
-		atData := slices.IndexFunc(mounts, func(mount corev1.VolumeMount) bool {
-			return strings.HasPrefix(dataDir+"/", path.Clean(mount.MountPath)+"/")
-		})
-		switch {
-		case ref.Value != "" && !slices.Contains(pod.Claims, ref.Value):
-			s.Add(finding.DoubtfulPod, ref.Path, "has no effect: the pod has a volume of its own with that name, or at %s", dataDir)
-		case atData >= 0 && !isEmptyDir(&pod.Spec, mounts[atData].Name):
-		case len(pod.DataClaims()) > 0:
-			s.Add(finding.NoStorage, s.podPath(host.Host.Pod), "no claim is mounted at %s, so what the server keeps there is lost with the pod", dataDir)
-		default:
-			s.Add(finding.NoStorage, s.spec.Root.Child("defaults", "templates", string(source.DataClaimRef)),
-				"is not set, so the data of hosts without a claim is lost whenever their pod is replaced")
-		}
-	}
-}
-
-func isEmptyDir(spec *corev1.PodSpec, name string) bool {
-	return slices.ContainsFunc(spec.Volumes, func(volume corev1.Volume) bool {
-		return volume.Name == name && (volume.EmptyDir != nil || volume.Ephemeral != nil || len(chosen(volume.VolumeSource)) == 0)
-	})
-}
-
 // hiddenConfiguration finds mounts that take the place of ours.
 func hiddenConfiguration(s subject) {
 	traits := s.form.Engine.Traits()

@@ -63,9 +63,11 @@ type ClusterSecret struct {
 // +kubebuilder:pruning:PreserveUnknownFields
 type Layout struct {
 	// The number of shards. Default: 1. A longer list of shards wins.
-	ShardsCount manifest.Int `json:"shardsCount,omitempty" range:"0,2147483647"`
+	// +nullable
+	ShardsCount manifest.Int `json:"shardsCount,omitempty" range:"0,2147483647" count:"true"`
 	// The number of hosts in each shard that does not say otherwise. Default: 1.
-	ReplicasCount manifest.Int `json:"replicasCount,omitempty" range:"0,2147483647"`
+	// +nullable
+	ReplicasCount manifest.Int `json:"replicasCount,omitempty" range:"0,2147483647" count:"true"`
 	// Particulars of each shard, by position.
 	Shards []Shard `json:"shards,omitempty"`
 	// Particulars of the nth host of every shard, by position.
@@ -88,7 +90,8 @@ type Shard struct {
 	// host only. Default: yes, if the shard has several hosts.
 	InternalReplication manifest.Bool `json:"internalReplication,omitempty"`
 	// The number of hosts in this shard. Default: the length of replicas, else the layout's count.
-	ReplicasCount manifest.Int `json:"replicasCount,omitempty" range:"0,2147483647"`
+	// +nullable
+	ReplicasCount manifest.Int `json:"replicasCount,omitempty" range:"0,2147483647" count:"true"`
 	// Particulars of each host, by position.
 	Replicas []Host `json:"replicas,omitempty"`
 }
@@ -102,7 +105,8 @@ type Replica struct {
 	manifest.Inherited `json:",inline"`
 
 	// The least number of shards.
-	ShardsCount manifest.Int `json:"shardsCount,omitempty" range:"0,2147483647"`
+	// +nullable
+	ShardsCount manifest.Int `json:"shardsCount,omitempty" range:"0,2147483647" count:"true"`
 	// Particulars of this replica's host in each shard, by position.
 	Shards []Host `json:"shards,omitempty"`
 }

@@ -25,6 +25,15 @@ type MetricsTimeouts struct {
 type MetricsOutput struct {
 	// Their labels.
 	Labels MetricsLabels `json:"labels,omitzero"`
+	// The annotations of a resource that become labels too.
+	Annotations MetricsAnnotations `json:"annotations,omitzero"`
+}
+
+// MetricsAnnotations selects the annotations that become labels of exported metrics.
+// +kubebuilder:pruning:PreserveUnknownFields
+type MetricsAnnotations struct {
+	// Their keys. Default: none.
+	Include []string `json:"include,omitempty"`
 }
 
 // MetricsLabels selects the labels of exported metrics.

@@ -103,7 +103,8 @@ type Cluster struct {
 // +kubebuilder:pruning:PreserveUnknownFields
 type Layout struct {
 	// The number of members, best odd. Default: 1. A longer list of replicas wins.
-	ReplicasCount manifest.Int `json:"replicasCount,omitempty" range:"0,2147483647"`
+	// +nullable
+	ReplicasCount manifest.Int `json:"replicasCount,omitempty" range:"0,2147483647" count:"true"`
 	// An ensemble has one shard.
 	ShardsCount manifest.Int `json:"shardsCount,omitempty" range:"0,1"`
 	// Particulars of each member, by position.

@@ -1,10 +1,10 @@
 <clickhouse>
   <logger>
     <console>1</console>
-    <count>10</count>
+    <count>3</count>
     <errorlog>/var/log/clickhouse-server/clickhouse-server.err.log</errorlog>
-    <level>debug</level>
+    <level>information</level>
     <log>/var/log/clickhouse-server/clickhouse-server.log</log>
-    <size>1000M</size>
+    <size>100M</size>
   </logger>
 </clickhouse>

@@ -1,0 +1,108 @@
+package migration
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/gatehouse-operator/gatehouse/api/engine"
+	"github.com/gatehouse-operator/gatehouse/api/normalized"
+)
+
+const (
+	profileFile = "02-clickhouse-default-profile.xml"
+	loggerFile  = "01-clickhouse-02-logger.xml"
+)
+
+// harmfulSettings make FINAL return two rows for a key, let a view read a table that another view
+// has yet to fill, and rank every query behind the merges.
+var harmfulSettings = regexp.MustCompile(`[ \t]*(` +
+	`<do_not_merge_across_partitions_select_final>1</do_not_merge_across_partitions_select_final>|` +
+	`<parallel_view_processing>1</parallel_view_processing>|` +
+	`<os_thread_priority>2</os_thread_priority>)\n?`)
+
+var smallerLogs = strings.NewReplacer(
+	"<level>debug</level>", "<level>information</level>",
+	"<size>1000M</size>", "<size>100M</size>",
+	"<count>10</count>", "<count>3</count>",
+)
+
+// MendStockFile returns a stock file of version 1, or of the Altinity operator's, without the
+// values that give wrong answers or fill a disk. What an administrator has changed stays.
+func MendStockFile(name, text string) string {
+	switch path.Base(name) {
+	case profileFile:
+		return harmfulSettings.ReplaceAllString(text, "")
+	case loggerFile:
+		return smallerLogs.Replace(text)
+	}
+	return text
+}
+
+// serverStock names the files that version 1 put into config.d.
+var serverStock = map[engine.Engine][]string{
+	engine.ClickHouse: {
+		"01-clickhouse-01-listen.xml", loggerFile, "01-clickhouse-03-query_log.xml",
+		"01-clickhouse-04-part_log.xml", "01-clickhouse-05-trace_log.xml", "01-clickhouse-06-secrets.xml",
+	},
+	engine.Keeper: {"01-keeper-01-default-config.xml", "01-keeper-02-readiness.xml", "01-keeper-03-enable-reconfig.xml"},
+}
+
+var keeperLimits = normalized.File{Name: "01-keeper-04-limits.xml", Stock: true, Text: `<clickhouse>
+  <keeper_server>
+    <http_control>
+      <!-- Without a list of handlers, this port also lets anyone read and change every node. -->
+      <handlers>
+        <rule>
+          <handler>
+            <type>ready</type>
+          </handler>
+        </rule>
+      </handlers>
+    </http_control>
+  </keeper_server>
+  <logger>
+    <count>3</count>
+    <size>100M</size>
+  </logger>
+</clickhouse>
+`}
+
+func mendStock(form *normalized.Form) {
+	if len(form.Clusters) == 0 {
+		return
+	}
+	form.Common.RemovedStock = removedStock(form)
+	for _, files := range [][]normalized.File{form.Common.Files, form.Access.Files, form.HostFiles} {
+		for i, file := range files {
+			if file.Stock {
+				files[i].Text = MendStockFile(file.Name, file.Text)
+			}
+		}
+	}
+	for i, file := range form.Inherited {
+		form.Inherited[i].Text = MendStockFile(file.Key, file.Text)
+	}
+	if form.Engine == engine.Keeper && !hasFile(form.Common.Files, keeperLimits.Name) {
+		form.Common.Files = append(form.Common.Files, keeperLimits)
+		slices.SortFunc(form.Common.Files, func(a, b normalized.File) int { return strings.Compare(a.Name, b.Name) })
+	}
+}
+
+func removedStock(form *normalized.Form) []string {
+	names := slices.Clone(serverStock[form.Engine])
+	for _, file := range form.Inherited {
+		name, forServer := strings.CutPrefix(file.Key, "config.d/")
+		names = slices.DeleteFunc(names, func(builtIn string) bool { return forServer && builtIn == name })
+		if forServer && !file.Absent {
+			names = append(names, name)
+		}
+	}
+	names = slices.DeleteFunc(names, func(name string) bool { return hasFile(form.Common.Files, name) })
+	return slices.Sorted(slices.Values(names))
+}
+
+func hasFile(files []normalized.File, name string) bool {
+	return slices.ContainsFunc(files, func(file normalized.File) bool { return file.Name == name })
+}
