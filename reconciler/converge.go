@@ -75,6 +75,9 @@ func (c *convergence) survey(ctx context.Context, form *normalized.Form) error {
 	if may, err := c.mayTakeOver(ctx, form, live); !may {
 		return err
 	}
+	if yields, err := c.yieldsToNamesake(ctx, form, live); yields {
+		return err
+	}
 	c.memory.known.Forget(live)
 	c.situation = plan.Situation{
 		Form: form, Owner: c.owner(), Generation: c.resource.Generation, Live: live,
@@ -91,7 +94,13 @@ func (c *convergence) prepare(ctx context.Context) (plan.Plan, error) {
 	if err != nil {
 		return plan.Plan{}, err
 	}
-	c.facts = render.Facts{PeerIPs: plan.PeerIPs(form, live), Ensembles: access.Ensembles, CopyUsers: plan.MountsUsersConfigMap(form, live)}
+	c.facts = render.Facts{
+		Ensembles: access.Ensembles,
+		CopyUsers: plan.MountsConfigMap(live, form.UsersObject()), ConfigMapsAlone: plan.MountsConfigMap(live, form.Common.ConfigMap),
+	}
+	if c.facts.Clients, err = c.clients(ctx, form, live); err != nil {
+		return plan.Plan{}, err
+	}
 	if c.facts.Credentials, c.problems, err = c.credentials(ctx, form, live); err != nil {
 		return plan.Plan{}, err
 	}

@@ -29,6 +29,7 @@ func (p *pass) credentials(ctx context.Context, form *normalized.Form, live plan
 	credentials := render.Credentials{Passwords: map[string]render.ReadPassword{}, ClusterSecrets: map[string]string{}}
 	if form.Engine == engine.ClickHouse {
 		credentials.Reconciler = cmp.Or(kept.Reconciler, rand.Text())
+		credentials.Hosts = hostCredentials(kept.Hosts, plan.Get[*corev1.Secret](live, form.CredentialsSecret()))
 	}
 	var problems []plan.Problem
 	for _, user := range form.Access.Users {
@@ -56,10 +57,22 @@ func (p *pass) credentials(ctx context.Context, form *normalized.Form, live plan
 			if existing := plan.Get[*corev1.Secret](live, name); existing != nil {
 				present = string(existing.Data[secret.From.Key])
 			}
-			credentials.ClusterSecrets[name] = cmp.Or(kept.ClusterSecrets[name], present, rand.Text())
+			// With the value that stands in for it, hosts never disagree while it is brought in.
+			credentials.ClusterSecrets[name] = cmp.Or(kept.ClusterSecrets[name], present, credentials.Hosts.ClusterSecret)
 		}
 	}
 	return credentials, problems, nil
+}
+
+// hostCredentials generates only what neither of its two copies has, since running pods have the old values.
+func hostCredentials(kept render.HostCredentials, live *corev1.Secret) render.HostCredentials {
+	for key, value := range kept.ByKey() {
+		if *value == "" && live != nil {
+			*value = string(live.Data[key])
+		}
+		*value = cmp.Or(*value, rand.Text())
+	}
+	return kept
 }
 
 func unreadable(user, consequence string, err error) plan.Problem {

@@ -6,11 +6,13 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/gatehouse-operator/gatehouse/api/engine"
 	"github.com/gatehouse-operator/gatehouse/reconciler/plan"
 )
 
@@ -19,8 +21,8 @@ type childKind struct {
 	list   client.ObjectList
 }
 
-func childKinds() []childKind {
-	return []childKind{
+func childKinds(e engine.Engine) []childKind {
+	kinds := []childKind{
 		{&corev1.ConfigMap{}, &corev1.ConfigMapList{}},
 		{&corev1.Secret{}, &corev1.SecretList{}},
 		{&corev1.Service{}, &corev1.ServiceList{}},
@@ -29,11 +31,15 @@ func childKinds() []childKind {
 		{&appsv1.StatefulSet{}, &appsv1.StatefulSetList{}},
 		{&corev1.Pod{}, &corev1.PodList{}},
 	}
+	if e == engine.Keeper {
+		kinds = append(kinds, childKind{&networkingv1.NetworkPolicy{}, &networkingv1.NetworkPolicyList{}})
+	}
+	return kinds
 }
 
 func (p *pass) observe(ctx context.Context, reader client.Reader, ours client.ListOption) (plan.Live, error) {
 	live := plan.Live{}
-	kinds := childKinds()
+	kinds := childKinds(p.engine)
 	if p.certificates.isWatched() {
 		kinds = append(kinds, certificateKind())
 	}

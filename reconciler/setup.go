@@ -18,6 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
@@ -39,6 +40,7 @@ import (
 // +kubebuilder:rbac:groups="",resources=pods,verbs=list;watch;patch;delete
 // +kubebuilder:rbac:groups=apps,resources=statefulsets,verbs=get;list;watch;create;patch;delete
 // +kubebuilder:rbac:groups=policy,resources=poddisruptionbudgets,verbs=get;list;watch;create;patch;delete
+// +kubebuilder:rbac:groups=networking.k8s.io,resources=networkpolicies,verbs=get;list;watch;create;patch;delete
 // +kubebuilder:rbac:groups=cert-manager.io,resources=certificates,verbs=get;list;watch;create;patch;delete
 // +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create;patch
 // +kubebuilder:rbac:groups=apiextensions.k8s.io,resources=customresourcedefinitions,resourceNames=clickhouseinstallations.clickhouse.altinity.com;clickhousekeeperinstallations.clickhouse-keeper.altinity.com,verbs=get
@@ -119,6 +121,8 @@ func (r *reconciler) register(ctx context.Context, mgr manager.Manager) error {
 	loop = loop.WatchesMetadata(secretMetadata(), r.whoNeeds(secretNeed))
 	if r.engine == engine.ClickHouse {
 		loop = loop.Watches(&stored.Keeper{}, r.whoNeeds(keeperNeed)).Watches(&stored.Template{}, r.whoNeeds(templateNeed))
+	} else {
+		loop = loop.Watches(&stored.Installation{}, r.wakeKeepers(), builder.WithPredicates(predicate.GenerationChangedPredicate{}))
 	}
 	built, err := loop.Build(r)
 	if err != nil {
@@ -132,7 +136,7 @@ func (r *reconciler) register(ctx context.Context, mgr manager.Manager) error {
 	}
 	r.certificates = &optionalKind{kind: certificateKind(), api: r.api, watch: watch}
 	errs := []error{mgr.Add(children), mgr.GetCache().IndexField(ctx, stored.New(r.engine), needsIndex, needs)}
-	for _, kind := range childKinds() {
+	for _, kind := range childKinds(r.engine) {
 		errs = append(errs, watch(ctx, kind))
 	}
 	// The Certificates of a resource that no longer wants them must be seen too.

@@ -11,7 +11,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"github.com/gatehouse-operator/gatehouse/api/engine"
 	"github.com/gatehouse-operator/gatehouse/api/stored"
+	"github.com/gatehouse-operator/gatehouse/reconciler/render"
 )
 
 const (
@@ -56,6 +58,8 @@ func (r *reconciler) wakeOwner() handler.EventHandler {
 
 func secretNeed(key client.ObjectKey) string   { return "secret/" + key.String() }
 func keeperNeed(key client.ObjectKey) string   { return "keeper/" + key.String() }
+func serviceNeed(key client.ObjectKey) string  { return "service/" + key.String() }
+func nameNeed(name string) string              { return "name/" + name }
 func templateNeed(key client.ObjectKey) string { return "template/" + key.Name }
 
 func needs(object client.Object) []string {
@@ -63,7 +67,16 @@ func needs(object client.Object) []string {
 	if err != nil {
 		return nil
 	}
-	var list []string
+	list := []string{nameNeed(form.Name)}
+	// An installation and a Keeper find each other by the Services that the one names and the other has.
+	if form.Engine == engine.Keeper {
+		for _, name := range render.ServiceNames(form) {
+			list = append(list, serviceNeed(client.ObjectKey{Namespace: form.Namespace, Name: name}))
+		}
+	}
+	for _, service := range form.EnsembleServices() {
+		list = append(list, serviceNeed(service))
+	}
 	for _, user := range form.Access.Users {
 		if user.Password != nil && user.Password.From != nil {
 			list = append(list, secretNeed(user.Password.From.In(form.Namespace)))

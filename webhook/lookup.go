@@ -84,7 +84,7 @@ func (l Lookup) children(ctx context.Context, request review.Request) (takeover.
 	return takeover.Children{Sets: sets.Items, ConfigMaps: configMaps.Items, Services: services.Items, Claims: claims.Items}, nil
 }
 
-// Surroundings returns the Keepers and the volume sizes that a confirmation needs.
+// Surroundings returns the Keepers, the namesakes and the volume sizes that a confirmation needs.
 func (l Lookup) Surroundings(ctx context.Context, confirmation review.Confirmation, form *normalized.Form) (review.World, error) {
 	const maxNamespaces = 5
 	world := review.World{Tenancy: l.Tenancy, Keepers: map[string][]*normalized.Form{}, Capacities: corev1.ResourceList{}}
@@ -105,6 +105,9 @@ func (l Lookup) Surroundings(ctx context.Context, confirmation review.Confirmati
 			world.Keepers[namespace] = append(world.Keepers[namespace], form)
 		}
 	}
+	if confirmation.NeedsNamesakes() {
+		world.Namesakes = l.namesakes(ctx, form.Name)
+	}
 	if !confirmation.NeedsCapacities() {
 		return world, nil
 	}
@@ -119,4 +122,25 @@ func (l Lookup) Surroundings(ctx context.Context, confirmation review.Confirmati
 		}
 	}
 	return world, nil
+}
+
+// namesakes passes over a namespace that cannot be listed, since the reconciler looks again.
+func (l Lookup) namesakes(ctx context.Context, name string) []*normalized.Form {
+	namespaces := l.Tenancy.Watched
+	if len(namespaces) == 0 {
+		namespaces = []string{corev1.NamespaceAll}
+	}
+	var forms []*normalized.Form
+	for _, namespace := range namespaces {
+		var list stored.InstallationList
+		if l.Reader.List(ctx, &list, client.InNamespace(namespace), client.MatchingFields{"metadata.name": name}) != nil {
+			continue
+		}
+		for _, other := range list.Items {
+			if form, err := other.LastForm(); err == nil && other.DeletionTimestamp == nil {
+				forms = append(forms, form)
+			}
+		}
+	}
+	return forms
 }

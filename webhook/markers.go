@@ -13,7 +13,7 @@ package webhook
 // +kubebuilder:webhook:name=defaults.gatehouse.dev,path=/validate-defaults,mutating=false,failurePolicy=fail,verbs=create;update,groups=clickhouse.altinity.com,resources=clickhouseinstallationtemplates;clickhouseoperatorconfigurations,versions=v1,sideEffects=None,admissionReviewVersions=v1,serviceName=gatehouse-webhook,serviceNamespace=gatehouse-system,patch=`{"matchConditions":[{"name":"something-to-judge","expression":"oldObject == null || object.?spec != oldObject.?spec || object.metadata.?labels != oldObject.metadata.?labels || object.metadata.?annotations != oldObject.metadata.?annotations"}]}`
 // +kubebuilder:webhook:name=deletion.gatehouse.dev,path=/announce-deletion,mutating=false,failurePolicy=ignore,timeoutSeconds=2,verbs=delete,groups=clickhouse.altinity.com;clickhouse-keeper.altinity.com,resources=clickhouseinstallations;clickhousekeeperinstallations,versions=v1,sideEffects=None,admissionReviewVersions=v1,serviceName=gatehouse-webhook,serviceNamespace=gatehouse-system
 
-// +kubebuilder:rbac:groups=clickhouse.altinity.com,resources=clickhouseinstallationtemplates;clickhouseoperatorconfigurations,verbs=list
+// +kubebuilder:rbac:groups=clickhouse.altinity.com,resources=clickhouseinstallations;clickhouseinstallationtemplates;clickhouseoperatorconfigurations,verbs=list
 // +kubebuilder:rbac:groups=clickhouse-keeper.altinity.com,resources=clickhousekeeperinstallations,verbs=list
 // +kubebuilder:rbac:groups="",resources=configmaps;persistentvolumeclaims;services,verbs=list
 // +kubebuilder:rbac:groups=apps,resources=statefulsets,verbs=list

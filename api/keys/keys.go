@@ -53,8 +53,6 @@ const (
 	Revision = Prefix + "revision"
 	// MountedFiles changes with a pod's configuration, which makes the kubelet refresh it at once.
 	MountedFiles = Prefix + "mounted-files"
-	// MountedPeers does the same for the pod addresses that the default user admits.
-	MountedPeers = Prefix + "mounted-peers"
 	// Endpoint says where the reconciler reaches a pod's server, if it does.
 	Endpoint = Prefix + "endpoint"
 	// Authority identifies the certificate authorities that a pod's server read at its start.

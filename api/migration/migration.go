@@ -35,6 +35,7 @@ func toVersion2(form *normalized.Form, written Written) {
 	retainUnlessWritten(form, written.Spec)
 	dropLeakedAnnotations(form, written.Metadata)
 	mendStock(form)
+	closeAccess(form)
 }
 
 // retainUnlessWritten keeps Delete only where the resource itself says so. One that came from a

@@ -10,10 +10,7 @@ import (
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
 )
 
-const (
-	profileFile = "02-clickhouse-default-profile.xml"
-	loggerFile  = "01-clickhouse-02-logger.xml"
-)
+const loggerFile = "01-clickhouse-02-logger.xml"
 
 // harmfulSettings make FINAL return two rows for a key, let a view read a table that another view
 // has yet to fill, and rank every query behind the merges.
@@ -32,7 +29,7 @@ var smallerLogs = strings.NewReplacer(
 // values that give wrong answers or fill a disk. What an administrator has changed stays.
 func MendStockFile(name, text string) string {
 	switch path.Base(name) {
-	case profileFile:
+	case normalized.ProfileFile:
 		return harmfulSettings.ReplaceAllString(text, "")
 	case loggerFile:
 		return smallerLogs.Replace(text)
@@ -44,7 +41,7 @@ func MendStockFile(name, text string) string {
 var serverStock = map[engine.Engine][]string{
 	engine.ClickHouse: {
 		"01-clickhouse-01-listen.xml", loggerFile, "01-clickhouse-03-query_log.xml",
-		"01-clickhouse-04-part_log.xml", "01-clickhouse-05-trace_log.xml", "01-clickhouse-06-secrets.xml",
+		"01-clickhouse-04-part_log.xml", "01-clickhouse-05-trace_log.xml", normalized.ShowSecretsFile,
 	},
 	engine.Keeper: {"01-keeper-01-default-config.xml", "01-keeper-02-readiness.xml", "01-keeper-03-enable-reconfig.xml"},
 }
@@ -105,4 +102,20 @@ func removedStock(form *normalized.Form) []string {
 
 func hasFile(files []normalized.File, name string) bool {
 	return slices.ContainsFunc(files, func(file normalized.File) bool { return file.Name == name })
+}
+
+var localDetour = regexp.MustCompile(`[ \t]*<prefer_localhost_replica>0</prefer_localhost_replica>\n?`)
+
+// WithoutLocalDetour returns such a profile without the setting that has a host query itself as default,
+// past the user's row policies and with inserts that arrive later. It goes when default is closed to hosts.
+func WithoutLocalDetour(name, text string) string {
+	if path.Base(name) != normalized.ProfileFile {
+		return text
+	}
+	return localDetour.ReplaceAllString(text, "")
+}
+
+// FullyMended returns such a file with both of these done to it.
+func FullyMended(name, text string) string {
+	return WithoutLocalDetour(name, MendStockFile(name, text))
 }

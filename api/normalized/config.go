@@ -24,9 +24,8 @@ type Access struct {
 	Profiles []Setting `json:"profiles,omitempty"`
 	Quotas   []Setting `json:"quotas,omitempty"`
 	Files    []File    `json:"files,omitempty"`
-	// PeersByAddress says that hosts admit each other only by the addresses of their pods,
-	// so that a new pod cannot query the others until they have reloaded their users.
-	PeersByAddress bool `json:"peersByAddress,omitempty"`
+	// LockedProfiles get the constraint that keeps ShowSecretsSetting as each user's profile has it.
+	LockedProfiles []string `json:"lockedProfiles,omitempty"`
 }
 
 // UsersObject returns the name of the Secret with the users, which is also that of the ConfigMap
@@ -34,9 +33,6 @@ type Access struct {
 func (f *Form) UsersObject() string {
 	return strings.TrimSuffix(f.Common.ConfigMap, "configd") + "usersd"
 }
-
-// ReconcilerUser is the user as whom the reconciler runs SQL, and the name of its profile and quota.
-const ReconcilerUser = "gatehouse_reconciler"
 
 // Setting is one XML element, or one for each of several values.
 type Setting struct {
@@ -93,7 +89,7 @@ type User struct {
 	// Remove deletes a user that another file defines.
 	Remove   bool      `json:"remove,omitempty"`
 	Password *Password `json:"password,omitempty"`
-	// AdmitPeers adds the addresses of the installation's pods to the user's networks.
+	// AdmitPeers adds the names of the installation's hosts to the user's networks.
 	AdmitPeers bool `json:"admitPeers,omitempty"`
 	// Settings have paths that start below the user's element.
 	Settings []Setting `json:"settings,omitempty"`

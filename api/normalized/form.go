@@ -64,10 +64,13 @@ type Form struct {
 	Metrics     Metrics         `json:"metrics,omitzero"`
 	Inherited   []InheritedFile `json:"inherited,omitempty"`
 
-	Common   Common    `json:"common,omitzero"`
-	Access   Access    `json:"access,omitzero"`
-	Services []Service `json:"services,omitempty"`
-	Clusters []Cluster `json:"clusters,omitempty"`
+	Common Common `json:"common,omitzero"`
+	Access Access `json:"access,omitzero"`
+	Peers  Peers  `json:"peers,omitzero"`
+	// NetworkPolicy is nil for ClickHouse, and where it is switched off.
+	NetworkPolicy *NetworkPolicy `json:"networkPolicy,omitempty"`
+	Services      []Service      `json:"services,omitempty"`
+	Clusters      []Cluster      `json:"clusters,omitempty"`
 
 	// The entries that hosts and Services refer to.
 	Pods             []Pod             `json:"pods,omitempty"`

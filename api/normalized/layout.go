@@ -48,6 +48,10 @@ type Host struct {
 	ClientService string `json:"clientService,omitempty"`
 	// Secure says whether peers reach the host over TLS.
 	Secure bool `json:"secure,omitempty"`
+	// NoPlainProtocols closes the ports for MySQL's and PostgreSQL's clients, which the image opens.
+	NoPlainProtocols bool `json:"noPlainProtocols,omitempty"`
+	// PredatesCredentials says that a pod with this revision may lack the generated credentials.
+	PredatesCredentials bool `json:"predatesCredentials,omitempty"`
 	// KeeperID is the host's id in its ensemble. It never changes.
 	KeeperID *int `json:"keeperID,omitempty"`
 
@@ -90,6 +94,11 @@ type ClusterSecret struct {
 	From  *SecretEnv `json:"from,omitempty"`
 	// Generated says that the reconciler makes the Secret which From names.
 	Generated bool `json:"generated,omitempty"`
+}
+
+// IsImplicit reports whether it is the one that is generated for all clusters which name none.
+func (s *ClusterSecret) IsImplicit() bool {
+	return s.Value == "" && s.From == nil
 }
 
 // ZooKeeper says how a cluster reaches its ensemble.

@@ -15,6 +15,8 @@ type TLS struct {
 	DNSNames    []string            `json:"dnsNames,omitempty"`
 	Duration    *metav1.Duration    `json:"duration,omitempty"`
 	RenewBefore *metav1.Duration    `json:"renewBefore,omitempty"`
+	// VerifyNames has a server check that a certificate is for the host that it meant to reach.
+	VerifyNames bool `json:"verifyNames,omitempty"`
 }
 
 // Trust says how the reconciler checks a certificate that was set up by hand.

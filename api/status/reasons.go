@@ -15,6 +15,7 @@ const (
 	CertificateProblem   = "CertificateProblem"
 	ObjectRefused        = "ObjectRefused"
 	NameClash            = "NameClash"
+	SharedEnsemble       = "SharedEnsemble"
 	ClaimProblem         = "ClaimProblem"
 	SecretUnreadable     = "SecretUnreadable"
 	TemplateMissing      = "TemplateMissing"

@@ -116,7 +116,7 @@ func (p *plugin) liveBaseline(command *cobra.Command, documents []*document.Docu
 			if err != nil {
 				return nil, world, err
 			}
-			world.Keepers, world.Capacities = around.Keepers, around.Capacities
+			world.Keepers, world.Capacities, world.Namesakes = around.Keepers, around.Capacities, around.Namesakes
 		}
 		return request.Old, offline.World(world, documents), nil
 	}

@@ -26,6 +26,9 @@ func (p *plugin) validateCommand() *cobra.Command {
 		for _, doc := range documents {
 			result := offline.Judge(doc, nil, world)
 			all.add(offline.Locate(doc, append(result.Findings, names.Claim(doc, result.Form)...), documents))
+			if result.Form != nil {
+				world.Namesakes = append(world.Namesakes, result.Form)
+			}
 		}
 		return all.finish(command.OutOrStdout(), output, lines(all.Findings)+all.String(), *strict)
 	}

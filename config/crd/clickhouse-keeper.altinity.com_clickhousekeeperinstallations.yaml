@@ -521,6 +521,17 @@ spec:
                 description: 'The DNS suffix of Services, with %s for the namespace.
                   Default: %s.svc. and the operator''s --cluster-domain.'
                 type: string
+              networkPolicy:
+                description: Who may reach the members.
+                properties:
+                  enabled:
+                    description: 'Whether to make one. Default: yes.'
+                    x-kubernetes-preserve-unknown-fields: true
+                  from:
+                    description: Further clients, as under ingress[].from of a NetworkPolicy.
+                    x-kubernetes-preserve-unknown-fields: true
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
               normalized:
                 description: |-
                   The canonical form of this resource, which the webhook derives from the other fields

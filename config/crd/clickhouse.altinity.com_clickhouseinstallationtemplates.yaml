@@ -838,8 +838,9 @@ spec:
                             run as the user who began them.
                           properties:
                             auto:
-                              description: Whether to generate one, into the Secret
-                                <name>-<cluster>-auto-secret.
+                              description: |-
+                                Whether to generate one. With yes, it is in the Secret <name>-<cluster>-auto-secret. With no, hosts
+                                admit each other by name. Default: one for all clusters, in the Secret chi-<name>-common-credentials.
                               x-kubernetes-preserve-unknown-fields: true
                             value:
                               description: The secret itself.

@@ -250,8 +250,8 @@ spec:
                                   type: string
                                 type: array
                               password:
-                                description: 'The password of a user who has none.
-                                  Default: default.'
+                                description: The password of a user who has none.
+                                  Without it, such a user is locked.
                                 type: string
                               profile:
                                 description: 'The profile of a user who names none.

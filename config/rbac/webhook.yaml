@@ -27,6 +27,7 @@ rules:
 - apiGroups:
   - clickhouse.altinity.com
   resources:
+  - clickhouseinstallations
   - clickhouseinstallationtemplates
   - clickhouseoperatorconfigurations
   verbs:

@@ -8,6 +8,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/gatehouse-operator/gatehouse/api/keys"
+	"github.com/gatehouse-operator/gatehouse/reconciler/render"
 )
 
 // remains is what is left of the cluster once everything undesired is gone.
@@ -28,7 +29,10 @@ func (p *planner) cleanUp() {
 	}
 	for _, h := range p.hosts {
 		left.desired[Key{"Pod", h.Host.PodName()}], left.desired[Key{"Secret", p.Form.TLSSecret(h.Host)}] = true, true
+		left.desired[Key{"Secret", h.Host.ConfigMap}] = true
 	}
+	// A Secret that is laid over a ConfigMap comes and goes with the files.
+	left.desired[Key{"Secret", p.Form.Common.ConfigMap}] = true
 	for key, object := range p.Live {
 		if !left.desired[key] {
 			undesired[key] = object
@@ -99,12 +103,9 @@ func inUse(live Live) map[Key]bool {
 	used := map[Key]bool{}
 	note := func(spec *corev1.PodSpec) {
 		for _, volume := range spec.Volumes {
-			switch {
-			case volume.ConfigMap != nil:
-				used[Key{"ConfigMap", volume.ConfigMap.Name}] = true
-			case volume.Secret != nil:
-				used[Key{"Secret", volume.Secret.SecretName}], used[Key{"Certificate", volume.Secret.SecretName}] = true, true
-			case volume.PersistentVolumeClaim != nil:
+			configMap, secret := render.Mounted(volume)
+			used[Key{"ConfigMap", configMap}], used[Key{"Secret", secret}], used[Key{"Certificate", secret}] = true, true, true
+			if volume.PersistentVolumeClaim != nil {
 				used[claimKey(volume.PersistentVolumeClaim.ClaimName)] = true
 			}
 		}

@@ -97,6 +97,7 @@ func Steer(situation Situation) *Course {
 	c.assignServing()
 	if c.Form.Engine == engine.ClickHouse {
 		c.listHosts()
+		c.steerPeering()
 		c.finishClusters()
 	}
 	return c

@@ -2,7 +2,6 @@ package plan
 
 import (
 	"fmt"
-	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -10,7 +9,6 @@ import (
 
 	"github.com/gatehouse-operator/gatehouse/api/engine"
 	"github.com/gatehouse-operator/gatehouse/api/keys"
-	"github.com/gatehouse-operator/gatehouse/api/normalized"
 	"github.com/gatehouse-operator/gatehouse/api/status"
 	"github.com/gatehouse-operator/gatehouse/reconciler/render"
 )
@@ -172,15 +170,4 @@ func (c *Course) nextTouch(h *host, files mounted) string {
 		return live.String()
 	}
 	return ""
-}
-
-// peersHash changes with the addresses that the default user admits. Every new pod changes them, so
-// a few running pods hear of it once things are calm. Otherwise the kubelet's periodic refresh serves.
-func (c *Course) peersHash() string {
-	admitted := slices.ContainsFunc(c.Form.Access.Users, func(user normalized.User) bool { return user.AdmitPeers })
-	unsettled := func(h *host) bool { return h.pod == nil || h.outdated || len(h.pod.Status.PodIPs) == 0 }
-	if !admitted || c.Form.Access.PeersByAddress || len(c.hosts) > fewHosts || slices.ContainsFunc(c.hosts, unsettled) {
-		return ""
-	}
-	return normalized.Hash(PeerIPs(c.Form, c.Live))
 }

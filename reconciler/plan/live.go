@@ -61,19 +61,6 @@ func All[T client.Object](live Live) []T {
 	return list
 }
 
-// PeerIPs returns the addresses of the hosts' pods.
-func PeerIPs(form *normalized.Form, live Live) []string {
-	var addresses []string
-	for _, place := range form.Hosts() {
-		if pod := Get[*corev1.Pod](live, place.Host.PodName()); pod != nil && isFromStatefulSet(pod) {
-			for _, address := range pod.Status.PodIPs {
-				addresses = append(addresses, address.IP)
-			}
-		}
-	}
-	return slices.Compact(slices.Sorted(slices.Values(addresses)))
-}
-
 func isFromStatefulSet(pod *corev1.Pod) bool {
 	return pod.Annotations[keys.Revision] != ""
 }

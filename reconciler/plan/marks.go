@@ -12,7 +12,7 @@ import (
 
 // markPod brings a live pod's labels and annotations up to date, which restarts nothing.
 // Any change to them also makes the kubelet refresh the pod's files at once.
-func (p *planner) markPod(h *host, template *corev1.PodTemplateSpec, touch, peers string) {
+func (p *planner) markPod(h *host, template *corev1.PodTemplateSpec, touch string) {
 	labels, annotations := map[string]string{}, map[string]string{}
 	staleLabels, staleAnnotations := []string{keys.Role}, []string{keys.Draining}
 	// The labels of an outdated pod may be what its StatefulSet still selects it by.
@@ -33,10 +33,7 @@ func (p *planner) markPod(h *host, template *corev1.PodTemplateSpec, touch, peer
 	if h.role != "" {
 		labels[keys.Role] = h.role
 	}
-	if h.pod.Status.Phase != corev1.PodRunning {
-		peers = ""
-	}
-	for key, value := range map[string]string{keys.Draining: string(h.drain), keys.MountedFiles: touch, keys.MountedPeers: peers} {
+	for key, value := range map[string]string{keys.Draining: string(h.drain), keys.MountedFiles: touch} {
 		if value != "" {
 			annotations[key] = value
 		}

@@ -28,6 +28,8 @@ type Plan struct {
 	Hosts    []HostState
 	Quorum   Quorum
 	Problems []Problem
+	// Warnings go into status beside those of the form.
+	Warnings []string
 	// Pending names what else is awaited.
 	Pending []string
 	// Leaving counts the hosts that are still to be removed.

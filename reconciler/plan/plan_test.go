@@ -106,7 +106,7 @@ func TestWhichLeftoverClaimsAreDeleted(t *testing.T) {
 		deleted bool
 	}{
 		"a replica with a healthy sibling":  {func(*world) {}, true},
-		"nothing replicates":                {func(w *world) { w.edit("config.zookeeper=") }, false},
+		"nothing replicates":                {func(w *world) { w.edit("files=") }, false},
 		"the sibling is down":               {func(w *world) { w.start("0-0", false) }, false},
 		"it was never bound":                {func(w *world) { w.start("0-0", false); claim(w, victim).Status.Phase = corev1.ClaimPending }, true},
 		"the sibling's claim was made anew": {func(w *world) { delete(w.Live, plan.KeyOf(claim(w, "data-"+prefix+"0-0-0"))) }, false},
@@ -120,7 +120,7 @@ func TestWhichLeftoverClaimsAreDeleted(t *testing.T) {
 			w.edit("layout.shards=[{name: b}]", "annotations.gatehouse~dev/allow-data-loss="+prefix+"0-1")
 		}, true},
 	} {
-		w := running("layout.replicasCount=2", "config.zookeeper.nodes=[{host: zk}]").edit("layout.replicasCount=1")
+		w := running("layout.replicasCount=2", "files.no_restart~xml=<clickhouse><zookeeper/></clickhouse>").edit("layout.replicasCount=1")
 		c.change(w)
 		NewWithT(t).Expect(deleted("PersistentVolumeClaim", w.next().Disruptions)).To(BeEmpty(), "%s, while in use", name)
 		w.forget("0-1")

@@ -2,7 +2,6 @@ package plan_test
 
 import (
 	"crypto/x509"
-	"fmt"
 	"testing"
 	"time"
 
@@ -99,16 +98,6 @@ func TestAServerIsRestartedForACertificateOnlyOnce(t *testing.T) {
 	next := w.later(time.Minute)
 	g.Expect(next.Disruptions).To(BeEmpty())
 	g.Expect(next.Problems).To(ConsistOf(HaveField("Reason", status.CertificateProblem)))
-}
-
-func TestANewAddressTouchesEveryPodOnlyIfTheyAreFew(t *testing.T) {
-	for shards, touched := range map[int]int{32: 32, 33: 0} {
-		w := running(fmt.Sprint("layout.shardsCount=", shards))
-		for i, pod := range plan.All[*corev1.Pod](w.Live) {
-			pod.Status.PodIPs = []corev1.PodIP{{IP: fmt.Sprint("127.0.0.", i)}}
-		}
-		NewWithT(t).Expect(w.plan().Workloads).To(HaveLen(touched))
-	}
 }
 
 func TestAShutdownFiresHooksOnlyBeforeIt(t *testing.T) {

@@ -3,7 +3,6 @@ package plan
 import (
 	"cmp"
 	"encoding/json"
-	"slices"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -138,9 +137,6 @@ func (c *Course) unmet(h *host) (awaits string, overdue time.Time) {
 
 // introduce sees to it that peers can reach a new pod, and then runs its hooks.
 func (c *Course) introduce(h *host) string {
-	if c.Form.Access.PeersByAddress && slices.ContainsFunc(c.hosts, func(peer *host) bool { return peer.up && !peer.outdated && peer.unproven != "" }) {
-		return "the other hosts to admit its address"
-	}
 	if awaits := c.announce(h); awaits != "" {
 		return awaits
 	}

@@ -16,7 +16,7 @@ import (
 const FieldManager = "gatehouse"
 
 func (p *planner) support() {
-	p.configuration(p.desired.Common, "")
+	p.directory(p.desired.Common, p.desired.CommonSecret, "")
 	for _, secret := range p.desired.Secrets {
 		p.configuration(secret, "")
 	}
@@ -25,7 +25,7 @@ func (p *planner) support() {
 	}
 	for i, host := range p.desired.Hosts {
 		if h := p.hosts[i]; p.mayUpdate(h) || p.Live[KeyOf(host.ConfigMap)] == nil {
-			p.configuration(host.ConfigMap, h.name)
+			p.directory(host.ConfigMap, host.Secret, h.name)
 		}
 		if host.Certificate != nil {
 			p.plain(owned(p, host.Certificate), nil)
@@ -33,6 +33,9 @@ func (p *planner) support() {
 	}
 	for _, service := range p.desired.Services {
 		p.service(owned(p, service))
+	}
+	if policy := p.desired.NetworkPolicy; policy != nil {
+		p.plain(owned(p, policy), nil)
 	}
 	for _, budget := range p.desired.Budgets {
 		p.plain(owned(p, budget), func(live client.Object) []byte { return resetBudget(budget, live) })
@@ -93,6 +96,20 @@ func update(desired, live client.Object) Step {
 	desired.SetResourceVersion(live.GetResourceVersion())
 	desired.SetUID(live.GetUID())
 	return Step{Action: Apply, Object: desired}
+}
+
+// directory writes a ConfigMap and the Secret that is laid over it. One that is no longer wanted
+// goes at once, since it would hide the ConfigMap's files.
+func (p *planner) directory(configMap *corev1.ConfigMap, overlay *corev1.Secret, host string) {
+	p.configuration(configMap, host)
+	if overlay != nil {
+		p.configuration(overlay, host)
+		return
+	}
+	stale := Get[*corev1.Secret](p.Live, configMap.Name)
+	if stale != nil && p.mayWrite(stale) && !isTerminating(stale) {
+		p.Support = append(p.Support, Step{Action: Delete, Object: stale, Host: host})
+	}
 }
 
 // configuration writes a ConfigMap or a Secret. The server would read any file

@@ -186,9 +186,8 @@ func (c *Course) stampPod(pod *corev1.Pod) (stamped bool) {
 	return true
 }
 
-// MountsUsersConfigMap reports whether a pod has, or would start with, its users from the Altinity operator's ConfigMap.
-func MountsUsersConfigMap(form *normalized.Form, live Live) bool {
-	name := form.UsersObject()
+// MountsConfigMap reports whether a pod has, or would start with, a volume of one ConfigMap alone.
+func MountsConfigMap(live Live, name string) bool {
 	mounts := func(volume corev1.Volume) bool { return volume.ConfigMap != nil && volume.ConfigMap.Name == name }
 	for _, object := range live {
 		switch object := object.(type) {

@@ -14,7 +14,6 @@ import (
 )
 
 func (p *planner) workloads() {
-	peers := p.peersHash()
 	for i, h := range p.hosts {
 		desired := p.desired.Hosts[i]
 		if p.mayUpdate(h) {
@@ -27,7 +26,7 @@ func (p *planner) workloads() {
 			files := p.desiredFiles(h, desired)
 			server, _ := p.lastKnown(h)
 			loaded = !h.answers || p.hasLoaded(h, server, files)
-			p.markPod(h, &desired.StatefulSet.Spec.Template, p.nextTouch(h, files), peers)
+			p.markPod(h, &desired.StatefulSet.Spec.Template, p.nextTouch(h, files))
 		}
 		p.Hosts = append(p.Hosts, p.state(h, loaded))
 	}
@@ -36,7 +35,7 @@ func (p *planner) workloads() {
 			// It must see the same users and members as the others for as long as it runs.
 			files := p.liveFiles(h)
 			files.Common = markerOf(p.desired.Common)
-			p.markPod(h, nil, p.nextTouch(h, files), "")
+			p.markPod(h, nil, p.nextTouch(h, files))
 		}
 	}
 }

@@ -20,12 +20,14 @@ func remoteServers(form *normalized.Form, roster *Roster) *element {
 			members[key] = append(members[key], member)
 		}
 	}
-	secret := form.Clusters[0].Secret
+	// The clusters that span all hosts log in as the first one does.
+	first := roster.Peering.login(form, form.Clusters[0].Secret)
 	replicated := shard(true)
-	sharded, everyShard := cluster("all-sharded", secret), cluster("all-clusters", secret)
+	sharded, everyShard := cluster("all-sharded", first), cluster("all-clusters", first)
 	var clusters []*element
 	for _, written := range form.Clusters {
-		own := cluster(written.Name, written.Secret)
+		login := roster.Peering.login(form, written.Secret)
+		own := cluster(written.Name, login)
 		for _, line := range written.Shards {
 			hosts := members[[2]string{written.Name, line.Name}]
 			if len(hosts) == 0 {
@@ -36,8 +38,8 @@ func remoteServers(form *normalized.Form, roster *Roster) *element {
 				weighted.add(number("weight", *line.Weight))
 			}
 			for _, member := range hosts {
-				host := replica(member)
-				weighted.add(host)
+				weighted.add(replica(form, member, login))
+				host := replica(form, member, first)
 				plain.add(host)
 				replicated.add(host)
 				sharded.add(shard(false).add(host))
@@ -47,7 +49,7 @@ func remoteServers(form *normalized.Form, roster *Roster) *element {
 		}
 		clusters = append(clusters, own)
 	}
-	for _, automatic := range []*element{cluster("all-replicated", secret).add(replicated), sharded, everyShard} {
+	for _, automatic := range []*element{cluster("all-replicated", first).add(replicated), sharded, everyShard} {
 		if !slices.ContainsFunc(clusters, func(own *element) bool { return own.name == automatic.name }) {
 			clusters = append(clusters, automatic)
 		}
@@ -55,22 +57,23 @@ func remoteServers(form *normalized.Form, roster *Roster) *element {
 	return node("remote_servers", clusters...)
 }
 
-func cluster(name string, secret *normalized.ClusterSecret) *element {
-	switch {
-	case secret == nil:
+func cluster(name string, login login) *element {
+	if login.secret == nil {
 		return node(name)
-	case secret.From != nil:
-		return node(name, fromEnv("secret", secret.From.Variable))
 	}
-	return node(name, leaf("secret", secret.Value))
+	return node(name, login.secret)
 }
 
 func shard(internalReplication bool) *element {
 	return node("shard", leaf("internal_replication", strconv.FormatBool(internalReplication)))
 }
 
-func replica(member Member) *element {
-	entry := node("replica", leaf("host", member.Hostname()), number("port", member.Port), flag("secure", member.Secure))
+func replica(form *normalized.Form, member Member, login login) *element {
+	entry := node("replica",
+		leaf("host", verifiable(form, member.Hostname())), number("port", member.Port), flag("secure", member.Secure))
+	if login.asPeer {
+		entry.add(leaf("user", normalized.PeerUser), fromEnv("password", peerVariable))
+	}
 	entry.oneLine = true
 	return entry
 }
@@ -96,7 +99,7 @@ func clickHouseHostFiles(files directory, form *normalized.Form, place normalize
 	files.generate("macros", macros)
 	files.generate("hostname-ports", listeners(form, place.Host)...)
 	if place.Cluster.ZooKeeper != nil {
-		files.generate("zookeeper", zooKeeper(place.Cluster, facts), distributedDDL(form))
+		files.generate("zookeeper", zooKeeper(form, place.Cluster, facts), distributedDDL(form))
 	}
 }
 
@@ -112,18 +115,26 @@ func listeners(form *normalized.Form, host *normalized.Host) []*element {
 		case port.Name == engine.Interserver && form.TLS != nil:
 			// The server refuses to start with both a plain and a secure port for this.
 			elements = append(elements, &element{name: port.Setting, attribute: removed},
-				leaf("interserver_https_host", form.PeerName(host)), number("interserver_https_port", assigned))
+				leaf("interserver_https_host", verifiable(form, form.PeerName(host))), number("interserver_https_port", assigned))
 		case assigned != port.Default || port.Use == engine.SecureClients:
 			elements = append(elements, number(port.Setting, assigned))
 		}
 	}
+	if host.NoPlainProtocols {
+		elements = append(elements,
+			&element{name: "mysql_port", attribute: removed}, &element{name: "postgresql_port", attribute: removed})
+	}
+	if !form.Pods[host.Pod].SharesLoopback() {
+		// This gives IPv4 a socket beside that for IPv6, so that a client's address has a name to look up.
+		elements = append(elements, flag("listen_reuse_port", true))
+	}
 	return elements
 }
 
-func zooKeeper(cluster *normalized.Cluster, facts Facts) *element {
+func zooKeeper(form *normalized.Form, cluster *normalized.Cluster, facts Facts) *element {
 	section := node("zookeeper")
 	for _, member := range facts.Ensembles.Of(cluster) {
-		entry := node("node", leaf("host", member.Host), number("port", member.Port))
+		entry := node("node", leaf("host", verifiable(form, member.Host)), number("port", member.Port))
 		if member.Secure != nil {
 			entry.add(flag("secure", *member.Secure))
 		}

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"maps"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -10,39 +11,47 @@ import (
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
 )
 
-func commonConfigMap(form *normalized.Form, roster *Roster) *corev1.ConfigMap {
-	files := directory{}
+// A pod mounts each directory of its server's configuration from a ConfigMap, with an optional Secret
+// of the same name laid over it. That exists where the directory holds a credential. It then has all
+// the files, so that the marker among them stands for one object, and the ConfigMap has the rest.
+
+func (r *Renderer) commonDirectory(facts Facts) (*corev1.ConfigMap, *corev1.Secret) {
+	files := commonFiles(r.form, facts.Roster)
+	public := files
+	if r.redacted != nil {
+		public = commonFiles(r.redacted, facts.Roster)
+	}
+	common := configMap(r.form, normalized.Place{}, r.form.Common.ConfigMap, CommonRole(r.form.Engine))
+	common.Annotations[keys.Roster] = facts.Roster.encode()
+	hash := func(files directory) string { return normalized.Hash(files) }
+	return common, r.fill(common, contents{files, public, CommonMacro, hash}, facts)
+}
+
+func commonFiles(form *normalized.Form, roster *Roster) directory {
+	files, settings := directory{}, form.Common.Settings
 	if form.Engine == engine.Keeper {
 		raftFile(files, form, roster)
 	} else {
 		files.generate("remote_servers", remoteServers(form, roster))
+		settings = roster.Peering.interserver(files, form)
 	}
-	files.generateSettings("settings", form.Common.Settings)
-	common := configMap(form, normalized.Place{}, form.Common.ConfigMap, CommonRole(form.Engine), files.include(form.Common.Files))
-	mark(form, common, CommonMacro, normalized.Hash(files))
-	common.Annotations[keys.Roster] = roster.encode()
-	return common
+	files.generateSettings("settings", settings)
+	return files.include(form.Common.Files)
 }
 
-// CommonRole returns the value of engine.LabelConfigMap on the common ConfigMap. That on the one with the users ends in Users.
-func CommonRole(e engine.Engine) string {
-	short := e.Traits().Short
-	return strings.ToUpper(short[:1]) + short[1:] + "Common"
-}
-
-// usersCopy has the users' files, in which passwords are hashes, but not the credentials that are kept beside them.
-func usersCopy(form *normalized.Form, secrets []*corev1.Secret) *corev1.ConfigMap {
-	files := directory{}
-	if form.Access.Secret != "" {
-		for name, content := range secrets[0].Data {
-			files[name] = string(content)
-		}
-		delete(files, credentialsKey)
+func (r *Renderer) hostDirectory(place normalized.Place, facts Facts, hashes textHashes) (*corev1.ConfigMap, *corev1.Secret) {
+	files := hostFiles(r.form, place, facts)
+	public := files
+	if r.redacted != nil {
+		same := place
+		same.Cluster = &r.redacted.Clusters[place.ClusterIndex]
+		public = hostFiles(r.redacted, same, facts)
 	}
-	return configMap(form, normalized.Place{}, form.UsersObject(), CommonRole(form.Engine)+"Users", files)
+	own := configMap(r.form, place, place.Host.ConfigMap, "Host")
+	return own, r.fill(own, contents{files, public, HostMacro, hashes.of}, facts)
 }
 
-func hostConfigMap(form *normalized.Form, place normalized.Place, facts Facts, hashes textHashes) *corev1.ConfigMap {
+func hostFiles(form *normalized.Form, place normalized.Place, facts Facts) directory {
 	files := directory{}
 	if form.Engine == engine.Keeper {
 		keeperHostFiles(files, place.Host, facts.Roster)
@@ -51,23 +60,65 @@ func hostConfigMap(form *normalized.Form, place normalized.Place, facts Facts, h
 	}
 	if form.TLS != nil {
 		// This is the host's own, so that it comes and goes with the pod's volume.
-		files.generate("openssl", openSSL())
+		files.generate("openssl", openSSL(form.TLS))
 	}
 	settings, own := form.HostConfig(place.Host)
 	files.generateSettings("settings", settings)
-	object := configMap(form, place, place.Host.ConfigMap, "Host", files.include(own))
-	mark(form, object, HostMacro, hashes.of(files))
-	return object
+	return files.include(own)
 }
 
-func mark(form *normalized.Form, object *corev1.ConfigMap, macro, marker string) {
-	if object.Annotations[keys.Marker] = marker; form.Engine == engine.ClickHouse {
-		directory(object.Data).markWithMacro(macro, marker)
+// contents are the files of one directory, with and without their credentials.
+type contents struct {
+	whole, public directory
+	macro         string
+	hash          func(directory) string
+}
+
+// fill gives a ConfigMap its files, and returns the Secret to lay over it, or nil.
+func (r *Renderer) fill(object *corev1.ConfigMap, files contents, facts Facts) *corev1.Secret {
+	mark := func(marked directory) string {
+		marker := files.hash(marked)
+		if r.form.Engine == engine.ClickHouse {
+			marked.markWithMacro(files.macro, marker)
+		}
+		return marker
 	}
+	secretive := !maps.Equal(files.whole, files.public)
+	object.Data, object.Annotations[keys.Marker] = files.whole, mark(files.whole)
+	if !secretive {
+		return nil
+	}
+	if !facts.ConfigMapsAlone {
+		mark(files.public)
+		object.Data = files.public
+	}
+	overlay := &corev1.Secret{TypeMeta: coreType("Secret"), ObjectMeta: *object.ObjectMeta.DeepCopy(), Data: files.whole.bytes()}
+	delete(overlay.Annotations, keys.Roster)
+	return overlay
 }
 
-func configMap(form *normalized.Form, place normalized.Place, name, role string, files directory) *corev1.ConfigMap {
+// CommonRole returns the value of engine.LabelConfigMap on the common ConfigMap. That on the one
+// with the users ends in Users.
+func CommonRole(e engine.Engine) string {
+	short := e.Traits().Short
+	return strings.ToUpper(short[:1]) + short[1:] + "Common"
+}
+
+// usersCopy has the users' files, in which passwords are hashes, but not the credentials that are kept beside them.
+func usersCopy(form *normalized.Form, secrets []*corev1.Secret) *corev1.ConfigMap {
+	copied := configMap(form, normalized.Place{}, form.UsersObject(), CommonRole(form.Engine)+"Users")
+	copied.Data = directory{}
+	if form.Access.Secret != "" {
+		for name, content := range secrets[0].Data {
+			copied.Data[name] = string(content)
+		}
+		delete(copied.Data, credentialsKey)
+	}
+	return copied
+}
+
+func configMap(form *normalized.Form, place normalized.Place, name, role string) *corev1.ConfigMap {
 	meta := objectMeta(form, place, name, form.Metadata)
 	meta.Labels[form.Engine.Label(engine.LabelConfigMap)] = role
-	return &corev1.ConfigMap{TypeMeta: coreType("ConfigMap"), ObjectMeta: meta, Data: files}
+	return &corev1.ConfigMap{TypeMeta: coreType("ConfigMap"), ObjectMeta: meta}
 }

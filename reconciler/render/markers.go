@@ -30,25 +30,6 @@ func numericMarker(hash string) string {
 	return strconv.FormatUint(1<<62|number, 10)
 }
 
-// reconcilerAccount admits any address, since the reconciler's changes with its pod. The
-// password is random, and each installation has its own.
-func reconcilerAccount(password, marker string) string {
-	const name = normalized.ReconcilerUser
-	login := normalized.Locked()
-	if password != "" {
-		login, _ = normalized.Hashed(normalized.Plain, password) // Any text is a valid plain password.
-	}
-	return document(
-		node("profiles", node(name, flag("readonly", false), flag("allow_ddl", true), flag("log_queries", false),
-			number("max_execution_time", 0), number("max_result_rows", 0), leaf(UsersSetting, marker))),
-		node("quotas", node(name)),
-		node("users", node(name,
-			leaf(string(login.Encoding), login.Hash), leaf("profile", name), leaf("quota", name), node("networks", leaf("ip", "::/0")),
-			flag("access_management", true), flag("named_collection_control", true), flag("show_named_collections_secrets", true),
-		)),
-	)
-}
-
 // textHashes spares hashing a large file once for each host that has it.
 type textHashes map[string]string
 

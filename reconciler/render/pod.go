@@ -23,13 +23,17 @@ func PodTemplate(form *normalized.Form, place normalized.Place) corev1.PodTempla
 	if spec.Affinity != nil || spec.TopologySpreadConstraints != nil {
 		expandPlacement(spec, form.Macros(place))
 	}
-	aliasSelf(spec, place.Host.Service.Name)
+	// A server must recognize its own name before DNS knows it.
+	alias(spec, "127.0.0.1", place.Host.Service.Name)
 	mountConfiguration(spec, form, place.Host)
 	for _, name := range pod.Claims {
 		if form.Claim(name).Provisioner == manifest.ByOperator {
 			source := &corev1.PersistentVolumeClaimVolumeSource{ClaimName: place.Host.ClaimName(name)}
 			spec.Volumes = append(spec.Volumes, corev1.Volume{Name: name, VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: source}})
 		}
+	}
+	if form.Engine == engine.ClickHouse {
+		guardOwnPod(spec, form)
 	}
 	completeServer(&spec.Containers[pod.Server], form, place.Host)
 	if secret := form.TLSSecret(place.Host); secret != "" {
@@ -57,34 +61,80 @@ func DeclaredKeys(pod *corev1.Pod) (labels, annotations []string) {
 	return strings.FieldsFunc(labelList, comma), strings.FieldsFunc(annotationList, comma)
 }
 
-// aliasSelf lets a server recognize its own name before DNS knows it.
-func aliasSelf(spec *corev1.PodSpec, hostname string) {
-	const loopback = "127.0.0.1"
+func alias(spec *corev1.PodSpec, ip, hostname string) {
 	for i, alias := range spec.HostAliases {
-		if alias.IP == loopback {
+		if alias.IP == ip {
 			spec.HostAliases[i].Hostnames = append([]string{hostname}, alias.Hostnames...)
 			return
 		}
 	}
-	spec.HostAliases = append(spec.HostAliases, corev1.HostAlias{IP: loopback, Hostnames: []string{hostname}})
+	spec.HostAliases = append(spec.HostAliases, corev1.HostAlias{IP: ip, Hostnames: []string{hostname}})
+}
+
+const (
+	// MeshAddress is the one from which the proxies of Istio and Kuma pass connections on.
+	MeshAddress = "127.0.0.6"
+	// ClientVolume is the name of the volume from which clickhouse-client has default's generated password.
+	ClientVolume = "gatehouse-client"
+)
+
+// guardOwnPod gives a pod what normalized.OwnPod needs, whether or not that is in use yet.
+func guardOwnPod(spec *corev1.PodSpec, form *normalized.Form) {
+	// Some resolvers call all of 127/8 localhost.
+	alias(spec, MeshAddress, "mesh-proxy")
+	if !slices.ContainsFunc(form.Pods, func(other normalized.Pod) bool { return other.SharesLoopback() }) {
+		return
+	}
+	spec.Volumes = append(spec.Volumes, corev1.Volume{Name: ClientVolume, VolumeSource: corev1.VolumeSource{
+		Secret: &corev1.SecretVolumeSource{
+			SecretName: form.CredentialsSecret(), Items: []corev1.KeyToPath{{Key: clientFileKey, Path: clientFileKey}},
+		},
+	}})
+	MountEverywhere(spec, corev1.VolumeMount{Name: ClientVolume, MountPath: "/etc/clickhouse-client/conf.d/", ReadOnly: true})
 }
 
 func mountConfiguration(spec *corev1.PodSpec, form *normalized.Form, host *normalized.Host) {
 	traits := form.Engine.Traits()
-	mount(spec, corev1.VolumeMount{Name: form.Common.ConfigMap, MountPath: traits.CommonDir}, configMapSource(form.Common.ConfigMap))
+	mount(spec, corev1.VolumeMount{Name: form.Common.ConfigMap, MountPath: traits.CommonDir}, directorySource(form.Common.ConfigMap))
 	if name := form.Access.Secret; name != "" {
 		mount(spec, corev1.VolumeMount{Name: name, MountPath: traits.UsersDir},
 			corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{SecretName: name}})
 	}
-	mount(spec, corev1.VolumeMount{Name: host.ConfigMap, MountPath: traits.HostDir}, configMapSource(host.ConfigMap))
+	mount(spec, corev1.VolumeMount{Name: host.ConfigMap, MountPath: traits.HostDir}, directorySource(host.ConfigMap))
 	for _, file := range form.SecretMounts(host) {
 		source := &corev1.SecretVolumeSource{SecretName: file.Name, Items: []corev1.KeyToPath{{Key: file.Key, Path: file.Key}}}
 		mount(spec, corev1.VolumeMount{Name: file.Volume, MountPath: file.Dir, ReadOnly: true}, corev1.VolumeSource{Secret: source})
 	}
 }
 
-func configMapSource(name string) corev1.VolumeSource {
-	return corev1.VolumeSource{ConfigMap: &corev1.ConfigMapVolumeSource{LocalObjectReference: corev1.LocalObjectReference{Name: name}}}
+// directorySource lays the Secret of a name, if there is one, over the ConfigMap of that name.
+func directorySource(name string) corev1.VolumeSource {
+	object := corev1.LocalObjectReference{Name: name}
+	return corev1.VolumeSource{Projected: &corev1.ProjectedVolumeSource{Sources: []corev1.VolumeProjection{
+		{ConfigMap: &corev1.ConfigMapProjection{LocalObjectReference: object}},
+		{Secret: &corev1.SecretProjection{LocalObjectReference: object, Optional: new(true)}},
+	}}}
+}
+
+// Mounted returns the names of the ConfigMap and the Secret that a volume may have its files from.
+func Mounted(volume corev1.Volume) (configMap, secret string) {
+	switch {
+	case volume.ConfigMap != nil:
+		return volume.ConfigMap.Name, ""
+	case volume.Secret != nil:
+		return "", volume.Secret.SecretName
+	case volume.Projected == nil:
+		return "", ""
+	}
+	for _, source := range volume.Projected.Sources {
+		if source.ConfigMap != nil {
+			configMap = source.ConfigMap.Name
+		}
+		if source.Secret != nil {
+			secret = source.Secret.Name
+		}
+	}
+	return configMap, secret
 }
 
 func mount(spec *corev1.PodSpec, at corev1.VolumeMount, source corev1.VolumeSource) {

@@ -4,10 +4,12 @@ package render
 
 import (
 	"reflect"
+	"slices"
 
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -19,31 +21,38 @@ import (
 // lists every host, and in which users with a password in a Secret are locked.
 type Facts struct {
 	Credentials Credentials
-	// PeerIPs are the addresses of the resource's pods.
-	PeerIPs   []string
-	Ensembles Ensembles
-	Roster    *Roster
+	Ensembles   Ensembles
+	Clients     Clients
+	Roster      *Roster
 	// CopyUsers says that a pod from the Altinity operator's time mounts the users from a ConfigMap.
 	CopyUsers bool
+	// ConfigMapsAlone says that an older pod has no Secret laid over its ConfigMaps, which must then have all.
+	ConfigMapsAlone bool
 }
 
 // Objects are all the children of one resource. Callers must not change them.
 type Objects struct {
 	Common *corev1.ConfigMap
-	// Secrets are the one with the users, if any, and the generated cluster secrets.
+	// CommonSecret is nil unless the common files hold a credential.
+	CommonSecret *corev1.Secret
+	// Secrets are the one with the users, if any, and those with generated credentials.
 	Secrets []*corev1.Secret
 	// UsersCopy is nil unless the facts ask for it.
 	UsersCopy *corev1.ConfigMap
 	Services  []*corev1.Service
 	Budgets   []*policyv1.PodDisruptionBudget
-	Hosts     []Host
+	// NetworkPolicy is nil unless the form has one.
+	NetworkPolicy *networkingv1.NetworkPolicy
+	Hosts         []Host
 }
 
 // Host holds the objects of one host, apart from its Service.
 type Host struct {
 	normalized.Place
 
-	ConfigMap   *corev1.ConfigMap
+	ConfigMap *corev1.ConfigMap
+	// Secret is nil unless the host's own files hold a credential.
+	Secret      *corev1.Secret
 	Claims      []*corev1.PersistentVolumeClaim
 	StatefulSet *appsv1.StatefulSet
 	// Certificate is nil without an issuer.
@@ -55,6 +64,8 @@ type Host struct {
 type Renderer struct {
 	form   *normalized.Form
 	places []normalized.Place
+	// redacted is nil if the form holds no credential.
+	redacted *normalized.Form
 
 	facts Facts
 	last  *Objects
@@ -62,7 +73,7 @@ type Renderer struct {
 
 // New returns a renderer for a form, which must not change afterwards.
 func New(form *normalized.Form) *Renderer {
-	return &Renderer{form: form, places: form.Hosts()}
+	return &Renderer{form: form, places: form.Hosts(), redacted: redacted(form)}
 }
 
 // All renders every object of a form.
@@ -73,27 +84,33 @@ func All(form *normalized.Form, facts Facts) *Objects {
 // Render returns every object. The facts must not change afterwards.
 func (r *Renderer) Render(facts Facts) *Objects {
 	if facts.Roster == nil {
-		facts.Roster = everyHost(r.form, r.places)
+		facts.Roster = EveryHost(r.form)
 	}
 	first := r.last == nil
 	if first {
 		r.last = r.fixed()
 	}
-	objects, sameRoster := *r.last, !first && reflect.DeepEqual(facts.Roster, r.facts.Roster)
-	if !sameRoster {
-		objects.Common = commonConfigMap(r.form, facts.Roster)
+	objects := *r.last
+	all := first || facts.ConfigMapsAlone != r.facts.ConfigMapsAlone
+	newRoster := all || !reflect.DeepEqual(facts.Roster, r.facts.Roster)
+	if newRoster {
+		objects.Common, objects.CommonSecret = r.commonDirectory(facts)
 	}
-	if first || !reflect.DeepEqual(facts.Credentials, r.facts.Credentials) || !reflect.DeepEqual(facts.PeerIPs, r.facts.PeerIPs) || facts.CopyUsers != r.facts.CopyUsers {
-		if objects.Secrets, objects.UsersCopy = secrets(r.form, facts), nil; facts.CopyUsers {
+	if newRoster || !reflect.DeepEqual(facts.Credentials, r.facts.Credentials) || facts.CopyUsers != r.facts.CopyUsers {
+		objects.Secrets, objects.UsersCopy = secrets(r.form, facts), nil
+		if facts.CopyUsers {
 			objects.UsersCopy = usersCopy(r.form, objects.Secrets)
 		}
 	}
-	if first || !reflect.DeepEqual(facts.Ensembles, r.facts.Ensembles) || !sameRoster && r.form.Engine == engine.Keeper {
+	if all || !reflect.DeepEqual(facts.Ensembles, r.facts.Ensembles) || newRoster && r.form.Engine == engine.Keeper {
 		hashes := textHashes{}
-		objects.Hosts = append([]Host(nil), objects.Hosts...)
+		objects.Hosts = slices.Clone(objects.Hosts)
 		for i, place := range r.places {
-			objects.Hosts[i].ConfigMap = hostConfigMap(r.form, place, facts, hashes)
+			objects.Hosts[i].ConfigMap, objects.Hosts[i].Secret = r.hostDirectory(place, facts, hashes)
 		}
+	}
+	if first || !reflect.DeepEqual(facts.Clients, r.facts.Clients) {
+		objects.NetworkPolicy = networkPolicy(r.form, facts.Clients)
 	}
 	r.facts, r.last = facts, &objects
 	return r.last
@@ -116,13 +133,22 @@ func (r *Renderer) fixed() *Objects {
 	return objects
 }
 
+// AllSecrets returns the Secrets, with those that are laid over ConfigMaps.
+func (o *Objects) AllSecrets() []*corev1.Secret {
+	all := append(slices.Clone(o.Secrets), o.CommonSecret)
+	for _, host := range o.Hosts {
+		all = append(all, host.Secret)
+	}
+	return slices.DeleteFunc(all, func(secret *corev1.Secret) bool { return secret == nil })
+}
+
 // List returns all objects, in an order in which they can be created.
 func (o *Objects) List() []client.Object {
 	list := []client.Object{o.Common}
 	if o.UsersCopy != nil {
 		list = append(list, o.UsersCopy)
 	}
-	for _, secret := range o.Secrets {
+	for _, secret := range o.AllSecrets() {
 		list = append(list, secret)
 	}
 	for _, host := range o.Hosts {
@@ -132,6 +158,9 @@ func (o *Objects) List() []client.Object {
 	}
 	for _, service := range o.Services {
 		list = append(list, service)
+	}
+	if o.NetworkPolicy != nil {
+		list = append(list, o.NetworkPolicy)
 	}
 	for _, budget := range o.Budgets {
 		list = append(list, budget)

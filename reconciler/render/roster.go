@@ -21,7 +21,8 @@ type Roster struct {
 	// ChangedAt is the Unix time of the last change to the Raft file.
 	ChangedAt int64 `json:"changedAt,omitempty"`
 	// Hooks records, by cluster, for which edits its hooks have run.
-	Hooks map[string]HookRecord `json:"hooks,omitempty"`
+	Hooks   map[string]HookRecord `json:"hooks,omitempty"`
+	Peering Peering               `json:"peering,omitzero"`
 }
 
 // Member is one host of a roster.
@@ -103,9 +104,10 @@ func RosterOf(common *corev1.ConfigMap) *Roster {
 	return roster
 }
 
-func everyHost(form *normalized.Form, places []normalized.Place) *Roster {
+// EveryHost returns the roster of a form that has taken full effect.
+func EveryHost(form *normalized.Form) *Roster {
 	roster := &Roster{}
-	for _, place := range places {
+	for _, place := range form.Hosts() {
 		roster.Members = append(roster.Members, MemberOf(form, place))
 	}
 	return roster

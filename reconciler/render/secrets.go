@@ -22,7 +22,34 @@ type Credentials struct {
 	// ClusterSecrets are the generated ones, by the name of their Secret.
 	ClusterSecrets map[string]string `json:"clusterSecrets,omitempty"`
 	// Reconciler is the password of normalized.ReconcilerUser.
-	Reconciler string `json:"reconciler,omitempty"`
+	Reconciler string          `json:"reconciler,omitempty"`
+	Hosts      HostCredentials `json:"hosts,omitzero"`
+}
+
+// HostCredentials are generated for all hosts of an installation, into Form.CredentialsSecret.
+type HostCredentials struct {
+	ClusterSecret string `json:"clusterSecret,omitempty"`
+	// Interserver, Peer and Default are the passwords of the replication port, of normalized.PeerUser,
+	// and of default under normalized.ByPassword.
+	Interserver string `json:"interserver,omitempty"`
+	Peer        string `json:"peer,omitempty"`
+	Default     string `json:"default,omitempty"`
+}
+
+// The keys of Form.CredentialsSecret.
+const (
+	clusterSecretKey = "cluster-secret"
+	interserverKey   = "interserver-password"
+	peerKey          = "peer-password"
+	defaultKey       = "default-password"
+	clientFileKey    = "client.xml"
+)
+
+// ByKey returns the credentials by their keys in the Secret.
+func (c *HostCredentials) ByKey() map[string]*string {
+	return map[string]*string{
+		clusterSecretKey: &c.ClusterSecret, interserverKey: &c.Interserver, peerKey: &c.Peer, defaultKey: &c.Default,
+	}
 }
 
 // ReadPassword is the hash of a password from a Secret.
@@ -53,6 +80,9 @@ func secrets(form *normalized.Form, facts Facts) []*corev1.Secret {
 	if form.Access.Secret != "" {
 		list = append(list, usersSecret(form, facts))
 	}
+	if form.Engine == engine.ClickHouse {
+		list = append(list, credentialsSecret(form, facts))
+	}
 	for i := range form.Clusters {
 		if shared := form.Clusters[i].Secret; shared != nil && shared.Generated {
 			value := directory{shared.From.Key: facts.Credentials.ClusterSecrets[shared.From.Name]}
@@ -62,16 +92,29 @@ func secrets(form *normalized.Form, facts Facts) []*corev1.Secret {
 	return list
 }
 
-func usersSecret(form *normalized.Form, facts Facts) *corev1.Secret {
-	files := accessFiles(form, facts.Credentials, facts.PeerIPs)
-	marked := files
-	if !form.Access.PeersByAddress {
-		// Every new pod changes the addresses, and nobody need wait for them.
-		marked = accessFiles(form, facts.Credentials, nil)
+func credentialsSecret(form *normalized.Form, facts Facts) *corev1.Secret {
+	values := directory{clientFileKey: document()}
+	for key, value := range facts.Credentials.Hosts.ByKey() {
+		values[key] = *value
 	}
-	marker := numericMarker(normalized.Hash([]string{normalized.Hash(marked), facts.Credentials.Reconciler}))
+	if facts.Roster.Peering.generatesDefaultPassword(form) {
+		values[clientFileKey] = document(leaf("password", facts.Credentials.Hosts.Default))
+	}
+	return secret(form, normalized.Place{}, form.CredentialsSecret(), values)
+}
+
+func usersSecret(form *normalized.Form, facts Facts) *corev1.Secret {
+	files, accounts := directory{}, newAccounts(form, facts)
 	if form.Engine == engine.ClickHouse {
-		files[ownFile] = reconcilerAccount(facts.Credentials.Reconciler, marker)
+		files.generate("users", accounts.users())
+	}
+	files.generateSettings("profiles", form.Access.Profiles, "profiles")
+	files.generateSettings("quotas", form.Access.Quotas, "quotas")
+	files.include(form.Access.Files)
+
+	marker := numericMarker(normalized.Hash([]string{normalized.Hash(files), accounts.reconcilerAccount("")}))
+	if form.Engine == engine.ClickHouse {
+		files[ownFile] = accounts.reconcilerAccount(marker)
 	}
 	if kept, _ := json.Marshal(facts.Credentials); string(kept) != "{}" { // Maps of strings always encode.
 		files[credentialsKey] = string(kept)
@@ -82,46 +125,6 @@ func usersSecret(form *normalized.Form, facts Facts) *corev1.Secret {
 }
 
 func secret(form *normalized.Form, place normalized.Place, name string, files directory) *corev1.Secret {
-	data := make(map[string][]byte, len(files))
-	for key, text := range files {
-		data[key] = []byte(text)
-	}
-	return &corev1.Secret{TypeMeta: coreType("Secret"), ObjectMeta: objectMeta(form, place, name, form.Metadata), Data: data}
-}
-
-func accessFiles(form *normalized.Form, credentials Credentials, peerIPs []string) directory {
-	files := directory{}
-	if form.Engine == engine.ClickHouse {
-		users := node("users")
-		for _, written := range form.Access.Users {
-			users.add(user(written, credentials, peerIPs))
-		}
-		files.generate("users", users)
-	}
-	files.generateSettings("profiles", form.Access.Profiles, "profiles")
-	files.generateSettings("quotas", form.Access.Quotas, "quotas")
-	return files.include(form.Access.Files)
-}
-
-func user(written normalized.User, credentials Credentials, peerIPs []string) *element {
-	if written.Remove {
-		return &element{name: written.Name, attribute: removed}
-	}
-	entry := node(written.Name).set(written.Settings...)
-	if written.AdmitPeers {
-		for _, address := range peerIPs {
-			entry.branch("networks").add(leaf("ip", address))
-		}
-	}
-	if password := written.Password; password != nil {
-		if password.From != nil {
-			resolved, found := credentials.Passwords[PasswordKey(password)]
-			if !found {
-				resolved.Password = normalized.Locked()
-			}
-			password = &resolved.Password
-		}
-		entry.add(leaf(string(password.Encoding), password.Hash))
-	}
-	return entry
+	meta := objectMeta(form, place, name, form.Metadata)
+	return &corev1.Secret{TypeMeta: coreType("Secret"), ObjectMeta: meta, Data: files.bytes()}
 }

@@ -15,9 +15,7 @@ import (
 func completeServer(server *corev1.Container, form *normalized.Form, host *normalized.Host) {
 	server.Ports = ServerPorts(form, host)
 	for _, secret := range form.SecretEnv(host) {
-		addEnv(server, corev1.EnvVar{Name: secret.Variable, ValueFrom: &corev1.EnvVarSource{SecretKeyRef: &corev1.SecretKeySelector{
-			LocalObjectReference: corev1.LocalObjectReference{Name: secret.Name}, Key: secret.Key,
-		}}})
+		addEnv(server, fromSecret(secret.Variable, secret.Name, secret.Key))
 	}
 	alive, ready := ping(host), ping(host)
 	if form.Engine == engine.Keeper {
@@ -26,6 +24,9 @@ func completeServer(server *corev1.Container, form *normalized.Form, host *norma
 	} else {
 		// The image's entrypoint would otherwise try to write into the read-only users.d.
 		addEnv(server, corev1.EnvVar{Name: "CLICKHOUSE_SKIP_USER_SETUP", Value: "1"})
+		addEnv(server, fromSecret(ClusterSecretVariable, form.CredentialsSecret(), clusterSecretKey))
+		addEnv(server, fromSecret(interserverVariable, form.CredentialsSecret(), interserverKey))
+		addEnv(server, fromSecret(peerVariable, form.CredentialsSecret(), peerKey))
 	}
 	if form.Troubleshoot {
 		keepAlive(server)
@@ -58,6 +59,12 @@ func ServerPorts(form *normalized.Form, host *normalized.Host) []corev1.Containe
 		}
 	}
 	return ports
+}
+
+func fromSecret(variable, secret, key string) corev1.EnvVar {
+	return corev1.EnvVar{Name: variable, ValueFrom: &corev1.EnvVarSource{SecretKeyRef: &corev1.SecretKeySelector{
+		LocalObjectReference: corev1.LocalObjectReference{Name: secret}, Key: key,
+	}}}
 }
 
 func addEnv(container *corev1.Container, variable corev1.EnvVar) {

@@ -35,6 +35,23 @@ func Service(form *normalized.Form, service normalized.PlacedService) *corev1.Se
 	return &corev1.Service{TypeMeta: coreType("Service"), ObjectMeta: meta, Spec: *spec}
 }
 
+// IsExposed reports whether a Service can be reached from outside the cluster.
+func IsExposed(spec *corev1.ServiceSpec) bool {
+	return spec.Type == corev1.ServiceTypeNodePort || spec.Type == corev1.ServiceTypeLoadBalancer || len(spec.ExternalIPs) > 0
+}
+
+// ServiceNames returns those of all Services of a form.
+func ServiceNames(form *normalized.Form) []string {
+	var names []string
+	for _, service := range form.AllServices() {
+		names = append(names, service.Name)
+		if service.Host != nil && service.Host.ClientService != "" {
+			names = append(names, service.Host.ClientService)
+		}
+	}
+	return names
+}
+
 // ClientRole is the value of engine.LabelService on a Keeper member's Service for clients.
 const ClientRole = "host-client"
 

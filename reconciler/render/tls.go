@@ -2,6 +2,7 @@ package render
 
 import (
 	"slices"
+	"strings"
 
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 	cmmeta "github.com/cert-manager/cert-manager/pkg/apis/meta/v1"
@@ -63,14 +64,27 @@ func MountedCertificate(pod *corev1.Pod) string {
 }
 
 // openSSL keeps the system's authorities for the client, which also reaches object storage.
-func openSSL() *element {
+func openSSL(tls *normalized.TLS) *element {
 	shared := func(side string) *element {
 		return node(side, leaf("caConfig", tlsDir+AuthorityKey), leaf("verificationMode", "relaxed"), leaf("disableProtocols", "sslv2,sslv3,tlsv1,tlsv1_1"))
+	}
+	client := shared("client").add(leaf("loadDefaultCAFile", "true"),
+		node("invalidCertificateHandler", leaf("name", "RejectCertificateHandler")))
+	if tls.VerifyNames {
+		client.add(leaf("extendedVerification", "true"))
 	}
 	return node("openSSL",
 		shared("server").add(leaf("certificateFile", tlsDir+corev1.TLSCertKey), leaf("privateKeyFile", tlsDir+corev1.TLSPrivateKeyKey),
 			// Some releases of the image name a file here that they do not have.
 			&element{name: "dhParamsFile", attribute: removed}),
-		shared("client").add(leaf("loadDefaultCAFile", "true"), node("invalidCertificateHandler", leaf("name", "RejectCertificateHandler"))),
+		client,
 	)
+}
+
+// verifiable drops the final dot of a name that will be compared with those in a certificate.
+func verifiable(form *normalized.Form, name string) string {
+	if form.TLS != nil && form.TLS.VerifyNames {
+		return strings.TrimSuffix(name, ".")
+	}
+	return name
 }

@@ -114,6 +114,14 @@ func (e *element) write(out *strings.Builder, indent, newline string) {
 // directory holds files by name.
 type directory map[string]string
 
+func (d directory) bytes() map[string][]byte {
+	data := make(map[string][]byte, len(d))
+	for name, text := range d {
+		data[name] = []byte(text)
+	}
+	return data
+}
+
 func document(sections ...*element) string {
 	var out strings.Builder
 	node("clickhouse", sections...).write(&out, "", "\n")
@@ -144,7 +152,7 @@ func (d directory) generateSettings(topic string, settings []normalized.Setting,
 // include adds the given files, which replace generated ones of the same name.
 func (d directory) include(files []normalized.File) directory {
 	for _, file := range files {
-		if file.From == nil {
+		if file.From == nil && file.Name != "" {
 			d[file.Name] = file.Text
 		}
 	}

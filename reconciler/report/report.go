@@ -92,6 +92,7 @@ func (r *Reporter) Task(form *normalized.Form) (start time.Time, completed bool)
 func (r *Reporter) Progress(form *normalized.Form, observed plan.Plan) {
 	r.begin(form)
 	r.describe(form)
+	r.Warnings = slices.Concat(observed.Warnings, r.Warnings)
 	r.count(observed)
 	if form.Engine == engine.Keeper {
 		r.listMembers(form)

@@ -5,12 +5,14 @@
 package engine_test
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/gatehouse-operator/gatehouse/api/engine"
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
@@ -22,13 +24,9 @@ import (
 	"github.com/gatehouse-operator/gatehouse/webhook/offline"
 )
 
-// These stand in for the files of the image.
 const (
+	// baseConfig stands in for the image's. The users are those of the test images.
 	baseConfig = `<clickhouse><path>./data/</path><users_config>users.xml</users_config><tcp_port>9000</tcp_port></clickhouse>`
-	baseUsers  = `<clickhouse>
-		<profiles><default/><readonly><readonly>1</readonly></readonly></profiles><quotas><default/></quotas>
-		<users><default><password/><networks><ip>::/0</ip></networks><profile>default</profile><quota>default</quota></default></users>
-	</clickhouse>`
 	// Sorted last, this keeps the engine's log in its own directory.
 	localLog = `<clickhouse><logger replace="1"><level>error</level><console>1</console></logger></clickhouse>`
 	// Some sections are read only when they are used.
@@ -45,16 +43,21 @@ func write(t *testing.T, directory, name, text string) {
 func install(t *testing.T, objects *render.Objects, host render.Host) string {
 	t.Helper()
 	directory := t.TempDir()
-	files := map[string]string{"config.xml": baseConfig, "users.xml": baseUsers, "config.d/zz-local.xml": localLog}
-	for name, text := range objects.Common.Data {
-		files["config.d/"+name] = text
+	baseUsers, err := os.ReadFile(repository.Path("test", "images", "clickhouse", "users.xml"))
+	NewWithT(t).Expect(err).NotTo(HaveOccurred())
+	files := map[string]string{"config.xml": baseConfig, "users.xml": string(baseUsers), "config.d/zz-local.xml": localLog}
+	for folder, configMap := range map[string]*corev1.ConfigMap{"config.d/": objects.Common, "conf.d/": host.ConfigMap} {
+		for name, text := range configMap.Data {
+			files[folder+name] = text
+		}
 	}
-	for name, text := range host.ConfigMap.Data {
-		files["conf.d/"+name] = text
+	secrets := map[string]*corev1.Secret{"config.d/": objects.CommonSecret, "conf.d/": host.Secret}
+	if len(objects.Secrets) > 0 {
+		secrets["users.d/"] = objects.Secrets[0]
 	}
-	for _, secret := range objects.Secrets {
-		for name, content := range secret.Data {
-			files["users.d/"+name] = string(content)
+	for folder, secret := range secrets {
+		for name, content := range cmp.Or(secret, &corev1.Secret{}).Data {
+			files[folder+name] = string(content)
 		}
 	}
 	for name, text := range files {
@@ -63,13 +66,20 @@ func install(t *testing.T, objects *render.Objects, host render.Host) string {
 	return directory
 }
 
-func query(t *testing.T, form *normalized.Form, objects *render.Objects, host render.Host, sql string) (string, error) {
-	t.Helper()
+// environment gives each variable that a host's server has from a Secret a value that names that Secret.
+func environment(host render.Host) []string {
 	var env []string
-	for _, secret := range form.SecretEnv(host.Host) {
-		env = append(env, secret.Variable+"=from-"+secret.Name)
+	for _, variable := range host.StatefulSet.Spec.Template.Spec.Containers[0].Env {
+		if variable.ValueFrom != nil && variable.ValueFrom.SecretKeyRef != nil {
+			env = append(env, variable.Name+"=from-"+variable.ValueFrom.SecretKeyRef.Name)
+		}
 	}
-	return chdb.Query(t.Context(), install(t, objects, host), sql, env...)
+	return env
+}
+
+func query(t *testing.T, objects *render.Objects, host render.Host, sql string) (string, error) {
+	t.Helper()
+	return chdb.Query(t.Context(), install(t, objects, host), sql, environment(host)...)
 }
 
 func load(t *testing.T, patterns ...string) map[string]*normalized.Form {
@@ -97,7 +107,7 @@ func TestTheEngineLoadsEverySampleAndGoldenCase(t *testing.T) {
 		objects := offline.Render(form, fixture.World())
 		for _, host := range objects.Hosts {
 			t.Run(name+" "+host.Host.Name, func(t *testing.T) {
-				NewWithT(t).Expect(query(t, form, objects, host, touchEverything)).To(Equal("1\n"))
+				NewWithT(t).Expect(query(t, objects, host, touchEverything)).To(Equal("1\n"))
 			})
 		}
 	}
@@ -113,7 +123,7 @@ func TestTheEngineSeesWhatWasWritten(t *testing.T) {
 		{"layout.yaml layout", "SELECT groupArray((shard_weight, port)) FROM system.clusters WHERE cluster = 'main'", "[(2,9000),(2,9100)]"},
 	} {
 		objects := offline.Render(forms[c.form], fixture.World())
-		NewWithT(t).Expect(query(t, forms[c.form], objects, objects.Hosts[0], c.sql)).To(Equal(c.want+"\n"), c.sql)
+		NewWithT(t).Expect(query(t, objects, objects.Hosts[0], c.sql)).To(Equal(c.want+"\n"), c.sql)
 	}
 }
 
@@ -129,7 +139,7 @@ func TestTheEngineRefusesWhatTheWebhookDoes(t *testing.T) {
 		g.Expect(faulty.Admit(nil, fixture.World()).Form).To(BeNil(), edit)
 		tolerated := fixture.FormOf(faulty.Over(faulty.Resource()))
 		objects := render.All(tolerated, render.Facts{})
-		g.Expect(query(t, tolerated, objects, objects.Hosts[0], touchEverything)).Error().To(MatchError(ContainSubstring(says)), edit)
+		g.Expect(query(t, objects, objects.Hosts[0], touchEverything)).Error().To(MatchError(ContainSubstring(says)), edit)
 	}
 }
 
@@ -144,7 +154,7 @@ func TestTheEngineReadsTheValuesThatDrawNoWarning(t *testing.T) {
 		}
 		verdict := fixture.New(engine.ClickHouse, value).Admit(nil, fixture.World())
 		objects := render.All(verdict.Form, render.Facts{})
-		_, err := query(t, verdict.Form, objects, objects.Hosts[0], touchEverything)
+		_, err := query(t, objects, objects.Hosts[0], touchEverything)
 		NewWithT(t).Expect(err == nil).To(Equal(len(verdict.Findings) == 0), "%s: %v, %v", value, verdict.Findings, err)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -37,6 +38,9 @@ type server struct {
 	t       *testing.T
 	address string
 	objects *render.Objects
+	// user is nil for default, and from for 127.0.0.1.
+	user *url.Userinfo
+	from net.IP
 }
 
 func freePort(t *testing.T) int {
@@ -66,7 +70,7 @@ func serve(t *testing.T, form *normalized.Form, host int) server {
 		write(t, directory, "config.d/zz-sessions.xml", fmt.Sprintf("<clickhouse><zookeeper><sessions_path>/sessions/%d</sessions_path></zookeeper></clickhouse>", port))
 	}
 	NewWithT(t).Expect(os.Remove(filepath.Join(directory, "config.d/01-clickhouse-01-listen.xml"))).To(Succeed())
-	command := chdb.Command(t.Context(), directory, chdb.Listen)
+	command := chdb.Command(t.Context(), directory, chdb.Listen, environment(objects.Hosts[host])...)
 	_, err := command.StdinPipe()
 	NewWithT(t).Expect(err).NotTo(HaveOccurred())
 	background(t, command)
@@ -78,7 +82,12 @@ func serve(t *testing.T, form *normalized.Form, host int) server {
 	return s
 }
 
-// try runs a statement as the default user.
+func (s server) as(user, password string) server {
+	s.user = url.UserPassword(user, password)
+	return s
+}
+
+// try runs a statement.
 func (s server) try(sql string) (string, error) {
 	ctx, cancel := context.WithTimeout(s.t.Context(), patience)
 	defer cancel()
@@ -86,7 +95,11 @@ func (s server) try(sql string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	response, err := (&http.Transport{DisableKeepAlives: true}).RoundTrip(request)
+	if password, set := s.user.Password(); set {
+		request.SetBasicAuth(s.user.Username(), password)
+	}
+	dialer := net.Dialer{LocalAddr: &net.TCPAddr{IP: s.from}}
+	response, err := (&http.Transport{DisableKeepAlives: true, DialContext: dialer.DialContext}).RoundTrip(request)
 	if err != nil {
 		return "", err
 	}

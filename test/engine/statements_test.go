@@ -23,7 +23,7 @@ import (
 )
 
 func twoByTwo(edits ...string) *normalized.Form {
-	return fixture.New(engine.ClickHouse, "layout={shardsCount: 2, replicasCount: 2}", "users.default/named_collection_control=1").With(edits...).Form()
+	return fixture.New(engine.ClickHouse, "layout={shardsCount: 2, replicasCount: 2}").With(edits...).Form()
 }
 
 func TestAnInspectionShowsTheMarkersAndTheQueriesOfOthers(t *testing.T) {

@@ -76,14 +76,18 @@ func (s server) files() string {
 	for _, volume := range s.current().Spec.Volumes {
 		var configMap corev1.ConfigMap
 		var secret corev1.Secret
+		configMapName, secretName := render.Mounted(volume)
 		// One that has been deleted is as good as empty.
-		if volume.ConfigMap != nil {
-			_ = s.node.api.Get(context.Background(), client.ObjectKey{Namespace: s.pod.Namespace, Name: volume.ConfigMap.Name}, &configMap)
-		} else if volume.Secret != nil {
-			_ = s.node.api.Get(context.Background(), client.ObjectKey{Namespace: s.pod.Namespace, Name: volume.Secret.SecretName}, &secret)
+		if configMapName != "" {
+			_ = s.node.api.Get(context.Background(), client.ObjectKey{Namespace: s.pod.Namespace, Name: configMapName}, &configMap)
 		}
-		for _, file := range configMap.Data {
-			text.WriteString(file)
+		if secretName != "" {
+			_ = s.node.api.Get(context.Background(), client.ObjectKey{Namespace: s.pod.Namespace, Name: secretName}, &secret)
+		}
+		for name, file := range configMap.Data {
+			if secret.Data[name] == nil {
+				text.WriteString(file)
+			}
 		}
 		for _, file := range secret.Data {
 			text.Write(file)

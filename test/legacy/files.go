@@ -15,11 +15,20 @@ func XML(format string, args ...any) string {
 	return "<yandex>\n" + fmt.Sprintf(format, args...) + "\n</yandex>\n"
 }
 
+// theirs gives our stock files the values in which that operator's differ.
+var theirs = strings.NewReplacer(
+	"<keeper_server>\n    <coordination_settings>", "<keeper_server><tcp_port>2181</tcp_port><coordination_settings>",
+	"<count>3<", "<count>10<", "<size>100M<", "<size>1000M<", "<level>information</level>\n    <log>", "<level>debug</level><log>",
+	"<log_queries>", "<do_not_merge_across_partitions_select_final>1</do_not_merge_across_partitions_select_final>"+
+		"<os_thread_priority>2</os_thread_priority><parallel_view_processing>1</parallel_view_processing>"+
+		"<prefer_localhost_replica>0</prefer_localhost_replica><log_queries>",
+)
+
 func (i *Installation) stock(directory string) map[string]string {
 	files := map[string]string{}
 	for key, text := range normalize.Stock(i.Engine, nil) {
-		if path.Dir(key) == directory && !strings.Contains(key, "secrets") && (!i.Old || !strings.Contains(key, "default-profile")) {
-			files[path.Base(key)] = strings.Replace(text, "<keeper_server>\n    <coordination_settings>", "<keeper_server><tcp_port>2181</tcp_port><coordination_settings>", 1)
+		if path.Dir(key) == directory && !strings.Contains(key, "secrets") && !strings.Contains(key, "limits") && (!i.Old || !strings.Contains(key, "default-profile")) {
+			files[path.Base(key)] = theirs.Replace(text)
 		}
 	}
 	return files

@@ -92,7 +92,7 @@ func (w *world) markers(pod *corev1.Pod) plan.Markers {
 		}
 		return ""
 	}
-	own := pod.Spec.Volumes[len(pod.Spec.Volumes)-2].ConfigMap.Name
+	own, _ := render.Mounted(pod.Spec.Volumes[len(pod.Spec.Volumes)-2])
 	return plan.Markers{Common: marker("ConfigMap", w.form.Common.ConfigMap), Host: marker("ConfigMap", own), Users: marker("Secret", w.form.Access.Secret)}
 }
 
@@ -153,7 +153,7 @@ func (w *world) createPod(set *appsv1.StatefulSet) {
 }
 
 func (w *world) runPod(pod *corev1.Pod, p *process) {
-	touch := pod.Annotations[keys.MountedFiles] + pod.Annotations[keys.MountedPeers] + pod.Annotations[keys.Draining]
+	touch := pod.Annotations[keys.MountedFiles] + pod.Annotations[keys.Draining]
 	if !p.runs || touch != p.touch || w.now.Sub(p.synced) > time.Minute {
 		p.markers, p.touch, p.synced = w.markers(pod), touch, w.now
 		if w.spec.engine == engine.Keeper {

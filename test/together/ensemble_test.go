@@ -1,15 +1,18 @@
 package together_test
 
 import (
+	"context"
 	"regexp"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/gatehouse-operator/gatehouse/api/engine"
 	"github.com/gatehouse-operator/gatehouse/api/status"
+	"github.com/gatehouse-operator/gatehouse/api/stored"
 	"github.com/gatehouse-operator/gatehouse/test/fixture"
 	"github.com/gatehouse-operator/gatehouse/test/harness"
 )
@@ -42,6 +45,35 @@ var _ = Describe("An installation that refers to a Keeper", func() {
 		ensemble.Converge("layout.replicasCount=1")
 		Eventually(nodes).Should(HaveExactElements("0-0:2181"))
 		Expect(installation.Pods()).To(HaveKeyWithValue(firstPod, before))
+	})
+
+	It("keeps the ensemble that it had while the name leads nowhere, and stalls", func() {
+		start("layout.replicasCount=3")
+		installation.Apply("config.zookeeper.keeper.name=demu")
+		installation.AwaitStalled(status.KeeperMissing, "demu")
+		Expect(nodes()).To(HaveExactElements("0-0:2181", "0-1:2181", "0-2:2181"))
+		installation.Converge("config.zookeeper.keeper.name=demo")
+
+		ensemble.Delete()
+		installation.AwaitStalled(status.KeeperMissing, "demo")
+		Expect(nodes()).To(HaveLen(3))
+	})
+
+	It("is refused, or else held, while a namesake has the same ensemble and root", func() {
+		start()
+		namesake := cluster.NewSpace(engine.ClickHouse)
+		namesake.Written = namesake.Written.With("config.zookeeper.nodes=[{host: keeper-demo." + ensemble.Name + "}]")
+		Expect(namesake.Try().Stderr).To(ContainSubstring("would share a DDL queue"))
+
+		cluster.WithoutWebhook(func() {
+			admitted := namesake.Written.With("metadata.namespace=" + namesake.Name).Over(nil)
+			Expect(namesake.API.Create(context.Background(), &stored.Installation{Resource: *admitted})).To(Succeed())
+		})
+		namesake.AwaitStalled(status.SharedEnsemble, ensemble.Name)
+		Expect(namesake.List(&appsv1.StatefulSetList{})).To(BeEmpty())
+
+		installation.Delete()
+		namesake.AwaitCompleted()
 	})
 
 	It("keeps the leavers while the member that stays is down", func() {

@@ -71,9 +71,33 @@ var _ = Describe("Users", func() {
 		Expect(s.Pods()).To(Equal(pods))
 	})
 
-	It("let default in from the installation's pods", func() {
+	It("are locked, and said to be, while they have no password", func() {
+		Expect(s.Converge("users.app/profile=default")).To(ContainSubstring(`"app" has no password`))
+		Expect(s.Status().Warnings).To(ContainElement(ContainSubstring("is locked")))
+		Expect(s.UsersFile()).To(And(ContainSubstring(normalized.Locked().Hash), Not(ContainSubstring(hash("default")))))
+	})
+
+	It("keep the hosts' generated credentials through the deletion of either copy", func() {
 		s.Converge()
-		Eventually(s.UsersFile).Should(ContainSubstring("<ip>" + harness.Get[*corev1.Pod](s, firstPod).Status.PodIP + "</ip>"))
+		generated := harness.Get[*corev1.Secret](s, "chi-demo-common-credentials").Data
+		Expect(generated).To(HaveEach(Not(BeEmpty())))
+		for _, name := range []string{"chi-demo-common-credentials", "chi-demo-common-usersd"} {
+			s.Must("", "delete", "secret", name, "--wait=false")
+			Eventually(harness.Poll[*corev1.Secret](s, name)).ShouldNot(BeNil())
+			Expect(harness.Get[*corev1.Secret](s, "chi-demo-common-credentials").Data).To(Equal(generated))
+		}
+	})
+
+	It("have a written credential reach the servers through a Secret, with no restart", func() {
+		s.Converge("config.zookeeper.nodes=[{host: zk}]")
+		pods := s.Pods()
+		s.Converge("cluster.secret.value=hunter2", "config.zookeeper.identity=user:hunter2")
+		Expect(s.Run("", "get", "configmaps,statefulsets,pods", "-o", "yaml").Stdout).NotTo(ContainSubstring("hunter2"))
+		Expect(harness.Get[*corev1.Secret](s, "chi-demo-deploy-confd-main-0-0").Data).To(ContainElement(ContainSubstring("hunter2")))
+
+		s.Converge("cluster.secret=", "config.zookeeper.identity=")
+		Expect(s.List(&corev1.SecretList{})).To(HaveLen(2))
+		Expect(s.Pods()).To(Equal(pods))
 	})
 
 	It("keep a generated cluster secret through its deletion", func() {

@@ -1,6 +1,7 @@
 package finding
 
 import (
+	"regexp"
 	"strconv"
 	"strings"
 )
@@ -44,6 +45,7 @@ func (p Path) Child(names ...string) Path {
 			p += "." + Path(name)
 			continue
 		}
+		name = joinedValue.ReplaceAllString(name, "$1...")
 		switch quoted := Quote(name); {
 		case quoted[1:len(quoted)-1] != name:
 			p += Path("[" + quoted + "]")
@@ -56,6 +58,14 @@ func (p Path) Child(names ...string) Path {
 		}
 	}
 	return p
+}
+
+// joinedValue matches a key that has swallowed a secret value, for want of a colon or of the space after it.
+var joinedValue = regexp.MustCompile(`(?is)^(.*?(?:(?:password|passwd|secret|token|identity|value|key)\w*[:= ]|/password(?:_\w+_hex)?/)).+`)
+
+// HoldsValue reports whether a key is such a one.
+func HoldsValue(key string) bool {
+	return joinedValue.MatchString(key)
 }
 
 // isWord spares most names the cost of quoting.

@@ -64,6 +64,7 @@ var (
 	BadPod            = rule("bad-pod", Blocks, "Kubernetes would refuse the pod.")
 	BadClaim          = rule("bad-claim", Blocks, "Kubernetes would refuse the claim.")
 	BadService        = rule("bad-service", Blocks, "Kubernetes would refuse the Service.")
+	BadNetworkPolicy  = rule("bad-network-policy", Blocks, "Kubernetes would refuse a peer of a Keeper's NetworkPolicy.")
 	BadPorts          = rule("bad-ports", Blocks, "A host's ports collide, are out of range, or leave clients no way in.")
 	ReclaimMisplaced  = rule("reclaim-misplaced", Warns, "`reclaimPolicy` is inside the claim's `spec`. It is honoured.")
 	ReclaimConflict   = rule("reclaim-conflict", Refuses, "A claim template says both `Retain` and `Delete`.")
@@ -80,6 +81,8 @@ var (
 	AmbiguousXML    = rule("ambiguous-xml", Refuses, "A value could be text or XML, and `gatehouse.dev/xml-values` does not say which.")
 	BadFile         = rule("bad-file", Refuses, "A configuration file is malformed XML or YAML, or has the wrong root element.")
 	BadPassword     = rule("bad-password", Blocks, "A password hash or Secret reference is malformed, or a user has two ways to log in.")
+	EmptyPassword   = rule("empty-password", Refuses, "An update empties a password, or an empty one would open `default` to other networks.")
+	LockedUser      = rule("locked-user", Warns, "A user has no way to log in.")
 	BadUser         = rule("bad-user", Refuses, "A user has a malformed network, a profile or quota that exists nowhere, or conflicting grants.")
 	DoubtfulSetting = rule("doubtful-setting", Warns, "ClickHouse does not know a setting's name or cannot read its value, or the setting belongs in another section.")
 	WeakAccess      = rule("weak-access", Warns, "A user has no password of its own, or one that YAML may have changed; or a user or load balancer is open to every address.")
@@ -87,13 +90,14 @@ var (
 
 // The whole resource.
 var (
-	BadLayout    = rule("bad-layout", Blocks, "A Keeper has more than one cluster, or a ZooKeeper node has no host.")
-	BadTLS       = rule("bad-tls", Blocks, "`spec.tls` names no source of certificates, or two, or has a value that cert-manager would refuse.")
-	Unchecked    = rule("unchecked", Warns, "The reconciler cannot run SQL on some hosts, or does not verify their certificates.")
-	NoKeeper     = rule("no-keeper", Warns, "A shard has several replicas, but no `zookeeper` through which to replicate.")
-	BlankCount   = rule("blank-count", Warns, "A count of shards or replicas is 0, empty or null, which is read as if it were not set.")
-	EvenEnsemble = rule("even-ensemble", Warns, "A Keeper has an even number of members.")
-	Unwatched    = rule("unwatched", Warns, "No reconciler watches the namespace, or the resource is where it is not read.")
+	BadLayout      = rule("bad-layout", Blocks, "A Keeper has more than one cluster, or a ZooKeeper node has no host.")
+	SharedEnsemble = rule("shared-ensemble", Refuses, "An installation of the same name in another namespace has the same ensemble and root.")
+	BadTLS         = rule("bad-tls", Blocks, "`spec.tls` names no source of certificates, or two, or has a value that cert-manager would refuse.")
+	Unchecked      = rule("unchecked", Warns, "The reconciler cannot run SQL on some hosts, or does not verify their certificates.")
+	NoKeeper       = rule("no-keeper", Warns, "A shard has several replicas, but no `zookeeper` through which to replicate.")
+	BlankCount     = rule("blank-count", Warns, "A count of shards or replicas is 0, empty or null, which is read as if it were not set.")
+	EvenEnsemble   = rule("even-ensemble", Warns, "A Keeper has an even number of members.")
+	Unwatched      = rule("unwatched", Warns, "No reconciler watches the namespace, or the resource is where it is not read.")
 )
 
 // Updates and deletions.
@@ -109,6 +113,7 @@ var (
 	AddressMoves     = rule("address-moves", Warns, "A Service is removed, made anew, or gives up an address.")
 	Membership       = rule("membership", Warns, "Hosts join without any tables, because of `schemaPolicy`.")
 	SplitEnsemble    = rule("split-ensemble", Refuses, "The members of a Keeper could no longer reach each other during or after the update.")
+	NewDefault       = rule("new-default", Warns, "A stored or adopted resource gets a default that it did not have.")
 	Restart          = rule("restart", Warns, "Pods are restarted or stopped.")
 )
 

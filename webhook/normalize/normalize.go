@@ -43,6 +43,14 @@ type Legacy struct {
 	Placement []string
 	// ClientServices gives each member of a Keeper a second Service.
 	ClientServices bool
+	// OpenPeers generates no credentials for the hosts, and leaves default open to them by name.
+	OpenPeers bool
+	// PlainProtocols leaves the ports for MySQL's and PostgreSQL's clients open beside insecure: no.
+	PlainProtocols bool
+	// NoNetworkPolicy leaves a Keeper open to every pod.
+	NoNetworkPolicy bool
+	// RunningPods says that the hosts' pods were started by that operator.
+	RunningPods bool
 }
 
 // Trace leads from the parts of a form back to what was written.
@@ -112,8 +120,13 @@ func Normalize(in Input, findings *finding.List) (*normalized.Form, *Trace) {
 	if !n.configure(places) {
 		return nil, nil
 	}
-	n.access()
-	n.form.Access.PeersByAddress = n.peersByAddress(places)
+	if spec.Engine == engine.ClickHouse {
+		n.access()
+		n.peers(places)
+		n.form.LockDefinitions()
+	} else {
+		n.networkPolicy(places)
+	}
 	n.consent()
 	n.assignRevisions(places)
 	return n.form, n.trace

@@ -1,6 +1,7 @@
 package normalize
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -47,26 +48,61 @@ func (n *normalizer) password(a account, inFiles map[string]bool) *normalized.Pa
 			password, winner = n.readPassword(name, entry), entry.Path
 		}
 	}
-	for _, entry := range a.entries.Sorted() {
-		if parts := strings.Split(entry.Key, "/"); len(parts) > 2 && slices.Contains(PasswordKeys(), parts[1]) {
-			n.findings.Add(finding.BadPassword, entry.Path, "is below %s, which must be a string or have valueFrom", parts[1])
-			delete(a.entries, entry.Key)
-			password = new(normalized.Locked())
-		}
-	}
 	other := slices.IndexFunc(OtherLogins, a.has)
 	if password != nil && other >= 0 {
 		n.findings.Add(finding.BadPassword, winner, "the user also has %s, and ClickHouse refuses two ways to log in", OtherLogins[other])
 	}
-	loginInFile := slices.ContainsFunc(slices.Concat(PasswordKeys(), OtherLogins), func(name string) bool { return inFiles["users/"+a.key(name)] })
-	if a.name != DefaultUser && password == nil && other < 0 && !loginInFile {
+	if a.name != normalized.DefaultUser && password == nil && other < 0 && !a.hasLoginIn(inFiles) {
 		return n.fallbackPassword(a)
 	}
-	if (a.name == DefaultUser || inFiles["users/"+a.key("password")]) && (password != nil || other >= 0) {
+	if (a.name == normalized.DefaultUser || inFiles["users/"+a.key("password")]) && (password != nil || other >= 0) {
 		// The image gives this user an empty password, which would clash with any other login.
 		a.entries[a.key("password")] = source.Entry{Key: a.key("password"), Path: a.path, Remove: true}
 	}
 	return password
+}
+
+func (a account) hasLoginIn(files map[string]bool) bool {
+	return slices.ContainsFunc(slices.Concat(PasswordKeys(), OtherLogins), func(name string) bool {
+		return files["users/"+a.key(name)]
+	})
+}
+
+// blankPassword returns where a password is written as empty or null, if no other is written beside it.
+func (a account) blankPassword() finding.Path {
+	var blank finding.Path
+	for _, name := range PasswordKeys() {
+		switch entry, set := a.entries[a.key(name)]; {
+		case !set || entry.Remove:
+		case len(entry.Values) == 1 && entry.Text() == "":
+			blank = entry.Path
+		default:
+			return ""
+		}
+	}
+	return blank
+}
+
+// checkEmptied refuses what a chart gives when the value for a password is missing. That would lock
+// out the clients of a user, or open default to the networks that its password was to guard.
+func (n *normalizer) checkEmptied(a account, user *normalized.User, blank finding.Path, inFiles map[string]bool) {
+	if slices.ContainsFunc(OtherLogins, a.has) || a.hasLoginIn(inFiles) {
+		return
+	}
+	fallback, _ := normalized.Hashed(normalized.Plain, n.Site.User.Password) // Any text is a valid plain password.
+	had := slices.ContainsFunc(n.Previous.Access.Users, func(old normalized.User) bool {
+		return old.Name == a.name && old.Password != nil && *old.Password != normalized.Locked() && *old.Password != fallback
+	})
+	open := a.name == normalized.DefaultUser && user.Password == nil && !admitsOnlyLoopback(user)
+	switch {
+	case open && (had || blank != ""):
+		n.findings.Add(finding.EmptyPassword, cmp.Or(blank, n.Spec.Root.Child("configuration", "users", a.key("password"))),
+			"is empty or missing, which opens the user default to its networks").
+			Fix("set it; if default is meant to have none, set %s to the empty string", a.key("no_password"))
+	case had && blank != "":
+		n.findings.Add(finding.EmptyPassword, blank, "is empty, and the user %s has a password", finding.Quote(a.name)).
+			Fix("set it; to take the password away, remove the key")
+	}
 }
 
 func (n *normalizer) fallbackPassword(a account) *normalized.Password {
@@ -74,8 +110,14 @@ func (n *normalizer) fallbackPassword(a account) *normalized.Password {
 		n.findings.Add(finding.NoEffect, a.path, "Gatehouse runs its SQL as %s, so the user %s is locked", normalized.ReconcilerUser, OperatorUser).Fix("give it a password to use it yourself")
 		return new(normalized.Locked())
 	}
-	n.findings.Add(finding.WeakAccess, a.path, "the user %s has no password, and gets the operator's well-known default one", finding.Quote(a.name)).
-		Fix("set %s", finding.Quote(a.key(string(normalized.SHA256))))
+	remedy := finding.Quote(a.key(string(normalized.SHA256)))
+	if n.Site.User.Password == "" {
+		n.findings.Add(finding.LockedUser, a.path, "the user %s has no password or other way to log in, and is locked", finding.Quote(a.name)).
+			Fix("set %s", remedy)
+		return new(normalized.Locked())
+	}
+	n.findings.Add(finding.WeakAccess, a.path, "the user %s has no password, and gets the one in the operator's configuration", finding.Quote(a.name)).
+		Fix("set %s", remedy)
 	password, _ := normalized.Hashed(normalized.Plain, n.Site.User.Password) // Any text is a valid plain password.
 	return &password
 }

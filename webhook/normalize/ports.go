@@ -30,6 +30,7 @@ func (n *normalizer) assignPorts(places []normalized.Place) {
 			}
 		}
 		place.Host.Ports = ports
+		place.Host.NoPlainProtocols = !insecure && n.form.Engine == engine.ClickHouse && !n.Legacy.PlainProtocols
 		place.Host.Secure = secure || ports[engine.TCP] == 0 && ports[engine.TLS] != 0
 	}
 }

@@ -36,10 +36,18 @@ func (n *normalizer) assignRevisions(places []normalized.Place) {
 	before := n.Previous.HostsByStatefulSet()
 	rules := newRestartRules(n.form.Engine, n.Site.RestartRules)
 	wanted, had := intents{n.form, rules, map[string]intent{}}, intents{n.Previous, rules, map[string]intent{}}
+	// The user's edit is what then asks for a pod with the generated credentials.
+	credentialsDue := needsCredentials(n.form) && !needsCredentials(n.Previous)
 	for _, place := range places {
-		place.Host.Revision = normalized.Hash(wanted.of(place))
-		if old, existed := before[place.Host.StatefulSet]; existed && normalized.Hash(had.of(old)) == place.Host.Revision {
-			place.Host.Revision = old.Host.Revision
+		host := place.Host
+		host.Revision, host.PredatesCredentials = normalized.Hash(wanted.of(place)), n.Legacy.RunningPods
+		old, existed := before[host.StatefulSet]
+		switch {
+		case !existed || normalized.Hash(had.of(old)) != host.Revision:
+		case old.Host.PredatesCredentials && credentialsDue:
+			host.Revision = normalized.Hash([]string{old.Host.Revision, "credentials"})
+		default:
+			host.Revision, host.PredatesCredentials = old.Host.Revision, old.Host.PredatesCredentials
 		}
 	}
 }

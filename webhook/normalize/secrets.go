@@ -9,6 +9,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/gatehouse-operator/gatehouse/api/engine"
 	"github.com/gatehouse-operator/gatehouse/api/manifest"
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
 	"github.com/gatehouse-operator/gatehouse/webhook/finding"
@@ -74,8 +75,10 @@ func (n *normalizer) clusterSecret(cluster *source.Cluster) *normalized.ClusterS
 		generated := GeneratedSecret(n.form.Name, cluster.Name)
 		key := normalized.SecretKey{Name: generated.Name, Key: generated.Key}
 		return &normalized.ClusterSecret{From: &normalized.SecretEnv{SecretKey: key, Variable: variable}, Generated: true}
+	case written.Auto == manifest.False || n.Legacy.OpenPeers || n.form.Engine == engine.Keeper:
+		return nil
 	}
-	return nil
+	return &normalized.ClusterSecret{}
 }
 
 // GeneratedSecret returns where the secret of a cluster with secret.auto is kept.

@@ -53,9 +53,7 @@ func (n *normalizer) addStock(files map[Section]map[string]normalized.File, over
 		if replaced && written.Name == "" && section == CommonSection {
 			n.form.Common.RemovedStock = append(n.form.Common.RemovedStock, file.Name)
 		}
-		// A copy of a stock file, as in a site's converted template, must not restart anything.
-		isCopy := written.Text == text || migration.MendStockFile(key, written.Text) == text
-		if section == NoSection || replaced && !isCopy {
+		if section == NoSection || replaced && !n.isCopy(key, written.Text, text) {
 			continue
 		}
 		if section == CommonSection && len(overridden) > 0 {
@@ -67,4 +65,11 @@ func (n *normalizer) addStock(files map[Section]map[string]normalized.File, over
 	}
 	slices.Sort(n.form.Common.RemovedStock)
 	return forHosts
+}
+
+// isCopy reports whether a written file only repeats a stock one, and so must not restart anything.
+// A site's converted template repeats an inherited file as it was before it was mended.
+func (n *normalizer) isCopy(key, written, stock string) bool {
+	inherited := slices.ContainsFunc(n.form.Inherited, func(file normalized.InheritedFile) bool { return file.Key == key })
+	return written == stock || inherited && migration.FullyMended(key, written) == migration.FullyMended(key, stock)
 }

@@ -23,7 +23,7 @@ func (n *normalizer) tls() {
 		issuer := written.IssuerRef
 		issuer.Kind, issuer.Group = cmp.Or(issuer.Kind, "Issuer"), cmp.Or(issuer.Group, "cert-manager.io")
 		n.form.TLS = &normalized.TLS{
-			Issuer: &issuer, DNSNames: written.DNSNames,
+			Issuer: &issuer, DNSNames: written.DNSNames, VerifyNames: true,
 			Duration:    n.duration(written.Duration, path.Child("duration")),
 			RenewBefore: n.duration(written.RenewBefore, path.Child("renewBefore")),
 		}

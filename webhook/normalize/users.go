@@ -7,19 +7,15 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gatehouse-operator/gatehouse/api/engine"
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
+	"github.com/gatehouse-operator/gatehouse/reconciler/render"
 	"github.com/gatehouse-operator/gatehouse/webhook/configfile"
 	"github.com/gatehouse-operator/gatehouse/webhook/finding"
 	"github.com/gatehouse-operator/gatehouse/webhook/source"
 )
 
-// The users that exist without being written.
-const (
-	DefaultUser = "default"
-	// OperatorUser is the one through which the Altinity operator ran SQL.
-	OperatorUser = "clickhouse_operator"
-)
+// OperatorUser is the one through which the Altinity operator ran SQL.
+const OperatorUser = "clickhouse_operator"
 
 // account holds one user's entries by their full key.
 type account struct {
@@ -51,15 +47,12 @@ func (a account) setDefault(below, value string) {
 // access derives users, profiles and quotas from the written ones alone, so that
 // nothing outlives its key.
 func (n *normalizer) access() {
-	if n.form.Engine != engine.ClickHouse {
-		return
-	}
 	sections, macros := n.Spec.Reconcile.Macros.Sections, n.form.Macros(normalized.Place{})
 	n.form.Access.Profiles = n.toSettings("profiles", n.owned("profile", expand(n.Spec.Profiles, sections.Profiles, macros)))
 	n.form.Access.Quotas = n.toSettings("quotas", n.owned("quota", expand(n.Spec.Quotas, sections.Quotas, macros)))
 
 	written := expandEntries(expand(n.Spec.Users, sections.Users, macros), normalized.Macros{"clickhouseOperatorUser": OperatorUser})
-	accounts := map[string]account{DefaultUser: {name: DefaultUser, entries: source.Entries{}}}
+	accounts := map[string]account{normalized.DefaultUser: {name: normalized.DefaultUser, entries: source.Entries{}}}
 	for _, entry := range n.owned("user", written).Sorted() {
 		name, _, _ := strings.Cut(entry.Key, "/")
 		if accounts[name].path == "" {
@@ -69,7 +62,11 @@ func (n *normalizer) access() {
 	}
 	inFiles := UserFileOutline(n.form)
 	for _, name := range slices.Sorted(maps.Keys(accounts)) {
-		n.form.Access.Users = append(n.form.Access.Users, n.user(accounts[name], inFiles))
+		user := n.user(accounts[name], inFiles)
+		n.form.Access.Users = append(n.form.Access.Users, user)
+		if name == normalized.DefaultUser {
+			n.form.Peers.DefaultClosed = n.isClosed(&user)
+		}
 	}
 }
 
@@ -77,8 +74,8 @@ func (n *normalizer) access() {
 func (n *normalizer) owned(owner string, entries source.Entries) source.Entries {
 	kept := source.Entries{}
 	for _, entry := range entries.Sorted() {
-		if name, _, _ := strings.Cut(entry.Key, "/"); name == normalized.ReconcilerUser {
-			n.findings.Add(finding.NameCollision, entry.Path, "%s is the reconciler's own %s", name, owner).Fix("choose another name")
+		if name, _, _ := strings.Cut(entry.Key, "/"); isReserved(name) {
+			n.findings.Add(finding.NameCollision, entry.Path, "%s is Gatehouse's own %s", name, owner).Fix("choose another name")
 		} else if strings.Contains(entry.Key, "/") || entry.Remove || owner != "user" && len(entry.Values) == 1 && entry.Text() == "" {
 			kept[entry.Key] = entry
 		} else {
@@ -86,6 +83,10 @@ func (n *normalizer) owned(owner string, entries source.Entries) source.Entries 
 		}
 	}
 	return kept
+}
+
+func isReserved(name string) bool {
+	return name == normalized.ReconcilerUser || name == normalized.PeerUser || strings.HasPrefix(name, render.SecretsProfilePrefix)
 }
 
 // UserFileOutline returns the top of the tree that the files beside the users define.
@@ -106,23 +107,26 @@ func (n *normalizer) user(a account, inFiles map[string]bool) normalized.User {
 		}
 		return normalized.User{Name: whole.Key, Remove: true}
 	}
-	user := normalized.User{Name: a.name, AdmitPeers: a.name == DefaultUser}
-	user.Password = n.password(a, inFiles)
+	blank := a.blankPassword()
+	user := normalized.User{Name: a.name, Password: n.password(a, inFiles)}
+	if a.name == normalized.DefaultUser {
+		overrideImage(a, inFiles)
+	}
 	a.setDefault("profile", n.Site.User.Profile)
 	a.setDefault("quota", n.Site.User.Quota)
-	if _, whole := a.entries[a.key("networks")]; whole {
-		user.AdmitPeers = false
-	} else {
-		n.networks(a)
+	if _, whole := a.entries[a.key("networks")]; !whole {
+		user.AdmitPeers = n.networks(a) || a.name == normalized.DefaultUser
 	}
 	for _, setting := range n.toSettings("users", a.entries) {
 		setting.Path = strings.TrimPrefix(setting.Path, a.name+"/")
 		user.Settings = append(user.Settings, setting)
 	}
+	n.checkEmptied(a, &user, blank, inFiles)
 	return user
 }
 
-func (n *normalizer) networks(a account) {
+// networks completes a user's, and reports whether they leave the pattern for hosts to the default.
+func (n *normalizer) networks(a account) (ownHosts bool) {
 	if addresses := a.entries[a.key("networks/ip")]; addresses.From == nil {
 		var all []string
 		seen := map[string]bool{"": true}
@@ -133,6 +137,9 @@ func (n *normalizer) networks(a account) {
 		}
 		a.entries[a.key("networks/ip")] = source.Entry{Key: a.key("networks/ip"), Path: cmp.Or(addresses.Path, a.path), Values: all}
 	}
+	if _, written := a.entries[a.key("networks/host_regexp")]; !written && n.Site.HostRegexp == "" {
+		return true
+	}
 	a.setDefault("networks/host_regexp", n.hostRegexp())
 	// An empty pattern switches the default one off. Rendered, it would match every host.
 	if pattern := a.entries[a.key("networks/host_regexp")]; pattern.From == nil {
@@ -141,39 +148,14 @@ func (n *normalizer) networks(a account) {
 			delete(a.entries, pattern.Key)
 		}
 	}
+	return false
 }
 
+// hostRegexp returns the site's pattern.
 func (n *normalizer) hostRegexp() string {
 	macros := n.form.Macros(normalized.Place{})
 	for name, value := range macros {
 		macros[name] = regexp.QuoteMeta(value)
 	}
-	if n.Site.HostRegexp != "" {
-		return macros.Expand(n.Site.HostRegexp)
-	}
-	return macros.Expand(`(chi-{chi}-[^.]+\d+-\d+|clickhouse\-{chi})\.`) + regexp.QuoteMeta(strings.TrimSuffix(n.form.Domain, ".")) + "$"
-}
-
-// peersByAddress reports whether some host has neither a cluster secret, nor a name that
-// the default user admits.
-func (n *normalizer) peersByAddress(places []normalized.Place) bool {
-	index := slices.IndexFunc(n.form.Access.Users, func(user normalized.User) bool { return user.AdmitPeers })
-	if index < 0 || len(places) < 2 {
-		return false
-	}
-	var patterns []*regexp.Regexp
-	for _, setting := range n.form.Access.Users[index].Settings {
-		for _, value := range setting.Values {
-			if setting.Path != "networks/host_regexp" {
-				continue
-			}
-			if pattern, err := regexp.Compile(value); err == nil {
-				patterns = append(patterns, pattern)
-			}
-		}
-	}
-	return slices.ContainsFunc(places, func(place normalized.Place) bool {
-		name := place.Host.PodName() + "." + n.form.DNSName(place.Host.Service.Name)
-		return place.Cluster.Secret == nil && !slices.ContainsFunc(patterns, func(pattern *regexp.Regexp) bool { return pattern.MatchString(name) })
-	})
+	return macros.Expand(n.Site.HostRegexp)
 }

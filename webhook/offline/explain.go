@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/gatehouse-operator/gatehouse/api/credential"
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
 	"github.com/gatehouse-operator/gatehouse/webhook/finding"
 	"github.com/gatehouse-operator/gatehouse/webhook/normalize"
@@ -90,17 +90,13 @@ func ports(form *normalized.Form, place normalized.Place, levels []*source.Level
 	return origins
 }
 
-var (
-	secretive   = regexp.MustCompile(`(?i)password|secret|identity|token|digest|header|key(_hex)?$`)
-	credentials = regexp.MustCompile(`(?i):[^/\s]*@|pwd|password|secret|token|bearer|authorization`)
-)
-
 func settings(spec *source.Spec, levels []*source.Level) []Origin {
 	effective := map[string]Origin{}
 	take := func(entries source.Entries, level string) {
 		for key, entry := range entries {
 			value := finding.Quote(strings.Join(entry.Values, ", "))
-			if value = value[1 : len(value)-1]; secretive.MatchString(key) || credentials.MatchString(value) {
+			value = value[1 : len(value)-1]
+			if slices.ContainsFunc(entry.Values, func(text string) bool { return credential.InSetting(key, text) }) {
 				value = "(hidden)"
 			}
 			effective[key] = cmp.Or(effective[key], Origin{"setting", key, cmp.Or(special(entry), value), level, entry.Path})

@@ -89,7 +89,7 @@ func Judge(doc *document.Document, old *stored.Resource, world review.World) Res
 		world.Keepers[namespace] = known[namespace]
 	}
 	for _, found := range confirmation.Findings(world) {
-		if found.Rule == finding.UnknownKeeper || found.Rule == finding.Unwatched {
+		if found.Rule == finding.UnknownKeeper || found.Rule == finding.Unwatched || found.Rule == finding.SharedEnsemble {
 			result.Findings = append(result.Findings, found)
 		} else {
 			result.Impact = append(result.Impact, found)
@@ -109,7 +109,7 @@ func Stored(doc *document.Document, world review.World) (*stored.Resource, error
 
 // Render returns the objects of a form, with its Keepers looked up in the world.
 func Render(form *normalized.Form, world review.World) *render.Objects {
-	facts := render.Facts{Ensembles: render.Ensembles{}}
+	facts := render.Facts{Ensembles: render.Ensembles{}, Clients: render.Clients{OperatorNamespace: world.Tenancy.Operator}}
 	for _, cluster := range form.Clusters {
 		if cluster.ZooKeeper == nil || cluster.ZooKeeper.Keeper == nil {
 			continue

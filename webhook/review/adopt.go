@@ -62,6 +62,15 @@ func (a *adoption) judge(request Request, verdict *Verdict, world World) {
 	for _, change := range survey.Changes {
 		verdict.Findings = append(verdict.Findings, finding.Finding{Rule: finding.Takeover, Problem: AtTakeover + change})
 	}
+	for _, note := range survey.NewDefaults {
+		verdict.Findings = append(verdict.Findings, finding.Finding{Rule: finding.NewDefault, Problem: AtTakeover + note})
+	}
+	if len(survey.Locked) > 0 {
+		form.Hold = &normalized.Hold{Reason: normalized.NotAdopted, Message: fmt.Sprintf(
+			"nothing was touched, because these users have no password in the manifest, and would be locked: %s; "+
+				"write a password for each", finding.Enumerate(survey.Locked, 6))}
+		return
+	}
 	if len(survey.Changes) == 0 || survey.Takeover.Unfinished || request.Object.Annotations[keys.Adopt] == keys.AdoptAnyway {
 		return
 	}

@@ -3,6 +3,7 @@ package review_test
 import (
 	"fmt"
 	"maps"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -46,6 +47,9 @@ func later(i *legacy.Installation, first review.Verdict, edits ...string) review
 	return i.Manifest.With(edits...).With("spec.taskID=later").Admit(old, fixture.World())
 }
 
+// openAccess matches the kept behaviour that every adopted resource has.
+var openAccess = regexp.MustCompile(`(open-peers|no-network-policy) \w+`)
+
 func ofRule(rule *finding.Rule, verdict review.Verdict) (texts []string) {
 	for _, found := range verdict.Findings {
 		if found.Rule == rule {
@@ -87,8 +91,9 @@ func TestAnInstallationIsAdoptedAsItIs(t *testing.T) {
 		g, verdict := NewWithT(t), adopt(left(e))
 		g.Expect(ofRule(finding.Takeover, verdict)).To(BeEmpty())
 		g.Expect(verdict.Form.Hold).To(BeNil())
-		g.Expect(verdict.Form.Inherited).To(BeEmpty())
-		g.Expect(verdict.Annotations).To(HaveEach(BeEmpty()))
+		g.Expect(verdict.Form.Inherited).To(Or(BeEmpty(), ConsistOf(HaveField("Text", ContainSubstring("prefer_localhost_replica")))))
+		g.Expect(verdict.Annotations).To(HaveKeyWithValue(keys.KeptBehaviour, MatchRegexp(`^`+openAccess.String()+`$`)))
+		g.Expect(verdict.Annotations).To(HaveKeyWithValue(keys.ToleratedFaults, ""))
 		g.Expect(verdict.Form.Takeover.Hosts).To(And(HaveLen(3), HaveEach(HaveField("Current", true))))
 		g.Expect(later(left(e), verdict).Form.Takeover).To(BeNil())
 	}
@@ -148,6 +153,8 @@ func TestWhatAltinityIgnoredStaysIgnoredUntilItIsEdited(t *testing.T) {
 			}
 			first := adopt(i)
 			g.Expect(ofRule(finding.Takeover, first)).To(BeEmpty())
+			first.Annotations[keys.KeptBehaviour] = openAccess.ReplaceAllString(first.Annotations[keys.KeptBehaviour], "")
+			first = later(i, first)
 			g.Expect(ofRule(finding.KeptBehaviour, first)).To(HaveLen(1))
 			g.Expect(everything(later(i, first).Form)).To(Equal(everything(first.Form)), "another edit changes nothing")
 			g.Expect(everything(i.Manifest.Form())).NotTo(Equal(everything(first.Form)), "a new resource is read otherwise")

@@ -1,6 +1,8 @@
 package review
 
 import (
+	"slices"
+
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
 	"github.com/gatehouse-operator/gatehouse/webhook/finding"
 	"github.com/gatehouse-operator/gatehouse/webhook/impact"
@@ -36,6 +38,11 @@ func (c Confirmation) NeedsCapacities() bool {
 	return c.old != nil && impact.Shrinks(c.old, c.form)
 }
 
+// NeedsNamesakes reports whether World.Namesakes matters.
+func (c Confirmation) NeedsNamesakes() bool {
+	return slices.ContainsFunc(c.form.Clusters, func(cluster normalized.Cluster) bool { return cluster.ZooKeeper != nil })
+}
+
 // Findings returns the faults and the impact of the request, losses first.
 func (c Confirmation) Findings(world World) []finding.Finding {
 	findings := &finding.List{}
@@ -47,5 +54,6 @@ func (c Confirmation) Findings(world World) []finding.Finding {
 			Fix("use one of %s", finding.Enumerate(world.Tenancy.Watched, 5))
 	}
 	validate.Keepers(c.own, world.Keepers, findings)
+	validate.Namesakes(c.old, c.form, world.Namesakes, findings)
 	return findings.All()
 }

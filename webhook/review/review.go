@@ -33,6 +33,8 @@ type World struct {
 	Templates, Configurations []*stored.Resource
 	// Keepers holds the forms of the Keepers in each namespace that was looked at.
 	Keepers map[string][]*normalized.Form
+	// Namesakes are the installations that have the resource's name, in any namespace.
+	Namesakes []*normalized.Form
 	// Capacities are the sizes of the resource's bound volumes, by the name of their claim.
 	Capacities corev1.ResourceList
 	// Children matter only to a request that may adopt them.

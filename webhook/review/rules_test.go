@@ -106,6 +106,7 @@ func TestOperatorConfigurationIsJudged(t *testing.T) {
 	for _, c := range []mistake{
 		{"spec.logger.v='2'", finding.NoEffect, "tuned the Altinity operator's own process"},
 		{"spec.clickhouse.configuration.user.default.networksIP=[nope]", finding.BadUser, "networksIP[0]"},
+		{"spec.clickhouse.configuration.user.default.password=default", finding.WeakAccess, "well known"},
 		{"spec.lable.exclude=[a]", finding.UnknownField, `did you mean "label"?`},
 		{"metadata.namespace=tenant", finding.Unwatched, "move it to the operator's namespace"},
 	} {
@@ -119,6 +120,9 @@ func TestNoFindingOrFormHoldsAPassword(t *testing.T) {
 	for _, edit := range []string{
 		"users.app/password=hunter2", "users.app/password=[hunter2, hunter2]", "users.app/password_sha256_hex=hunter2",
 		"users.app/k8s_secret_password=hunter2", "users.app/k8s_secret_password=hunter2/a/b", "users.app=hunter2", "users=hunter2",
+		"users.app/password={hunter2: x}", "users.app.password={hunter2: null}", "users.app/password/hunter2=x",
+		"users={'app/password:hunter2': x}", "users={'app/password hunter2': null}", "settings={'s3/secret_access_key=hunter2': 1}",
+		"cluster.secret={'value:hunter2': 1}", "annotations.kubernetes~io/change-cause=hunter2",
 		"cluster.secret=hunter2", "cluster.secret.value=[hunter2]", "container.env=[{name: A=hunter2}]",
 		"files.u~xml=<clickhouse><users><a><password>x&hunter2</password></a></users></clickhouse>",
 		"files.u~xml=<clickhouse><users><a><password>x<hunter2></password></a></users></clickhouse>",

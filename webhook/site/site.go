@@ -7,12 +7,13 @@ import (
 
 	chv1 "github.com/gatehouse-operator/gatehouse/api/clickhouse/v1"
 	"github.com/gatehouse-operator/gatehouse/api/manifest"
+	"github.com/gatehouse-operator/gatehouse/api/migration"
 )
 
 // Defaults are the built-in defaults with every ClickHouseOperatorConfiguration laid over them.
 type Defaults struct {
 	User chv1.DefaultUser
-	// HostRegexp is empty for the built-in pattern.
+	// HostRegexp is empty for the installation's own hosts.
 	HostRegexp          string
 	RestartRules        []chv1.VersionedRestartRules
 	Labels, Annotations chv1.Propagation
@@ -31,7 +32,7 @@ type Defaults struct {
 // Combine applies configurations in order: later values win, and lists add up.
 func Combine(configurations ...*chv1.OperatorSpec) Defaults {
 	defaults := Defaults{
-		User:        chv1.DefaultUser{Profile: "default", Quota: "default", Password: "default", NetworksIP: []string{"::1", "127.0.0.1"}},
+		User:        chv1.DefaultUser{Profile: "default", Quota: "default", NetworksIP: []string{"::1", "127.0.0.1"}},
 		Concurrency: chv1.Concurrency{ShardsThreadsNumber: 5, ShardsMaxConcurrencyPercent: 50},
 		StatefulSet: chv1.StatefulSetPolicy{
 			Create: chv1.CreatePolicy{OnFailure: "ignore"}, Update: chv1.UpdatePolicy{OnFailure: "abort", Timeout: 300},
@@ -53,6 +54,10 @@ func (d *Defaults) apply(spec *chv1.OperatorSpec) {
 	d.User.Password = cmp.Or(flat.UserDefaultPassword, user.Password, d.User.Password)
 	d.User.NetworksIP = slices.Concat(d.User.NetworksIP, user.NetworksIP, flat.UserDefaultNetworksIP)
 	d.HostRegexp = cmp.Or(flat.HostRegexpTemplate, server.Network.HostRegexpTemplate, d.HostRegexp)
+	if migration.IsLoosePattern(d.HostRegexp) {
+		// It is in every copy of the Altinity operator's configuration, and means the installation's own hosts.
+		d.HostRegexp = ""
+	}
 	d.RestartRules = append(d.RestartRules, spec.ClickHouse.ConfigurationRestartPolicy.Rules...)
 
 	d.Labels.Include = slices.Concat(d.Labels.Include, spec.Label.Include, flat.IncludeLabels)

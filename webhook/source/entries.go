@@ -88,6 +88,12 @@ func (r *reader) flatten(into Entries, names []string, value any, path finding.P
 	entry := Entry{Key: strings.Join(names, "/"), Path: path, Nested: nested}
 	switch value := value.(type) {
 	case map[string]any:
+		if value["valueFrom"] == nil && r.isUserPassword(names, path) && len(value) > 0 && !refersToSecret(value) {
+			// Its keys may be the password, so no path goes below it.
+			r.findings.Add(finding.BadPassword, path, "must be a string or have valueFrom, but is a map").
+				Fix("put a password that has { or : in quotes")
+			return
+		}
 		if value["valueFrom"] == nil {
 			for _, key := range slices.Sorted(maps.Keys(value)) {
 				r.flatten(into, slices.Concat(names, segments(key)), value[key], path.Child(key), true)
@@ -107,6 +113,10 @@ func (r *reader) flatten(into Entries, names []string, value any, path finding.P
 		}
 	case float64:
 		entry.Values, entry.Number = r.scalar(value, path), true
+	case nil:
+		if r.isUserPassword(names, path) {
+			entry.Values = []string{""}
+		}
 	default:
 		entry.Values = r.scalar(value, path)
 	}
@@ -120,13 +130,30 @@ func (r *reader) flatten(into Entries, names []string, value any, path finding.P
 
 var passwordKey = regexp.MustCompile(`^(k8s_secret_(env_)?)?password(_\w+_hex)?$`)
 
+func (r *reader) isUserPassword(names []string, path finding.Path) bool {
+	return len(names) == 2 && passwordKey.MatchString(names[1]) && r.spec.Root.Child("configuration", "users").Contains(path)
+}
+
+func isReferenceKey(name string) bool {
+	return name == "secretKeyRef" || name == "configMapKeyRef" || strings.EqualFold(name, "valueFrom")
+}
+
+func refersToSecret(value map[string]any) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Keys(value)), isReferenceKey)
+}
+
 // checkSecretive finds passwords and Secret references that YAML has turned into something else.
 func (r *reader) checkSecretive(names []string, value any, path finding.Path) (usable bool) {
 	for _, name := range names {
-		if name == "secretKeyRef" || name == "configMapKeyRef" || strings.EqualFold(name, "valueFrom") {
+		if isReferenceKey(name) {
 			r.findings.Add(finding.BadSetting, path, "is not a reference to a Secret").Fix("write it as {valueFrom: {secretKeyRef: {name: NAME, key: KEY}}}")
 			return false
 		}
+	}
+	belowPassword := len(names) > 2 && r.isUserPassword(names[:2], path)
+	if belowPassword || slices.ContainsFunc(names, finding.HoldsValue) {
+		r.findings.Add(finding.BadSetting, path, "is a key with its value in it").Fix("put a colon and a space between them")
+		return false
 	}
 	if len(names) == 0 || !passwordKey.MatchString(names[len(names)-1]) {
 		return true

@@ -11,6 +11,9 @@ func (r *reader) keeper(value any) {
 	written := decode.Into[keeperv1.KeeperSpec](value, spec.Root, r.findings)
 	r.shared(written.Spec, written.Templates.Templates)
 	spec.Reconcile.Reconciling = *either(r, written.Reconcile, written.Reconciling)
+	if policy := written.NetworkPolicy; policy.Enabled != "" || len(policy.From) > 0 {
+		spec.NetworkPolicy = At[keeperv1.NetworkPolicy]{policy, spec.Root.Child("networkPolicy")}
+	}
 	for _, template := range locate(written.Templates.HostTemplates, spec.Root.Child("templates", "hostTemplates")) {
 		host := r.keeperHost(template.Value.Spec, template.Path.Child("spec"))
 		r.hostTemplate(template.Value.Name, template.Value.PortDistribution, host, template.Path)

@@ -7,6 +7,7 @@ import (
 
 	chv1 "github.com/gatehouse-operator/gatehouse/api/clickhouse/v1"
 	"github.com/gatehouse-operator/gatehouse/api/engine"
+	keeperv1 "github.com/gatehouse-operator/gatehouse/api/keeper/v1"
 	"github.com/gatehouse-operator/gatehouse/api/manifest"
 	"github.com/gatehouse-operator/gatehouse/webhook/finding"
 )
@@ -31,6 +32,8 @@ type Spec struct {
 	Stop, Suspend, Troubleshoot manifest.Bool
 	TLS                         At[*manifest.TLS]
 	Security                    At[manifest.Security]
+	// NetworkPolicy has a path only if something is written in it.
+	NetworkPolicy At[keeperv1.NetworkPolicy]
 	// ReconcilePath is where the resource itself wrote Reconcile.
 	ReconcilePath finding.Path
 	Storage       manifest.StorageManagement

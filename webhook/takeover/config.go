@@ -11,7 +11,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/gatehouse-operator/gatehouse/api/engine"
+	"github.com/gatehouse-operator/gatehouse/api/migration"
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
+	"github.com/gatehouse-operator/gatehouse/reconciler/render"
 	"github.com/gatehouse-operator/gatehouse/webhook/configfile"
 	"github.com/gatehouse-operator/gatehouse/webhook/normalize"
 )
@@ -92,11 +94,11 @@ func differing(live, wanted map[string][]string, excused func(path string, live,
 // These are the differences that docs/migrating.md lists.
 var (
 	alwaysExcused = regexp.MustCompile(`^(macros/gatehouse_(common|host)|distributed_ddl/replicas_path|display_secrets_in_show_and_select|` +
+		`listen_reuse_port|keeper_server/http_control/handlers/rule/handler/type|` +
 		`keeper_server/(server_id|raft_configuration/server(\[\d+\])?/.*)|remote_servers/(all-replicated|all-clusters)/secret|remote_servers/.*/priority)$`)
-	keeperNode  = regexp.MustCompile(`^zookeeper/node(\[\d+\])?/`)
-	reconcilers = regexp.MustCompile(`^(users|profiles|quotas)/` + normalized.ReconcilerUser + `(/|$)`)
-	// stockHostPattern is the beginning of that operator's, which names cluster.local whatever the domain is.
-	stockHostPattern = regexp.MustCompile(`^\(chi-.*-\[\^\.\]\+\\d\+-\\d\+\|clickhouse\\-.*\\\.svc\\\.cluster\\\.local\$$`)
+	keeperNode = regexp.MustCompile(`^zookeeper/node(\[\d+\])?/`)
+	ourOwn     = regexp.MustCompile(`^(users|profiles|quotas)/(` + normalized.ReconcilerUser + `|` + normalized.PeerUser + `|` +
+		render.SecretsProfilePrefix + `[^/]+)(/|$)|^profiles/[^/]+/constraints/` + normalized.ShowSecretsSetting + `/`)
 )
 
 // serverDifferences compares the main configuration of one host.
@@ -107,6 +109,8 @@ func serverDifferences(e engine.Engine, place normalized.Place, live, wanted map
 		case normalize.IsPortSetting(e, path) && len(wanted) == 0:
 			// A port without a certificate could never be opened.
 			return slices.Equal(live, []string{"0"}) || !hasCertificate && (path == "tcp_port_secure" || path == "https_port")
+		case e == engine.Keeper && (path == "logger/size" || path == "logger/count"):
+			return len(live) == 0
 		case keeperNode.MatchString(path):
 			return place.Cluster.ZooKeeper != nil && place.Cluster.ZooKeeper.Keeper != nil
 		}
@@ -123,7 +127,7 @@ func userDifferences(form *normalized.Form, live, wanted map[string][]string) []
 		name, key, _ := strings.Cut(strings.TrimPrefix(path, "users/"), "/")
 		user := users[name]
 		switch {
-		case reconcilers.MatchString(path):
+		case ourOwn.MatchString(path):
 			return true
 		case operatorsOwn.MatchString(path):
 			// One who wrote that user's name logs in with it, and must know that it changes.
@@ -131,15 +135,30 @@ func userDifferences(form *normalized.Form, live, wanted map[string][]string) []
 		case strings.HasPrefix(key, "password"):
 			return user.Password != nil && user.Password.From != nil
 		case key == "networks/host_regexp":
-			return len(live) == 1 && (live[0] == "" && len(wanted) == 0 || stockHostPattern.MatchString(live[0]) && len(wanted) == 1 && strings.HasPrefix(wanted[0], "(chi-"))
+			live = slices.DeleteFunc(slices.Clone(live), func(pattern string) bool {
+				return pattern == "" || user.AdmitPeers && migration.IsLoosePattern(pattern)
+			})
+			return slices.Equal(live, withoutOwnHosts(user, wanted))
+		case key == "networks/host":
+			return len(wanted) >= len(live) && user.Name == normalized.DefaultUser && slices.Equal(live, wanted[:len(live)])
+		case key == "profile":
+			return len(wanted) == 1 && strings.HasPrefix(wanted[0], render.SecretsProfilePrefix)
 		case key == "networks/ip":
 			extra := sets.New(live...).SymmetricDifference(sets.New(wanted...)).Delete("")
-			// The reconciler adds the pods' present addresses.
+			// That operator gave default the pods' addresses, for which their names now stand.
 			return !slices.ContainsFunc(extra.UnsortedList(), func(network string) bool {
 				_, err := netip.ParseAddr(network)
-				return err != nil || !user.AdmitPeers || slices.Contains(wanted, network)
+				return err != nil || user.Name != normalized.DefaultUser || slices.Contains(wanted, network)
 			})
 		}
 		return false
 	})
+}
+
+// withoutOwnHosts returns the patterns of a user that were written. Ours comes last.
+func withoutOwnHosts(user normalized.User, patterns []string) []string {
+	if user.AdmitPeers && len(patterns) > 0 {
+		return patterns[:len(patterns)-1]
+	}
+	return patterns
 }

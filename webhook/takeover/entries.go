@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/gatehouse-operator/gatehouse/api/engine"
+	"github.com/gatehouse-operator/gatehouse/api/migration"
 	"github.com/gatehouse-operator/gatehouse/webhook/configfile"
 	"github.com/gatehouse-operator/gatehouse/webhook/finding"
 	"github.com/gatehouse-operator/gatehouse/webhook/normalize"
@@ -76,7 +77,7 @@ func (h *Habits) stockFiles(spec *source.Spec) {
 	for _, entry := range spec.Files.Sorted() {
 		key := fileKey(entry, normalize.CommonSection)
 		text, isStock := stock[key]
-		if isStock && key != ownStockFile && !sameMeaning(key, text, entry.Text()) && keeps(h, "stock-file", value(entry)) {
+		if isStock && !isOwnStock(key) && !sameMeaning(key, migration.FullyMended(key, text), migration.FullyMended(key, entry.Text())) && keeps(h, "stock-file", value(entry)) {
 			h.warn(entry.Path, "gives way to the stock file of that name")
 			delete(spec.Files, entry.Key)
 		}
@@ -89,7 +90,7 @@ func (h *Habits) overrides(spec *source.Spec) {
 	for _, entry := range spec.Files {
 		delete(stock, fileKey(entry, normalize.CommonSection))
 	}
-	maps.DeleteFunc(stock, func(key, _ string) bool { return !strings.HasPrefix(key, "config.d/") || key == ownStockFile })
+	maps.DeleteFunc(stock, func(key, _ string) bool { return !strings.HasPrefix(key, "config.d/") || isOwnStock(key) })
 	inStock := func(setting string) bool {
 		for key, text := range stock {
 			if _, overrides := configfile.Without(key, text, []string{setting}); overrides {

@@ -5,6 +5,7 @@ package takeover
 import (
 	"bytes"
 	"encoding/json"
+	"maps"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/gatehouse-operator/gatehouse/api/altinity"
 	"github.com/gatehouse-operator/gatehouse/api/engine"
+	"github.com/gatehouse-operator/gatehouse/api/migration"
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
 	"github.com/gatehouse-operator/gatehouse/api/status"
 	"github.com/gatehouse-operator/gatehouse/api/stored"
@@ -36,6 +38,8 @@ type Found struct {
 	engine   engine.Engine
 	resource *stored.Resource
 	files    map[string]map[string]string
+	// mended names the stock files that are not in files as they are live.
+	mended []string
 	// hostMaps holds the names of the ConfigMaps that only one host mounts.
 	hostMaps map[string]bool
 	// common and users name the ConfigMaps that all hosts mount.
@@ -59,7 +63,7 @@ func Find(e engine.Engine, resource *stored.Resource, children Children, earlier
 	}
 	held := slices.ContainsFunc(children.Sets, func(set appsv1.StatefulSet) bool { return altinity.Holds(e, &set) })
 	for _, configMap := range children.ConfigMaps {
-		f.files[configMap.Name] = configMap.Data
+		f.files[configMap.Name] = f.mend(configMap.Data)
 		switch configMap.Labels[e.Label(engine.LabelConfigMap)] {
 		case render.CommonRole(e):
 			f.common, held = configMap.Name, held || altinity.Holds(e, &configMap)
@@ -85,6 +89,20 @@ func Find(e engine.Engine, resource *stored.Resource, children Children, earlier
 		f.unfinished = f.unfinished || resource.Status.Phase != status.Completed || done != nil && done.Generation > 0 && done.Generation < resource.Generation
 	}
 	return f
+}
+
+// mend returns live files as a takeover leaves them, so that the difference is not taken for a site's choice.
+func (f *Found) mend(live map[string]string) map[string]string {
+	files := maps.Clone(live)
+	for name, text := range live {
+		files[name] = migration.MendStockFile(name, text)
+		if files[name] != text {
+			f.mended = append(f.mended, name)
+		}
+	}
+	slices.Sort(f.mended)
+	f.mended = slices.Compact(f.mended)
+	return files
 }
 
 func (f *Found) read(expansion []byte) (*source.Spec, *stored.Resource) {
@@ -114,8 +132,8 @@ func (f *Found) Record() *normalized.Takeover {
 // ownFiles returns the files of the ConfigMap that only one host mounts.
 func (f *Found) ownFiles(set *appsv1.StatefulSet) map[string]string {
 	for _, volume := range set.Spec.Template.Spec.Volumes {
-		if source := volume.ConfigMap; source != nil && f.hostMaps[source.Name] {
-			return f.files[source.Name]
+		if name, _ := render.Mounted(volume); f.hostMaps[name] {
+			return f.files[name]
 		}
 	}
 	return nil

@@ -63,10 +63,14 @@ func (h *Habits) SkipTemplates(own *source.Spec, exists func(name string) bool) 
 // Apply changes a spec that has its templates merged in, and returns what cannot be said in one.
 func (h *Habits) Apply(spec *source.Spec) normalize.Legacy {
 	if h.Found == nil && len(h.Kept) == 0 {
-		return normalize.Legacy{Inherited: h.Inherited}
+		return normalize.Legacy{Inherited: withoutLocalDetour(spec.Engine, h.Inherited)}
 	}
 	if h.Found != nil {
 		h.Inherited = h.Found.inherit(spec)
+	}
+	openPeers := h.openPeers(spec)
+	if !openPeers {
+		h.Inherited = withoutLocalDetour(spec.Engine, h.Inherited)
 	}
 	for _, habit := range []func(*source.Spec){
 		h.replicaLevels, h.values, h.stockFiles, h.overrides, h.httpsPort, h.clusterSecrets, h.services, h.deepDeletes, h.switches,
@@ -77,7 +81,8 @@ func (h *Habits) Apply(spec *source.Spec) normalize.Legacy {
 		return service.Labels[spec.Engine.Label(engine.LabelService)] == render.ClientRole
 	}
 	return normalize.Legacy{
-		Inherited: h.Inherited, Placement: h.placement(spec),
+		Inherited: h.Inherited, Placement: h.placement(spec), RunningPods: h.Found != nil,
+		OpenPeers: openPeers, PlainProtocols: h.plainProtocols(spec), NoNetworkPolicy: h.noNetworkPolicy(spec),
 		PodDefaults:    keeps(h, podDefaults, true),
 		ClientServices: (h.Found == nil || slices.ContainsFunc(h.Found.Services, isClientService)) && keeps(h, "client-services", true),
 	}

@@ -14,8 +14,10 @@ import (
 	"github.com/gatehouse-operator/gatehouse/webhook/source"
 )
 
-// The Altinity operator has no such file: it adds the same setting by the server's version.
-const ownStockFile = "config.d/01-clickhouse-06-secrets.xml"
+// isOwnStock reports whether a stock file is one that the Altinity operator does not have.
+func isOwnStock(key string) bool {
+	return key == "config.d/"+normalized.ShowSecretsFile || key == "config.d/01-keeper-04-limits.xml"
+}
 
 var (
 	generatedName = regexp.MustCompile(`^(chop-generated-|zz-gatehouse\.|gatehouse-credentials\.|\.)`)
@@ -88,7 +90,7 @@ func (f *Found) inherit(spec *source.Spec) []normalized.InheritedFile {
 		if strings.HasPrefix(key, "users.d/") {
 			mounted = f.files[f.users]
 		}
-		if _, present := live[key]; !present && key != ownStockFile && len(mounted) > 0 {
+		if _, present := live[key]; !present && !isOwnStock(key) && len(mounted) > 0 {
 			inherited = append(inherited, normalized.InheritedFile{Key: key, Absent: true})
 		}
 	}

@@ -24,16 +24,20 @@ func podDifferences(form *normalized.Form, place normalized.Place, live, wanted 
 }
 
 // operatorsVariable matches what an operator adds for its own purposes. The reconciler reads passwords itself.
-var operatorsVariable = regexp.MustCompile(`^(CLICKHOUSE_SKIP_USER_SETUP|CLICKHOUSE_DATA_DIR|CONFIGURATION_USERS_.*PASSWORD.*)$`)
+var operatorsVariable = regexp.MustCompile(`^(CLICKHOUSE_SKIP_USER_SETUP|CLICKHOUSE_DATA_DIR|GATEHOUSE_.*|CONFIGURATION_USERS_.*PASSWORD.*)$`)
 
 // intent returns the fields of a pod, less what either operator adds of its own accord.
 func intent(form *normalized.Form, place normalized.Place, rendered *corev1.PodSpec) map[string][]string {
 	pod, spec := &form.Pods[place.Host.Pod], rendered.DeepCopy()
 	written := pod.Spec.Containers[pod.Server]
+	isAdded := func(volume string) bool { return volume == form.UsersObject() || volume == render.ClientVolume }
 	spec.Volumes = slices.DeleteFunc(spec.Volumes, func(volume corev1.Volume) bool {
-		return volume.Name == form.UsersObject() || slices.Contains(pod.Claims, volume.Name)
+		configuration := volume.Name == form.Common.ConfigMap || volume.Name == place.Host.ConfigMap
+		return configuration || isAdded(volume.Name) || slices.Contains(pod.Claims, volume.Name)
 	})
-	spec.HostAliases = slices.DeleteFunc(spec.HostAliases, func(alias corev1.HostAlias) bool { return alias.IP == "127.0.0.1" })
+	spec.HostAliases = slices.DeleteFunc(spec.HostAliases, func(alias corev1.HostAlias) bool {
+		return alias.IP == "127.0.0.1" || alias.IP == render.MeshAddress
+	})
 	if spec.ServiceAccountName == "" {
 		spec.ServiceAccountName = spec.DeprecatedServiceAccount
 	}
@@ -46,7 +50,7 @@ func intent(form *normalized.Form, place normalized.Place, rendered *corev1.PodS
 	})
 	for i := range spec.Containers {
 		container := &spec.Containers[i]
-		container.VolumeMounts = slices.DeleteFunc(container.VolumeMounts, func(mount corev1.VolumeMount) bool { return mount.Name == form.UsersObject() })
+		container.VolumeMounts = slices.DeleteFunc(container.VolumeMounts, func(mount corev1.VolumeMount) bool { return isAdded(mount.Name) })
 		if container.Name == written.Name {
 			withoutAdditions(container, &written, form.Troubleshoot)
 			container.Ports = slices.DeleteFunc(container.Ports, func(port corev1.ContainerPort) bool { return isSpare(form, place, port) })

@@ -21,6 +21,7 @@ import (
 	chv1 "github.com/gatehouse-operator/gatehouse/api/clickhouse/v1"
 	"github.com/gatehouse-operator/gatehouse/api/engine"
 	"github.com/gatehouse-operator/gatehouse/api/manifest"
+	"github.com/gatehouse-operator/gatehouse/api/migration"
 	"github.com/gatehouse-operator/gatehouse/api/stored"
 	"github.com/gatehouse-operator/gatehouse/webhook/configfile"
 	"github.com/gatehouse-operator/gatehouse/webhook/decode"
@@ -126,8 +127,40 @@ func (c *Conversion) configuration(name string, written any) error {
 			c.note("The addon for the version %s is not converted. Put its configuration into a template with the policy auto.", finding.Quote(addon.Version))
 		}
 	}
+	c.dropUnsafeStock(spec)
 	dropInert(reflect.ValueOf(spec).Elem())
 	return add(c, stored.ConfigurationKind, name, spec)
+}
+
+// startOnly are that operator's stock patterns for what needs no restart, though the server reads it only at its start.
+var startOnly = []string{
+	"settings/access_control_path", "settings/logger", "settings/logger/*", "settings/user_directories/*",
+	"settings/display_secrets_in_show_and_select", "files/config.d/*dict*.xml",
+}
+
+// catchAll are those that repeat our own first rules, and would hide the exceptions to them.
+var catchAll = []string{"settings/*", "files/*.xml", "files/config.d/*.xml"}
+
+// dropUnsafeStock leaves out the values that every site has without anyone having chosen them.
+func (c *Conversion) dropUnsafeStock(spec *chv1.OperatorSpec) {
+	for _, password := range []*string{&spec.ClickHouse.Configuration.User.Default.Password, &spec.UserDefaultPassword} {
+		if *password == "default" {
+			*password = ""
+			c.note(`The password "default" for users who have none is left out. Give each such user a password.`)
+		}
+	}
+	for i := range spec.ClickHouse.ConfigurationRestartPolicy.Rules {
+		versioned := &spec.ClickHouse.ConfigurationRestartPolicy.Rules[i]
+		for _, group := range versioned.Rules {
+			maps.DeleteFunc(group, func(pattern string, restart manifest.Bool) bool {
+				if restart == manifest.True {
+					return versioned.Version == "*" && slices.Contains(catchAll, pattern)
+				}
+				return slices.Contains(startOnly, pattern)
+			})
+		}
+		versioned.Rules = slices.DeleteFunc(versioned.Rules, func(group map[string]manifest.Bool) bool { return len(group) == 0 })
+	}
 }
 
 func isStockAddon(addon chv1.AddonConfiguration) bool {
@@ -155,13 +188,14 @@ func dropInert(value reflect.Value) {
 func (c *Conversion) stockFiles(folders map[string]map[string]string) error {
 	files, ours := map[string]string{}, normalize.Stock(engine.ClickHouse, nil)
 	for key := range ours {
-		if _, present := folders[path.Dir(key)][path.Base(key)]; !present && folders[path.Dir(key)] != nil && key != ownStockFile {
+		if _, present := folders[path.Dir(key)][path.Base(key)]; !present && folders[path.Dir(key)] != nil && !isOwnStock(key) {
 			files[key] = "_removed_"
 		}
 	}
 	for _, folder := range directories {
 		for name, text := range folders[folder] {
-			if key := folder + "/" + name; configfile.IsMerged(name) && !sameMeaning(name, ours[key], text) && !isOnlyForTheOperator(key, text) {
+			key, text := folder+"/"+name, migration.FullyMended(name, text)
+			if configfile.IsMerged(name) && !sameMeaning(name, ours[key], text) && !isOnlyForTheOperator(key, text) {
 				files[key] = text
 			}
 		}

@@ -26,6 +26,10 @@ type Survey struct {
 	Takeover *normalized.Takeover
 	// Changes name fields and elements, and never their values.
 	Changes []string
+	// NewDefaults are the changes that need nobody's consent.
+	NewDefaults []string
+	// Locked are the users who would lose a password that the manifest does not have.
+	Locked []string
 }
 
 type surveyor struct {
@@ -41,12 +45,21 @@ type surveyor struct {
 
 // Survey compares the live objects with those of a form, by meaning.
 func (f *Found) Survey(form *normalized.Form, defaults site.Defaults) Survey {
-	s := &surveyor{Found: f, form: form, objects: render.All(form, render.Facts{}), needsRestart: normalize.RestartPolicy(f.engine, defaults), affected: map[string][]string{}}
-	survey := Survey{Takeover: f.Record()}
+	// This is what the running pods get.
+	facts := render.Facts{Roster: render.EveryHost(form), ConfigMapsAlone: true}
+	facts.Roster.Peering.Lacking = []string{render.ClusterSecretVariable}
+	s := &surveyor{
+		Found: f, form: form, objects: render.All(form, facts),
+		needsRestart: normalize.RestartPolicy(f.engine, defaults), affected: map[string][]string{},
+	}
+	survey := Survey{Takeover: f.Record(), NewDefaults: s.newDefaults(), Locked: s.lockedUsers()}
 	survey.Takeover.Hosts = s.hosts()
 	s.shared()
 	s.services()
 	s.claims()
+	if len(survey.Locked) > 0 {
+		survey.Changes = []string{"the users " + finding.Enumerate(survey.Locked, 6) + " would be locked, so it waits until each has a password"}
+	}
 	for _, change := range s.order {
 		survey.Changes = append(survey.Changes, strings.Replace(change, "%s", finding.Enumerate(s.affected[change], 3), 1))
 	}

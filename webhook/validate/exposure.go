@@ -57,13 +57,13 @@ func (s subject) targets(service *corev1.Service, host render.Host, at finding.P
 
 func (s subject) exposure(service *corev1.Service, host render.Host, targets map[int32]int32, at finding.Path) {
 	spec := service.Spec
-	if spec.Type != corev1.ServiceTypeNodePort && spec.Type != corev1.ServiceTypeLoadBalancer && len(spec.ExternalIPs) == 0 {
+	if !render.IsExposed(&spec) {
 		return
 	}
 	for _, port := range s.form.Engine.Traits().Ports {
 		for _, target := range targets {
 			if port.Use == engine.Peers && target == host.Host.Ports[port.Name] {
-				s.Add(finding.DoubtfulService, at.Child("ports"), "exposes the %s port outside the cluster, and peers do not authenticate on it", port.Name)
+				s.Add(finding.DoubtfulService, at.Child("ports"), "exposes the %s port outside the cluster, though only peers need it", port.Name)
 			}
 		}
 	}

@@ -22,21 +22,12 @@ func KeeperNamespaces(spec *source.Spec) []string {
 			namespaces = append(namespaces, cmp.Or(block.Keeper.Value.Namespace, spec.Namespace))
 		}
 		for _, node := range block.Nodes {
-			if _, namespace, inCluster := serviceOf(node.Value.Host, spec.Namespace); inCluster {
-				namespaces = append(namespaces, namespace)
+			if service, inCluster := normalized.ServiceOf(node.Value.Host, spec.Namespace); inCluster {
+				namespaces = append(namespaces, service.Namespace)
 			}
 		}
 	}
 	return slices.Compact(slices.Sorted(slices.Values(namespaces)))
-}
-
-// serviceOf reads a host name as [pod.]service[.namespace[.svc...]].
-func serviceOf(host, ownNamespace string) (service, namespace string, inCluster bool) {
-	parts := append(strings.Split(strings.TrimSuffix(host, "."), "."), "", "", "")
-	if parts[0] == parts[1]+"-0" {
-		parts = parts[1:]
-	}
-	return parts[0], cmp.Or(parts[1], ownNamespace), parts[2] == "" || parts[2] == "svc"
 }
 
 // Keepers compares a spec's ensembles with the Keepers that exist, by namespace.
@@ -56,9 +47,9 @@ func Keepers(spec *source.Spec, keepers map[string][]*normalized.Form, findings 
 			}
 		}
 		for _, node := range block.Nodes {
-			service, namespace, inCluster := serviceOf(node.Value.Host, spec.Namespace)
-			if forms, seen := keepers[namespace]; seen && inCluster {
-				keeperHost(service, cmp.Or(int32(node.Value.Port), 2181), forms, namespace, node.Path, findings)
+			service, inCluster := normalized.ServiceOf(node.Value.Host, spec.Namespace)
+			if forms, seen := keepers[service.Namespace]; seen && inCluster {
+				keeperHost(service.Name, cmp.Or(int32(node.Value.Port), 2181), forms, service.Namespace, node.Path, findings)
 			}
 		}
 	}
@@ -96,5 +87,20 @@ func keeperPort(keeper *normalized.Form, placed normalized.PlacedService, port i
 	}
 	if len(offered) > 0 && !slices.Contains(offered, port) {
 		findings.Add(finding.UnknownKeeper, at.Child("port"), "%s does not listen on %d", placed.Name, port).Fix("its port is %d", offered[0])
+	}
+}
+
+// Namesakes refuses an installation that would share its DDL queue with one of its name in another
+// namespace. Two that already did, before the old form was edited, only draw a warning.
+func Namesakes(old, form *normalized.Form, namesakes []*normalized.Form, findings *finding.List) {
+	for _, other := range namesakes {
+		if !form.SharesQueueWith(other) {
+			continue
+		}
+		found := findings.Add(finding.SharedEnsemble, finding.Spec.Child("configuration", "zookeeper"),
+			"the installation %s in the namespace %s has the same ensemble and root, "+
+				"so the two would share a DDL queue and replica names", other.Name, other.Namespace)
+		found.Fix("set zookeeper.root, such as /%s, or choose another name", form.Namespace)
+		found.Tolerated = old != nil && old.SharesQueueWith(other) || form.Takeover != nil
 	}
 }

@@ -151,7 +151,7 @@ func objectSizes(s subject) {
 	if err := apivalidation.ValidateAnnotationsSize(s.objects.Common.Annotations); err != nil && !s.Has(finding.BadMetadata) {
 		s.Add(finding.OverLimit, s.spec.Root.Child("configuration", "clusters"), "the list of hosts is too large for an annotation").Fix("use fewer hosts, or shorter names")
 	}
-	for _, secret := range s.objects.Secrets {
+	for _, secret := range s.objects.AllSecrets() {
 		tooLarge("Secret", secret.Name, total(secret.Data))
 	}
 	for _, host := range s.objects.Hosts {

@@ -25,6 +25,10 @@ func Configuration(spec *chv1.OperatorSpec, findings *finding.List) {
 	networks(spec.UserDefaultNetworksIP, finding.Spec.Child("chConfigUserDefaultNetworksIP"))
 	s.hostPattern(server.Network.HostRegexpTemplate, at.Child("network", "hostRegexpTemplate"))
 	s.hostPattern(spec.HostRegexpTemplate, finding.Spec.Child("chConfigNetworksHostRegexpTemplate"))
+	if server.User.Default.Password == "default" || spec.UserDefaultPassword == "default" {
+		s.Add(finding.WeakAccess, at.Child("user", "default", "password"), "gives every user without a password one that is well known").
+			Fix("remove it, to have such users locked")
+	}
 	s.hooks(spec.Reconcile.Host.Hooks, "Host", finding.Spec.Child("reconcile", "host", "hooks"))
 	s.createFailure(spec.Reconcile.StatefulSet.Create.OnFailure, finding.Spec.Child("reconcile", "statefulSet", "create", "onFailure"))
 	s.createFailure(spec.OnCreateFailure, finding.Spec.Child("onStatefulSetCreateFailureAction"))

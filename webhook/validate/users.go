@@ -55,29 +55,45 @@ func userKeys(s subject) {
 func userNetworks(s subject) {
 	eachOwned(s.spec.Users, func(user, key string, entry source.Entry) {
 		for _, value := range entry.Values {
-			open := false
+			everywhere, local := false, value == ""
 			switch key {
 			case "networks/ip":
 				s.network(value, entry.Path)
-				open = isEverywhere(value)
+				everywhere, local = isEverywhere(value), local || isLoopback(value)
 			case "networks/host_regexp":
 				s.hostPattern(value, entry.Path)
-				open = slices.Contains([]string{".", ".*", ".+"}, strings.Trim(value, "^$"))
+				everywhere = slices.Contains([]string{".", ".*", ".+"}, strings.Trim(value, "^$"))
+			case "networks/host":
+				local = local || value == "localhost"
+			default:
+				continue
 			}
-			if open && user == normalize.DefaultUser && !s.hasLogin(user) {
-				s.Add(finding.WeakAccess, entry.Path, "%s lets the user default connect from anywhere, with no password", finding.Quote(value)).Fix("set default/password")
-			} else if open {
+			switch passwordless := user == normalized.DefaultUser && !s.defaultHasLogin(); {
+			case passwordless && s.Has(finding.EmptyPassword):
+			case passwordless && !local:
+				s.Add(finding.WeakAccess, entry.Path, "%s lets the user default connect from outside its pod, with no password",
+					finding.Quote(value)).Fix("set default/password")
+			case everywhere:
 				s.Add(finding.WeakAccess, entry.Path, "%s lets the user %s connect from anywhere", finding.Quote(value), finding.Quote(user))
 			}
 		}
 	})
 }
 
-func (s subject) hasLogin(user string) bool {
+func (s subject) defaultHasLogin() bool {
+	if s.form != nil {
+		return s.form.Peers.DefaultClosed
+	}
 	return slices.ContainsFunc(normalize.PasswordKeys(), func(key string) bool {
-		entry := s.spec.Users[user+"/"+key]
+		entry := s.spec.Users[normalized.DefaultUser+"/"+key]
 		return entry.Text() != "" || entry.From != nil
 	})
+}
+
+func isLoopback(network string) bool {
+	text, _, _ := strings.Cut(strings.TrimSpace(network), "/")
+	address, err := netip.ParseAddr(text)
+	return err == nil && address.IsLoopback() && !isEverywhere(network)
 }
 
 // network accepts an address alone, with a prefix length, or with a mask.

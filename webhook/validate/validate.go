@@ -28,7 +28,7 @@ type subject struct {
 var writtenRules = []func(subject){
 	misplacedRefs, ignoredTemplateMetadata, ignoredHostTemplateFields, placementRules, clusterNames, domainPattern,
 	ownAnnotations, zooKeeperBlocks, fileSyntax, serverSettingNames, profileSettingNames, settingValues, quotaKeys,
-	userKeys, userNetworks, userGrants, tlsSource, trustedAuthorities, rolloutOptions,
+	userKeys, userNetworks, userGrants, tlsSource, trustedAuthorities, rolloutOptions, networkPolicyPeers,
 }
 
 // resolvedRules need the whole resource.

@@ -55,7 +55,8 @@ type ClusterSecret struct {
 	Value string `json:"value,omitempty"`
 	// The Secret that holds it.
 	ValueFrom manifest.ValueSource `json:"valueFrom,omitzero"`
-	// Whether to generate one, into the Secret <name>-<cluster>-auto-secret.
+	// Whether to generate one. With yes, it is in the Secret <name>-<cluster>-auto-secret. With no, hosts
+	// admit each other by name. Default: one for all clusters, in the Secret chi-<name>-common-credentials.
 	Auto manifest.Bool `json:"auto,omitempty"`
 }
 

@@ -104,7 +104,7 @@ type DefaultUser struct {
 	Quota string `json:"quota,omitempty"`
 	// Networks from which every user may connect, besides ::1 and 127.0.0.1.
 	NetworksIP []string `json:"networksIP,omitempty"`
-	// The password of a user who has none. Default: default.
+	// The password of a user who has none. Without it, such a user is locked.
 	Password string `json:"password,omitempty"`
 }
 

@@ -1,6 +1,7 @@
 package v1
 
 import (
+	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/gatehouse-operator/gatehouse/api/manifest"
@@ -54,6 +55,8 @@ type KeeperSpec struct {
 	Reconciling *manifest.Reconciling `json:"reconciling,omitempty"`
 	// The ensemble and its settings.
 	Configuration Configuration `json:"configuration,omitzero"`
+	// Who may reach the members.
+	NetworkPolicy NetworkPolicy `json:"networkPolicy,omitzero"`
 	// Named templates, which take effect where a templates key selects them.
 	Templates Templates `json:"templates,omitzero"`
 
@@ -64,6 +67,18 @@ type KeeperSpec struct {
 	// +kubebuilder:pruning:PreserveUnknownFields
 	// +structType=atomic
 	Normalized *normalized.Form `json:"normalized,omitempty"`
+}
+
+// NetworkPolicy admits Raft from the members, and clients from the Keeper's namespace, from the
+// installations that use it and from the reconciler. Metrics and exposed Services stay open.
+// +kubebuilder:pruning:PreserveUnknownFields
+type NetworkPolicy struct {
+	// Whether to make one. Default: yes.
+	Enabled manifest.Bool `json:"enabled,omitempty"`
+	// Further clients, as under ingress[].from of a NetworkPolicy.
+	// +kubebuilder:validation:Schemaless
+	// +kubebuilder:pruning:PreserveUnknownFields
+	From []networkingv1.NetworkPolicyPeer `json:"from,omitempty"`
 }
 
 // Configuration describes the servers.

@@ -5,6 +5,8 @@
   <users_config>users.xml</users_config>
   <http_port>8123</http_port>
   <tcp_port>9000</tcp_port>
+  <mysql_port>9004</mysql_port>
+  <postgresql_port>9005</postgresql_port>
   <interserver_http_port>9009</interserver_http_port>
   <mark_cache_size>5368709120</mark_cache_size>
   <logger>

@@ -1,4 +1,4 @@
-<!-- As in the official image, default has an empty password and is let in from anywhere. -->
+<!-- As in the official image, default has an empty password, is let in from anywhere, and manages access. -->
 <clickhouse>
   <profiles>
     <default/>
@@ -17,6 +17,8 @@
       <networks>
         <ip>::/0</ip>
       </networks>
+      <access_management>1</access_management>
+      <named_collection_control>1</named_collection_control>
     </default>
   </users>
 </clickhouse>

@@ -1,0 +1,46 @@
+package normalized
+
+import "strings"
+
+// The users that exist without being written.
+const (
+	DefaultUser = "default"
+	// ReconcilerUser is the one as whom the reconciler runs SQL, and the name of its profile and quota.
+	ReconcilerUser = "gatehouse_reconciler"
+	// PeerUser stands in for default between hosts that have no cluster secret, once default has a password.
+	PeerUser = "gatehouse_peer"
+)
+
+// Peers says how the hosts of an installation tell each other, and their own pods, from strangers.
+type Peers struct {
+	// Interserver gives the replication port a generated login.
+	Interserver bool `json:"interserver,omitempty"`
+	// DefaultClosed says that the manifest removes the user default or gives it a login.
+	DefaultClosed bool `json:"defaultClosed,omitempty"`
+	// OwnPod applies while it does neither.
+	OwnPod OwnPod `json:"ownPod,omitempty"`
+}
+
+// OwnPod is how default, which has no password, knows a client in its own pod.
+type OwnPod string
+
+// The ways, from the weakest.
+const (
+	// ByAnyAddress is the server's own notion of local. It takes in all of 127/8 and the pod's
+	// addresses, from which the proxy of a service mesh passes on everyone's connections.
+	ByAnyAddress OwnPod = ""
+	// ByLocalhost admits 127.0.0.1 and ::1 alone.
+	ByLocalhost OwnPod = "Localhost"
+	// ByPassword is for pods whose loopback others share. Only the pod's clickhouse-client has the password.
+	ByPassword OwnPod = "Password"
+)
+
+// CredentialsSecret returns the name of the Secret with what is generated for the hosts.
+func (f *Form) CredentialsSecret() string {
+	return strings.TrimSuffix(f.Common.ConfigMap, "configd") + "credentials"
+}
+
+// SharesLoopback reports whether strangers can reach the server from 127.0.0.1.
+func (p *Pod) SharesLoopback() bool {
+	return p.Spec.HostNetwork || p.Metadata.Annotations["consul.hashicorp.com/connect-inject"] == "true"
+}

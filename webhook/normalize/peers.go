@@ -1,0 +1,89 @@
+package normalize
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/gatehouse-operator/gatehouse/api/normalized"
+	"github.com/gatehouse-operator/gatehouse/reconciler/render"
+	"github.com/gatehouse-operator/gatehouse/webhook/serverconfig"
+)
+
+const interserverCredentials = "interserver_http_credentials"
+
+// peers decides how hosts prove themselves, and from where default may log in without a password.
+func (n *normalizer) peers(places []normalized.Place) {
+	merger := serverconfig.New(n.form, interserverCredentials, "remote_servers", "listen_host", "listen_reuse_port")
+	anyHost := func(holds func(serverconfig.Values) bool) bool {
+		return slices.ContainsFunc(places, func(place normalized.Place) bool { return holds(merger.Of(place.Host)) })
+	}
+	index := slices.IndexFunc(n.form.Access.Users, func(user normalized.User) bool { return user.Name == normalized.DefaultUser })
+	user := &n.form.Access.Users[index]
+	if n.Legacy.OpenPeers {
+		return
+	}
+
+	if n.form.RunsOlder(normalized.KnowsClusterSecrets) || n.Previous.RunsOlder(normalized.KnowsClusterSecrets) {
+		for i, cluster := range n.form.Clusters {
+			if cluster.Secret != nil && cluster.Secret.IsImplicit() {
+				n.form.Clusters[i].Secret = nil
+			}
+		}
+	}
+
+	ownCredentials := anyHost(func(values serverconfig.Values) bool { return values.Has(interserverCredentials) })
+	n.form.Peers.Interserver = !ownCredentials && !n.removes(interserverCredentials) && n.canSwitchInterserver()
+
+	ownClusters := anyHost(func(values serverconfig.Values) bool { return values.Has("remote_servers") })
+	secretless := slices.ContainsFunc(n.form.Clusters, func(cluster normalized.Cluster) bool { return cluster.Secret == nil })
+	if !n.form.Peers.DefaultClosed && !secretless && !ownClusters {
+		user.AdmitPeers = false
+	}
+
+	switch {
+	case n.form.Peers.DefaultClosed || !admitsOnlyLoopback(user):
+	case slices.ContainsFunc(n.form.Pods, func(pod normalized.Pod) bool { return pod.SharesLoopback() }):
+		n.form.Peers.OwnPod = normalized.ByPassword
+	case !anyHost(mapsIPv4):
+		n.form.Peers.OwnPod = normalized.ByLocalhost
+	}
+}
+
+// removes reports whether a setting at any level removes a top-level element.
+func (n *normalizer) removes(element string) bool {
+	settings := slices.Concat(n.form.Common.Settings, slices.Concat(n.form.HostSettings...))
+	return slices.ContainsFunc(settings, func(setting normalized.Setting) bool { return setting.Remove && setting.Path == element })
+}
+
+// canSwitchInterserver is false where running servers would take the credentials up one by one, at
+// their restarts, and refuse each other's fetches meanwhile.
+func (n *normalizer) canSwitchInterserver() bool {
+	release := normalized.ReloadsInterserverCredentials
+	return len(n.Previous.Clusters) == 0 || n.Previous.Peers.Interserver || !n.Previous.RunsOlder(release)
+}
+
+// admitsOnlyLoopback is false for a default that the manifest or the site has opened to others.
+func admitsOnlyLoopback(user *normalized.User) bool {
+	return !slices.ContainsFunc(user.Settings, func(setting normalized.Setting) bool {
+		if setting.Path == "networks/ip" {
+			return setting.From != nil || slices.ContainsFunc(setting.Values, func(ip string) bool { return !render.IsLocalhost(ip) })
+		}
+		return strings.HasPrefix(setting.Path, "networks") || setting.Path == "no_password"
+	})
+}
+
+// mapsIPv4 reports whether a server takes IPv4 clients on its IPv6 socket. It can then find no name
+// for 127.0.0.1, and the name is all that tells that address from the rest of 127/8.
+func mapsIPv4(values serverconfig.Values) bool {
+	listens := func(addresses ...string) bool {
+		return slices.ContainsFunc(values["listen_host"], func(own string) bool { return slices.Contains(addresses, own) })
+	}
+	_, ownChoice := values["listen_reuse_port"]
+	return listens("::") && (ownChoice || !listens("0.0.0.0", "127.0.0.1"))
+}
+
+// needsCredentials reports whether hosts cannot query each other without what is generated for them.
+func needsCredentials(form *normalized.Form) bool {
+	unwritten := func(cluster normalized.Cluster) bool { return cluster.Secret == nil || cluster.Secret.IsImplicit() }
+	return form.Peers.DefaultClosed && len(form.Hosts()) > 1 && slices.ContainsFunc(form.Clusters, unwritten)
+}
