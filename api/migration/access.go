@@ -22,10 +22,8 @@ func closeAccess(form *normalized.Form) {
 		user := &form.Access.Users[i]
 		admitByWholeNames(user)
 		lockFallbackPassword(form, user)
-		if user.Name == normalized.DefaultUser {
-			form.Peers.DefaultClosed = user.Remove || user.Password != nil
-		}
 	}
+	form.Peers.DefaultClosed = form.ClosesDefault()
 	form.LockDefinitions()
 }
 

@@ -10,7 +10,11 @@ import (
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
 )
 
-const loggerFile = "01-clickhouse-02-logger.xml"
+// The stock files that are mended.
+const (
+	ProfileFile = "02-clickhouse-default-profile.xml"
+	loggerFile  = "01-clickhouse-02-logger.xml"
+)
 
 // harmfulSettings make FINAL return two rows for a key, let a view read a table that another view
 // has yet to fill, and rank every query behind the merges.
@@ -29,7 +33,7 @@ var smallerLogs = strings.NewReplacer(
 // values that give wrong answers or fill a disk. What an administrator has changed stays.
 func MendStockFile(name, text string) string {
 	switch path.Base(name) {
-	case normalized.ProfileFile:
+	case ProfileFile:
 		return harmfulSettings.ReplaceAllString(text, "")
 	case loggerFile:
 		return smallerLogs.Replace(text)
@@ -109,7 +113,7 @@ var localDetour = regexp.MustCompile(`[ \t]*<prefer_localhost_replica>0</prefer_
 // WithoutLocalDetour returns such a profile without the setting that has a host query itself as default,
 // past the user's row policies and with inserts that arrive later. It goes when default is closed to hosts.
 func WithoutLocalDetour(name, text string) string {
-	if path.Base(name) != normalized.ProfileFile {
+	if path.Base(name) != ProfileFile {
 		return text
 	}
 	return localDetour.ReplaceAllString(text, "")

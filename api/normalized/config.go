@@ -24,8 +24,8 @@ type Access struct {
 	Profiles []Setting `json:"profiles,omitempty"`
 	Quotas   []Setting `json:"quotas,omitempty"`
 	Files    []File    `json:"files,omitempty"`
-	// LockedProfiles get the constraint that keeps ShowSecretsSetting as each user's profile has it.
-	LockedProfiles []string `json:"lockedProfiles,omitempty"`
+	// ImplicitRights are those of the users without grants, also of those that files define.
+	ImplicitRights []ImplicitRights `json:"implicitRights,omitempty"`
 }
 
 // UsersObject returns the name of the Secret with the users, which is also that of the ConfigMap

@@ -1,6 +1,11 @@
 package normalized
 
-import "strings"
+import (
+	"slices"
+	"strings"
+
+	"github.com/gatehouse-operator/gatehouse/api/configfile"
+)
 
 // The users that exist without being written.
 const (
@@ -38,6 +43,26 @@ const (
 // CredentialsSecret returns the name of the Secret with what is generated for the hosts.
 func (f *Form) CredentialsSecret() string {
 	return strings.TrimSuffix(f.Common.ConfigMap, "configd") + "credentials"
+}
+
+// OtherLogins are the keys of a user that stand in place of a password.
+var OtherLogins = []string{
+	"no_password", "ldap", "kerberos", "ssl_certificates", "ssh_keys", "http_authentication",
+	"password_scram_sha256_hex", "auth_methods",
+}
+
+// ClosesDefault works out Peers.DefaultClosed.
+func (f *Form) ClosesDefault() bool {
+	if slices.ContainsFunc(f.Access.Users, func(user User) bool { return user.Name == DefaultUser && user.Password != nil }) {
+		return true
+	}
+	users := f.MergedUsers()
+	index := slices.IndexFunc(users, func(user *configfile.Element) bool { return user.XMLName.Local == DefaultUser })
+	return index < 0 || slices.ContainsFunc(users[index].Children, func(own *configfile.Element) bool {
+		name := own.XMLName.Local
+		isLogin := strings.HasPrefix(name, "password") || name != "no_password" && slices.Contains(OtherLogins, name)
+		return isLogin && (own.Text != "" || len(own.Children) > 0 || !own.IsLiteral())
+	})
 }
 
 // SharesLoopback reports whether strangers can reach the server from 127.0.0.1.

@@ -1,10 +1,6 @@
 package normalized
 
-import (
-	"slices"
-
-	"k8s.io/apimachinery/pkg/util/version"
-)
+import "k8s.io/apimachinery/pkg/util/version"
 
 // The releases of ClickHouse that brought something on which a default rests.
 var (
@@ -12,7 +8,7 @@ var (
 	KnowsClusterSecrets = version.MajorMinor(20, 10)
 	// ReloadsInterserverCredentials is the first that need not be restarted for them.
 	ReloadsInterserverCredentials = version.MajorMinor(21, 4)
-	// ShowsSecretsOnRequest is the first that knows the setting by which a query asks for them.
+	// ShowsSecretsOnRequest is the first that knows a right to the credentials in definitions.
 	ShowsSecretsOnRequest = version.MajorMinor(23, 5)
 )
 
@@ -28,13 +24,25 @@ func ImageRelease(image string) *version.Version {
 	return release
 }
 
-// IsOlder reports whether an image is known to predate a release.
-func IsOlder(image string, than *version.Version) bool {
-	release := ImageRelease(image)
-	return release != nil && release.LessThan(than)
+// OldestRelease returns the lowest that any host's image names, or nil.
+func (f *Form) OldestRelease() *version.Version {
+	var oldest *version.Version
+	for i := range f.Pods {
+		oldest = Older(oldest, ImageRelease(f.Pods[i].Image()))
+	}
+	return oldest
+}
+
+// Older returns the older of two releases, of which either may be nil.
+func Older(a, b *version.Version) *version.Version {
+	if a == nil || b != nil && b.LessThan(a) {
+		return b
+	}
+	return a
 }
 
 // RunsOlder reports whether some host is known to run a release before another.
 func (f *Form) RunsOlder(than *version.Version) bool {
-	return slices.ContainsFunc(f.Pods, func(pod Pod) bool { return IsOlder(pod.Image(), than) })
+	oldest := f.OldestRelease()
+	return oldest != nil && oldest.LessThan(than)
 }

@@ -11,7 +11,7 @@ import (
 // Memo spares hashing and comparing objects that have not changed. It changes no result.
 type Memo struct {
 	owned   map[Key]ownedObject
-	settled map[Key]version
+	settled map[Key]satisfied
 }
 
 type ownedObject struct {
@@ -19,18 +19,18 @@ type ownedObject struct {
 	variant         string
 }
 
-// version is a live object that is known to satisfy a desired one.
-type version struct {
+// satisfied is a live object that is known to satisfy a desired one.
+type satisfied struct {
 	uid, resourceVersion, hash string
 }
 
 // NewMemo returns an empty memo, for one owner.
 func NewMemo() *Memo {
-	return &Memo{owned: map[Key]ownedObject{}, settled: map[Key]version{}}
+	return &Memo{owned: map[Key]ownedObject{}, settled: map[Key]satisfied{}}
 }
 
-func versionOf(live, desired client.Object) version {
-	return version{string(live.GetUID()), live.GetResourceVersion(), desired.GetAnnotations()[keys.AppliedHash]}
+func versionOf(live, desired client.Object) satisfied {
+	return satisfied{string(live.GetUID()), live.GetResourceVersion(), desired.GetAnnotations()[keys.AppliedHash]}
 }
 
 // ForgetObjects frees most of the memo. What it knows of live objects stays.

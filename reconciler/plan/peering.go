@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
 	"github.com/gatehouse-operator/gatehouse/reconciler/render"
@@ -32,7 +33,6 @@ func (c *Course) steerPeering() {
 					replaced.Insert(variable.Variable)
 				}
 			}
-			peering.OldServers = peering.OldServers || normalized.IsOlder(server.Image, normalized.ShowsSecretsOnRequest)
 		}
 	}
 	if len(outdated) == 0 {
@@ -42,8 +42,33 @@ func (c *Course) steerPeering() {
 	if lacking.Len() > 0 {
 		peering.Lacking = sets.List(lacking)
 	}
+	peering.Release = c.oldestRelease()
 	peering.Default = c.defaultUse(*peering)
 	c.noteWaitForCredentials(slices.Compact(outdated))
+}
+
+// oldestRelease goes by the tags of the live images, and by the servers' own word where there is no tag.
+// It is empty if the form tells as much.
+func (c *Course) oldestRelease() string {
+	var oldest *version.Version
+	untold := false
+	for _, h := range c.peers() {
+		for _, spec := range h.podSpecs() {
+			release := normalized.ImageRelease(c.serverIn(spec, h).Image)
+			if release == nil && h.pod != nil {
+				release, _ = version.ParseGeneric(c.Known.Servers[h.pod.Name].Version) // It is nil until the server has answered.
+			}
+			oldest, untold = normalized.Older(oldest, release), untold || release == nil
+		}
+	}
+	if c.was != nil && untold {
+		earlier, _ := version.ParseGeneric(c.was.Peering.Release) // It is nil for the empty string.
+		oldest = normalized.Older(oldest, earlier)
+	}
+	if written := c.Form.OldestRelease(); oldest == nil || written != nil && !oldest.LessThan(written) {
+		return ""
+	}
+	return oldest.String()
 }
 
 // peers returns the hosts that read the shared files, and whose pods follow the form or will go.

@@ -88,7 +88,7 @@ func TestAWrittenSecretIsUsedOnceEveryPodHasIt(t *testing.T) {
 	}
 }
 
-func TestAnOldServerIsNotGivenASettingThatItWouldRefuse(t *testing.T) {
+func TestAnOldServerIsNotGivenGrantsThatItWouldRefuse(t *testing.T) {
 	g, w := NewWithT(t), running("container.image=clickhouse/server:22.8", "layout.shardsCount=2")
 	own := func() string {
 		return string(plan.Get[*corev1.Secret](w.Live, w.Form.Access.Secret).Data["zz-gatehouse.xml"])
@@ -96,11 +96,30 @@ func TestAnOldServerIsNotGivenASettingThatItWouldRefuse(t *testing.T) {
 	w.edit("container.image=clickhouse/server:25.8")
 	for range 2 {
 		restarted := w.restarts()
-		g.Expect(own()).NotTo(ContainSubstring("constraints"))
+		g.Expect(own()).NotTo(ContainSubstring("REVOKE"))
 		w.start(restarted[0], true)
 		w.later(time.Minute)
 	}
-	g.Expect(own()).To(ContainSubstring("constraints"))
+	g.Expect(own()).To(ContainSubstring("REVOKE"))
+}
+
+func TestAServerWithoutATagIsGivenGrantsOnceItHasToldItsRelease(t *testing.T) {
+	for release, granted := range map[string]bool{"22.8.1.1": false, "25.8.1.1": true} {
+		g, w := NewWithT(t), running("container.image=clickhouse/server@sha256:abc")
+		hasGrants := func() bool {
+			return strings.Contains(string(plan.Get[*corev1.Secret](w.Live, w.Form.Access.Secret).Data["zz-gatehouse.xml"]), "REVOKE")
+		}
+		g.Expect(hasGrants()).To(BeFalse())
+		w.answer = func(_ plan.Task, server *plan.Server, _ *plan.Result) { server.Version = release }
+		w.start("0-0", true)
+		w.later(time.Minute)
+		g.Expect(hasGrants()).To(Equal(granted))
+
+		w.Known = plan.NewKnowledge()
+		w.silence("0-0")
+		w.next()
+		g.Expect(hasGrants()).To(Equal(granted), "a reconciler that has just started")
+	}
 }
 
 func TestASecretOverTheFilesGoesWithItsCredential(t *testing.T) {

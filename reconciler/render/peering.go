@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/version"
+
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
 )
 
@@ -20,9 +22,9 @@ type Peering struct {
 	// Lacking are the variables that some pod has yet to get. No shared file may use them.
 	// ClusterSecretVariable stands for all that are generated.
 	Lacking []string `json:"lacking,omitempty"`
-	// OldServers says that some pod would refuse normalized.ShowSecretsSetting.
-	OldServers bool       `json:"oldServers,omitempty"`
-	Default    DefaultUse `json:"default,omitempty"`
+	// Release is the oldest among the pods, where the tags in the form do not tell.
+	Release string     `json:"release,omitempty"`
+	Default DefaultUse `json:"default,omitempty"`
 }
 
 // DefaultUse says whether hosts log in to each other as default, with no password.
@@ -39,6 +41,12 @@ const (
 // HasGenerated reports whether every pod has the generated credentials.
 func (p Peering) HasGenerated() bool {
 	return !slices.Contains(p.Lacking, ClusterSecretVariable)
+}
+
+// release returns the oldest that must understand the shared files, or nil if none is known.
+func (p Peering) release(form *normalized.Form) *version.Version {
+	live, _ := version.ParseGeneric(p.Release) // It is nil for the empty string.
+	return normalized.Older(live, form.OldestRelease())
 }
 
 // ClosesDefault reports whether default is to have a password, or not to exist.

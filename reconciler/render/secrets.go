@@ -106,15 +106,15 @@ func credentialsSecret(form *normalized.Form, facts Facts) *corev1.Secret {
 func usersSecret(form *normalized.Form, facts Facts) *corev1.Secret {
 	files, accounts := directory{}, newAccounts(form, facts)
 	if form.Engine == engine.ClickHouse {
-		files.generate("users", accounts.users())
+		files[normalized.UsersFile] = document(accounts.users())
 	}
 	files.generateSettings("profiles", form.Access.Profiles, "profiles")
 	files.generateSettings("quotas", form.Access.Quotas, "quotas")
 	files.include(form.Access.Files)
 
-	marker := numericMarker(normalized.Hash([]string{normalized.Hash(files), accounts.reconcilerAccount("")}))
+	marker := numericMarker(normalized.Hash([]string{normalized.Hash(files), accounts.lastFile("")}))
 	if form.Engine == engine.ClickHouse {
-		files[ownFile] = accounts.reconcilerAccount(marker)
+		files[ownFile] = accounts.lastFile(marker)
 	}
 	if kept, _ := json.Marshal(facts.Credentials); string(kept) != "{}" { // Maps of strings always encode.
 		files[credentialsKey] = string(kept)

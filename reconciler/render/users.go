@@ -24,28 +24,33 @@ type accounts struct {
 	credentials Credentials
 	peering     Peering
 	names       hostNames
-	// profiles are those that were made up for single users.
-	profiles []*element
+	// peer is nil unless some cluster has no secret. It is there before any host uses it.
+	peer *normalized.User
 }
 
 func newAccounts(form *normalized.Form, facts Facts) *accounts {
-	return &accounts{
+	a := &accounts{
 		form: form, credentials: facts.Credentials, peering: facts.Roster.Peering, names: ownHostNames(form, facts.Roster),
 	}
+	secretless := slices.ContainsFunc(form.Clusters, func(cluster normalized.Cluster) bool { return cluster.Secret == nil })
+	for _, user := range form.Access.Users {
+		if user.Name == normalized.DefaultUser && secretless {
+			a.peer = new(a.peerUser(user))
+		}
+	}
+	return a
 }
 
 func (a *accounts) users() *element {
 	users := node("users")
-	for _, written := range a.form.Access.Users {
-		if written.Name != normalized.DefaultUser {
-			users.add(a.user(written))
-			continue
+	for _, user := range a.form.Access.Users {
+		if user.Name == normalized.DefaultUser {
+			user = a.defaultUser(user)
 		}
-		users.add(a.user(a.defaultUser(written)))
-		if slices.ContainsFunc(a.form.Clusters, func(cluster normalized.Cluster) bool { return cluster.Secret == nil }) {
-			// It is there before any host uses it.
-			users.add(a.user(a.peerUser(written)))
-		}
+		users.add(a.user(user))
+	}
+	if a.peer != nil {
+		users.add(a.user(*a.peer))
 	}
 	return users
 }
@@ -79,10 +84,7 @@ func (a *accounts) peerUser(standsFor normalized.User) normalized.User {
 }
 
 // rights are the keys of a user that say what it may do, and not how it logs in.
-var rights = []string{
-	"profile", "quota", "grants", "databases", "allow_databases", "allow_dictionaries", "default_database",
-	"access_management", "named_collection_control", "show_named_collections", "show_named_collections_secrets",
-}
+var rights = append([]string{"profile", "quota", "grants", "databases", "default_database"}, normalized.RightKeys...)
 
 func rightsOf(user normalized.User) []normalized.Setting {
 	if user.Remove {
@@ -94,11 +96,17 @@ func rightsOf(user normalized.User) []normalized.Setting {
 	})
 }
 
+func hasKey(user normalized.User, key string) bool {
+	return slices.ContainsFunc(user.Settings, func(setting normalized.Setting) bool {
+		return !setting.Remove && strings.HasPrefix(setting.Path+"/", key+"/")
+	})
+}
+
 func (a *accounts) user(user normalized.User) *element {
 	if user.Remove {
 		return &element{name: user.Name, attribute: removed}
 	}
-	entry := node(user.Name).set(a.withRightToSecrets(user)...)
+	entry := node(user.Name).set(user.Settings...)
 	if user.AdmitPeers {
 		entry.branch("networks").add(leaf("host_regexp", a.names.pattern))
 	}
@@ -129,21 +137,17 @@ func hashed(generated string) *normalized.Password {
 	return &password
 }
 
-// reconcilerAccount admits any address, since the reconciler's changes with its pod. The
-// password is random, and each installation has its own.
-func (a *accounts) reconcilerAccount(marker string) string {
+// lastFile has what no file of the user's may undo. The reconciler is admitted from any address,
+// since its own changes with its pod. Its password is random, and each installation has its own.
+func (a *accounts) lastFile(marker string) string {
 	const name = normalized.ReconcilerUser
 	login := hashed(a.credentials.Reconciler)
 	profile := node(name, flag("readonly", false), flag("allow_ddl", true), flag("log_queries", false),
 		number("max_execution_time", 0), number("max_result_rows", 0), leaf(UsersSetting, marker))
-	profiles := node("profiles", profile)
-	if a.locksDefinitions() {
-		profile.add(flag(normalized.ShowSecretsSetting, true))
-		profiles.add(a.definitionLocks()...).add(a.profiles...)
-	}
-	return document(profiles, node("quotas", node(name)), node("users", node(name,
+	user := node(name,
 		leaf(string(login.Encoding), login.Hash), leaf("profile", name), leaf("quota", name),
 		node("networks", leaf("ip", "::/0")),
 		flag("access_management", true), flag("named_collection_control", true), flag("show_named_collections_secrets", true),
-	)))
+	)
+	return document(node("profiles", profile), node("quotas", node(name)), node("users", user).add(a.explicitGrants()...))
 }

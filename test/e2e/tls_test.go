@@ -3,6 +3,9 @@
 package e2e
 
 import (
+	"fmt"
+	"time"
+
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 )
@@ -31,6 +34,16 @@ var _ = Describe("With an issuer", func() {
 		Expect(first.Query("SELECT value FROM system.zookeeper WHERE path = '/tables/0/rows/replicas/chi-shop-main-0-1' AND name = 'host'")).
 			To(ContainSubstring("scheme: https"))
 
+		By("refusing a peer whose certificate is for another name")
+		space.Apply(`{apiVersion: v1, kind: Service, metadata: {name: impostor}, spec: {ports: [{port: 9440}], ` +
+			`selector: {statefulset.kubernetes.io/pod-name: ` + shopPod(0, 1) + `}}}`)
+		const remote = "SELECT 1 FROM remoteSecure('%s:9440', system.one, 'app', 'secret')"
+		Expect(first.Query(fmt.Sprintf(remote, "chi-shop-main-0-1"))).To(Equal("1"))
+		Eventually(func() error {
+			_, err := first.Try(fmt.Sprintf(remote, "impostor"))
+			return err
+		}).WithTimeout(time.Minute).Should(MatchError(MatchRegexp("(?i)certificate")))
+
 		load := s.trade(secure, secure)
 		renewed := space.Renew("chi-shop-main-0-0-tls")
 		Eventually(first.Certificate).Should(HaveField("SerialNumber", renewed.SerialNumber))
@@ -53,6 +66,9 @@ spec:
 		space.Await("chi/shop")
 		throughService().TLS(authority).Await("SELECT 1", "1")
 		Expect(onPod(shopPod(0, 0)).Login()).To(HaveOccurred())
+		// ClickHouse 18 does not have these protocols, so it is asked what it made of its files.
+		Expect(space.Exec(shopPod(0, 0), "cat", "/var/lib/clickhouse/preprocessed_configs/config.xml")).
+			To(And(ContainSubstring("<https_port>"), Not(MatchRegexp("<(mysql|postgresql)_port>"))))
 
 		space.Delete("chi/shop")
 		Eventually(space.TryKubectl).WithArguments("get", "certificates,secrets", "--selector", servers, "--output", "name").Should(BeEmpty())

@@ -83,7 +83,7 @@ spec:
 		Expect(claims()).To(Equal(before))
 	})
 
-	It("outlive a pod of the default image, and go with an installation that does not retain them", Label("ci"), func() {
+	It("outlive a pod and a forced replacement, and go with an installation only if Delete is written", Label("ci"), func() {
 		const scratch = `
 apiVersion: clickhouse.altinity.com/v1
 kind: ClickHouseInstallation
@@ -102,6 +102,15 @@ spec:
 		space.Delete("pod/chi-scratch-main-0-0-0")
 		app.Await("SELECT count() FROM rows", "100")
 
+		before := claims()
+		space.Delete("chi/scratch")
+		space.Apply(scratch)
+		space.Await("chi/scratch")
+		app.Await("SELECT count() FROM rows", "100")
+		Expect(claims()).To(Equal(before))
+
+		space.Apply(scratch + "  defaults: {storageManagement: {reclaimPolicy: Delete}}")
+		space.Await("chi/scratch")
 		space.Delete("chi/scratch")
 		Eventually(claims).Should(BeEmpty())
 		space.Apply(scratch)

@@ -4,6 +4,8 @@ package engine_test
 
 import (
 	"net"
+	"slices"
+	"strings"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -21,37 +23,61 @@ func TestFinalGivesOneRowForAKeyThatSpansPartitions(t *testing.T) {
 }
 
 func TestOnlyThoseGivenTheRightSeeTheCredentialsInADefinition(t *testing.T) {
-	const (
-		definition = "SELECT create_table_query FROM system.tables WHERE name = 'prices'"
-		asking     = " SETTINGS format_display_secrets_in_show_and_select = 1"
-	)
+	// A constraint on this setting would not hold inside a subquery.
+	const definition = "SELECT * FROM (SELECT create_table_query FROM system.tables WHERE name = 'prices' " +
+		"SETTINGS format_display_secrets_in_show_and_select = 1)"
 	g := NewWithT(t)
 	form := twoByTwo(
-		"users={plain/password: x, own/password: x, own/profile: own, auditor/password: x, auditor/profile: auditor}",
-		"profiles={own/max_threads: 3, auditor/format_display_secrets_in_show_and_select: 1}",
-		"users.granted={password: x, profile: own, grants/query: ['GRANT SELECT, displaySecretsInShowAndSelect ON *.*']}",
+		"users.plain.password=x", "users.confined={password: x, allow_databases/database: default}",
+		"files.users~d/a~xml=<clickhouse><users><filed><password>x</password></filed></users></clickhouse>",
+		"users.granted={password: x, grants/query: ['GRANT SELECT, displaySecretsInShowAndSelect ON *.*']}",
+		"users.trusted={password: x, show_named_collections_secrets: 1}",
 	)
 	source, target := serve(t, form, 0), serve(t, form, 1)
 	source.run("CREATE TABLE prices (id UInt8) ENGINE = MySQL('127.0.0.1:1', 'shop', 'prices', 'reader', 'hunter2')")
 
-	for _, stranger := range []server{source, source.as("plain", "x"), source.as("own", "x")} {
-		g.Expect(stranger.run(definition)).To(ContainSubstring("[HIDDEN]"))
-		for _, sql := range []string{
-			definition + asking,
-			"SELECT * FROM (" + definition + asking + ")",
-			definition + " SETTINGS profile = '" + normalized.ReconcilerUser + "'",
-			definition + " SETTINGS profile = 'auditor'",
-		} {
-			rows, _ := stranger.try(sql) // A refusal is as good as a hidden value.
-			g.Expect(rows).NotTo(ContainSubstring("hunter2"), "%s as %s", sql, stranger.user)
-		}
+	for _, stranger := range []server{source, source.as("plain", "x"), source.as("confined", "x"), source.as("filed", "x")} {
+		g.Expect(stranger.run(definition)).To(ContainSubstring("[HIDDEN]"), "as %s", stranger.user)
 	}
-	g.Expect(source.as("auditor", "x").run(definition)).To(ContainSubstring("hunter2"))
-	g.Expect(source.as("granted", "x").run(definition + asking)).To(ContainSubstring("hunter2"))
-	g.Expect(source.as("granted", "x").run("SELECT getSetting('max_threads')")).To(Equal("3"))
+	g.Expect(source.as("granted", "x").run(definition)).To(ContainSubstring("hunter2"))
+	g.Expect(source.as("trusted", "x").run(definition)).To(ContainSubstring("hunter2"))
 
 	g.Expect(copyOf(target, source, normalized.WholeSchema).Run(t.Context())).To(BeTrue())
-	g.Expect(target.as("auditor", "x").run(definition)).To(ContainSubstring("hunter2"))
+	g.Expect(target.as("granted", "x").run(definition)).To(ContainSubstring("hunter2"))
+}
+
+func TestSpelledOutGrantsGiveNoRightThatAUserLacked(t *testing.T) {
+	g := NewWithT(t)
+	form := twoByTwo("container.image=clickhouse/server:26.7",
+		"users.plain.password=x", "users.admin={password: x, access_management: true}",
+		"users.collector={password: x, named_collection_admin: 1}", "users.mapper={password: x, allow_dictionaries/dictionary: geo}",
+		"users.confined={password: x, allow_databases/database: [shop, 'odd` ON *.* --\\']}",
+	)
+	implicit := *form
+	implicit.Access.ImplicitRights = nil
+	before, after := serve(t, &implicit, 0), serve(t, form, 0)
+	rights := func(s server, user string) []string {
+		if user != normalized.DefaultUser {
+			s = s.as(user, "x")
+		}
+		// Each line is GRANT or REVOKE, then rights, then what they are on.
+		var list []string
+		for line := range strings.Lines(s.run("SHOW GRANTS")) {
+			verb, rest, _ := strings.Cut(strings.TrimSpace(line), " ")
+			names, on, _ := strings.Cut(rest, " ON ")
+			for name := range strings.SplitSeq(names, ", ") {
+				list = append(list, verb+" "+name+" ON "+on)
+			}
+		}
+		return list
+	}
+	for _, user := range []string{"default", "plain", "admin", "collector", "mapper"} {
+		had := slices.DeleteFunc(rights(before, user), func(right string) bool { return strings.Contains(right, "displaySecrets") })
+		g.Expect(rights(after, user)).To(ConsistOf(had), user)
+	}
+	had, has := rights(before, "confined"), rights(after, "confined")
+	g.Expect(had).To(ContainElements(has))
+	g.Expect(has).To(ContainElements(slices.DeleteFunc(had, func(right string) bool { return strings.Contains(right, " ON *.* TO") })))
 }
 
 func TestAUserWithoutAPasswordCannotLogIn(t *testing.T) {

@@ -51,6 +51,13 @@ func (s *Space) Expand(name string) string {
 	return strings.ReplaceAll(name, "chi-", traits.Short+"-")
 }
 
+// Replicate gives the manifest what makes the hosts of a shard copies of each other. A Keeper needs nothing.
+func (s *Space) Replicate() {
+	if s.Engine == engine.ClickHouse {
+		s.Written = s.Written.With("config.zookeeper.nodes=[{host: zk}]")
+	}
+}
+
 // Run runs kubectl in the namespace.
 func (s *Space) Run(stdin string, args ...string) controlplane.Result {
 	return s.Kubectl(context.Background(), stdin, append([]string{"-n", s.Name}, args...)...)

@@ -48,6 +48,8 @@ func clickHouse(ctx context.Context, files *tree, from Sources) (string, v1.Conf
 	libraries := []string{debian + "/usr/lib/x86_64-linux-gnu", debian + "/usr/lib", debian + "/lib/x86_64-linux-gnu"}
 	files.program(ctx, "/usr/bin/clickhouse-server", debian+"/usr/sbin/clickhouse-server", libraries...)
 	files.program(ctx, "/usr/bin/clickhouse-client", debian+"/usr/bin/clickhouse-client", libraries...)
+	// The client merges conf.d only beside a file of its own, which the official image has too.
+	files.write("/etc/clickhouse-client/config.xml", []byte("<config/>\n"))
 	return "gatehouse-test/clickhouse-server:18.16.1", v1.Config{
 		Entrypoint: []string{"/usr/bin/clickhouse-server", "--config-file=/etc/clickhouse-server/config.xml"},
 		Env:        []string{searchPath},

@@ -45,7 +45,8 @@ func (w *world) restartReconciler() {
 
 // refreshCache lets each kind lag by itself, as informers do.
 func (w *world) refreshCache() (changed bool) {
-	for _, kind := range []string{"ConfigMap", "Secret", "Service", "PodDisruptionBudget", "PersistentVolumeClaim", "StatefulSet", "Pod"} {
+	kinds := []string{"ConfigMap", "Secret", "Service", "PodDisruptionBudget", "NetworkPolicy", "PersistentVolumeClaim", "StatefulSet", "Pod"}
+	for _, kind := range kinds {
 		changes := w.api.unseen[kind]
 		seen := len(changes)
 		if seen > 0 && w.chance(4) {

@@ -44,10 +44,13 @@ var _ = Describe("An installation", func() {
 		file := func() string {
 			return harness.Get[*corev1.ConfigMap](s, "chi-demo-deploy-confd-main-0-0").Data["chop-generated-zookeeper.xml"]
 		}
-		Expect(s.Converge("config.zookeeper.keeper.name=demo")).To(ContainSubstring(`no Keeper "demo"`))
+		Expect(s.Apply("config.zookeeper.keeper.name=demo")).To(ContainSubstring(`no Keeper "demo"`))
+		s.AwaitStalled("KeeperMissing", "demo")
+		Eventually(s.Pods).Should(HaveKey(firstPod))
 		pod := s.Pods()[firstPod]
 		s.Must(fixture.New(engine.Keeper, "layout.replicasCount=3", "settings.keeper_server/tcp_port=9181").JSON(), "apply", "-f", "-")
 		Eventually(file).Should(And(ContainSubstring("chk-demo-main-0-2."+s.Name+".svc"), ContainSubstring("9181")))
+		s.AwaitCompleted()
 		Expect(s.Pods()).To(HaveKeyWithValue(firstPod, pod))
 	})
 })

@@ -26,8 +26,6 @@ import (
 
 var attempt = regexp.MustCompile(`<!-- attempt \d+ -->\n`)
 
-var podAddress = regexp.MustCompile(`\s*<ip>127\.\d\d+\.[\d.]+</ip>`)
-
 // snapshot describes a resource's children, without what differs between two equal installations.
 func snapshot(s *harness.Space) map[string]string {
 	described, retained := map[string]string{}, s.Status().RetainedClaims
@@ -59,9 +57,9 @@ func essence(object client.Object) any {
 	case *corev1.Secret:
 		files := map[string]string{}
 		for name, content := range object.Data {
-			// The reconciler's own password is random.
-			if !strings.Contains(name, "gatehouse") {
-				files[name] = podAddress.ReplaceAllString(string(content), "")
+			// What is generated is random.
+			if !strings.Contains(name, "gatehouse") && strings.HasSuffix(name, ".xml") {
+				files[name] = string(content)
 			}
 		}
 		return files
@@ -105,7 +103,7 @@ func mayGo(s *harness.Space, before, after fixture.Choices, consent bool) (names
 	for name, host := range claimsOf(s, before) {
 		// Replicas are removed from the end, so the first is the one that may still have the data.
 		template, _, _ := strings.Cut(name, "-")
-		copied := kept[template+"-"+host[:len(host)-1]+"0-0"] != ""
+		copied := kept[template+"-"+host[:len(host)-1]+"0-0"] != "" && (s.Engine == engine.Keeper || before[fixture.Ensemble] == 1)
 		if kept[name] == "" && after[fixture.Retain] == 0 && (template == "logs" || copied || consent) {
 			names = append(names, name)
 		}
@@ -129,10 +127,12 @@ var _ = DescribeTable("Random edits, API errors and restarts end as a fresh inst
 			next, consent := choices.Vary(e, random), random.IntN(3) == 0
 			written := next.Manifest(e)
 			if consent {
+				// Entries that an earlier edit has used must go first.
+				s.Must(choices.Manifest(e).JSON(), "apply", "-f", "-")
 				written = written.With("annotations.gatehouse~dev/allow-data-loss=" + strings.Join(slices.Sorted(maps.Values(claimsOf(s, choices))), ","))
 			}
 			if result := s.Run(written.JSON(), "apply", "-f", "-"); result.Err != nil {
-				Expect(result.Stderr).To(ContainSubstring("last copy"))
+				Expect(result.Stderr).To(ContainSubstring(keys.AllowDataLoss))
 				Expect(consent).To(BeFalse())
 				continue
 			}

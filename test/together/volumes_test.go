@@ -75,6 +75,7 @@ var _ = Describe("The claims", forBothKinds(func(s *harness.Space) {
 	})
 
 	It("of a removed replica go, once another is seen to have the data", func() {
+		s.Replicate()
 		s.Converge("layout.replicasCount=3")
 		s.SetSick(firstPod, true)
 		s.Apply("layout.replicasCount=1")
@@ -108,7 +109,7 @@ var _ = Describe("The claims", forBothKinds(func(s *harness.Space) {
 		claims := s.Claims()
 		cluster.WithoutReconciler(func() {
 			s.Apply("claims.1.reclaimPolicy=Retain")
-			s.Apply("layout=", "claims=[{name: data, spec: "+fixture.Small+"}]")
+			s.Apply("layout={replicasCount: 1}", "claims=[{name: data, spec: "+fixture.Small+"}]")
 		})
 		s.AwaitCompleted()
 		s.Converge("claims.1={name: own, reclaimPolicy: Delete, spec: "+fixture.Small+"}", "refs.logVolumeClaimTemplate=own")
@@ -187,10 +188,10 @@ var _ = Describe("The claims", forBothKinds(func(s *harness.Space) {
 		Consistently(s.Pods).Should(Equal(pods))
 	})
 
-	It("without a policy go with ClickHouse, and stay after Keeper", func() {
+	It("without a policy stay when the resource is deleted", func() {
 		s.Converge()
-		s.Delete()
-		Expect(s.Claims()).To(HaveLen(map[engine.Engine]int{engine.Keeper: 1}[s.Engine]))
+		Expect(s.Delete()).To(ContainSubstring("to free the space, run kubectl delete pvc"))
+		Expect(s.Claims()).To(HaveLen(1))
 	})
 
 	It("carry nothing by which a GitOps tool would prune them", func() {

@@ -54,6 +54,7 @@ var _ = DescribeTableSubtree("Admission", func(e engine.Engine) {
 	})
 
 	It("keeps its warnings within what the API server passes on, losses first", func() {
+		s.Replicate()
 		s.Apply("layout.replicasCount=3")
 		edits := []string{"layout.replicasCount=1"}
 		for i := range 80 {

@@ -18,9 +18,9 @@ import (
 	kjson "k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/yaml"
 
+	"github.com/gatehouse-operator/gatehouse/api/configfile"
 	"github.com/gatehouse-operator/gatehouse/api/engine"
 	"github.com/gatehouse-operator/gatehouse/api/stored"
-	"github.com/gatehouse-operator/gatehouse/webhook/configfile"
 	"github.com/gatehouse-operator/gatehouse/webhook/decode"
 	"github.com/gatehouse-operator/gatehouse/webhook/finding"
 )

@@ -2,10 +2,8 @@ package normalize
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
-	"github.com/gatehouse-operator/gatehouse/webhook/configfile"
 	"github.com/gatehouse-operator/gatehouse/webhook/source"
 )
 
@@ -27,32 +25,7 @@ func overrideImage(a account, inFiles map[string]bool) {
 			remove(right)
 		}
 	}
-	if !inFile("password") && slices.ContainsFunc(slices.Concat(PasswordKeys(), OtherLogins), inFile) {
+	if !inFile("password") && slices.ContainsFunc(slices.Concat(PasswordKeys(), normalized.OtherLogins), inFile) {
 		remove("password")
 	}
-}
-
-// isClosed reports whether hosts cannot log in as a user with the empty password.
-func (n *normalizer) isClosed(user *normalized.User) bool {
-	isLogin := func(path string) bool {
-		name, _, _ := strings.Cut(path, "/")
-		return name != "no_password" && slices.Contains(slices.Concat(PasswordKeys(), OtherLogins), name)
-	}
-	written := func(setting normalized.Setting) bool { return !setting.Remove && isLogin(setting.Path) }
-	if user.Remove || user.Password != nil || slices.ContainsFunc(user.Settings, written) {
-		return true
-	}
-	for _, file := range slices.Concat(n.form.Access.Files, n.form.HostFiles) {
-		tree := configfile.Read(file.Name, file.Text)
-		if tree == nil {
-			continue
-		}
-		for path, values := range tree.Leaves() {
-			below, own := strings.CutPrefix(path, "users/"+user.Name+"/")
-			if own && isLogin(below) && values[0] != "" && !strings.HasPrefix(values[0], " remove=") {
-				return true
-			}
-		}
-	}
-	return false
 }

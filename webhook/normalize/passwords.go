@@ -25,11 +25,6 @@ const (
 	fromEnv    = "k8s_secret_env_"
 )
 
-// OtherLogins are the keys of a user that stand in place of a password.
-var OtherLogins = []string{
-	"no_password", "ldap", "kerberos", "ssl_certificates", "ssh_keys", "http_authentication", "password_scram_sha256_hex", "auth_methods",
-}
-
 // password takes the password keys out of an account, and returns the one that counts.
 func (n *normalizer) password(a account, inFiles map[string]bool) *normalized.Password {
 	var password *normalized.Password
@@ -48,9 +43,9 @@ func (n *normalizer) password(a account, inFiles map[string]bool) *normalized.Pa
 			password, winner = n.readPassword(name, entry), entry.Path
 		}
 	}
-	other := slices.IndexFunc(OtherLogins, a.has)
+	other := slices.IndexFunc(normalized.OtherLogins, a.has)
 	if password != nil && other >= 0 {
-		n.findings.Add(finding.BadPassword, winner, "the user also has %s, and ClickHouse refuses two ways to log in", OtherLogins[other])
+		n.findings.Add(finding.BadPassword, winner, "the user also has %s, and ClickHouse refuses two ways to log in", normalized.OtherLogins[other])
 	}
 	if a.name != normalized.DefaultUser && password == nil && other < 0 && !a.hasLoginIn(inFiles) {
 		return n.fallbackPassword(a)
@@ -63,7 +58,7 @@ func (n *normalizer) password(a account, inFiles map[string]bool) *normalized.Pa
 }
 
 func (a account) hasLoginIn(files map[string]bool) bool {
-	return slices.ContainsFunc(slices.Concat(PasswordKeys(), OtherLogins), func(name string) bool {
+	return slices.ContainsFunc(slices.Concat(PasswordKeys(), normalized.OtherLogins), func(name string) bool {
 		return files["users/"+a.key(name)]
 	})
 }
@@ -86,7 +81,7 @@ func (a account) blankPassword() finding.Path {
 // checkEmptied refuses what a chart gives when the value for a password is missing. That would lock
 // out the clients of a user, or open default to the networks that its password was to guard.
 func (n *normalizer) checkEmptied(a account, user *normalized.User, blank finding.Path, inFiles map[string]bool) {
-	if slices.ContainsFunc(OtherLogins, a.has) || a.hasLoginIn(inFiles) {
+	if slices.ContainsFunc(normalized.OtherLogins, a.has) || a.hasLoginIn(inFiles) {
 		return
 	}
 	fallback, _ := normalized.Hashed(normalized.Plain, n.Site.User.Password) // Any text is a valid plain password.

@@ -8,10 +8,10 @@ import (
 	"k8s.io/apimachinery/pkg/util/version"
 
 	chv1 "github.com/gatehouse-operator/gatehouse/api/clickhouse/v1"
+	"github.com/gatehouse-operator/gatehouse/api/configfile"
 	"github.com/gatehouse-operator/gatehouse/api/engine"
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
 	"github.com/gatehouse-operator/gatehouse/webhook/catalogue"
-	"github.com/gatehouse-operator/gatehouse/webhook/configfile"
 	"github.com/gatehouse-operator/gatehouse/webhook/site"
 )
 

@@ -5,10 +5,10 @@ import (
 	"unicode/utf8"
 
 	chv1 "github.com/gatehouse-operator/gatehouse/api/clickhouse/v1"
+	"github.com/gatehouse-operator/gatehouse/api/configfile"
 	"github.com/gatehouse-operator/gatehouse/api/keys"
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
 	"github.com/gatehouse-operator/gatehouse/webhook/catalogue"
-	"github.com/gatehouse-operator/gatehouse/webhook/configfile"
 	"github.com/gatehouse-operator/gatehouse/webhook/finding"
 	"github.com/gatehouse-operator/gatehouse/webhook/source"
 )

@@ -8,10 +8,10 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/gatehouse-operator/gatehouse/api/configfile"
 	"github.com/gatehouse-operator/gatehouse/api/engine"
 	"github.com/gatehouse-operator/gatehouse/api/migration"
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
-	"github.com/gatehouse-operator/gatehouse/webhook/configfile"
 )
 
 // The names of these files are those that Altinity's users know, and so are the system logs'

@@ -7,9 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gatehouse-operator/gatehouse/api/configfile"
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
-	"github.com/gatehouse-operator/gatehouse/reconciler/render"
-	"github.com/gatehouse-operator/gatehouse/webhook/configfile"
 	"github.com/gatehouse-operator/gatehouse/webhook/finding"
 	"github.com/gatehouse-operator/gatehouse/webhook/source"
 )
@@ -62,12 +61,9 @@ func (n *normalizer) access() {
 	}
 	inFiles := UserFileOutline(n.form)
 	for _, name := range slices.Sorted(maps.Keys(accounts)) {
-		user := n.user(accounts[name], inFiles)
-		n.form.Access.Users = append(n.form.Access.Users, user)
-		if name == normalized.DefaultUser {
-			n.form.Peers.DefaultClosed = n.isClosed(&user)
-		}
+		n.form.Access.Users = append(n.form.Access.Users, n.user(accounts[name], inFiles))
 	}
+	n.form.Peers.DefaultClosed = n.form.ClosesDefault()
 }
 
 // owned drops the keys that do not start with the name of a user, profile or quota.
@@ -86,7 +82,7 @@ func (n *normalizer) owned(owner string, entries source.Entries) source.Entries 
 }
 
 func isReserved(name string) bool {
-	return name == normalized.ReconcilerUser || name == normalized.PeerUser || strings.HasPrefix(name, render.SecretsProfilePrefix)
+	return name == normalized.ReconcilerUser || name == normalized.PeerUser
 }
 
 // UserFileOutline returns the top of the tree that the files beside the users define.

@@ -143,3 +143,16 @@ func TestAnAdoptedResourceStaysOpenUntilThatPartIsEdited(t *testing.T) {
 	g.Expect(later(keeper, adopt(keeper)).Form.NetworkPolicy).To(BeNil())
 	g.Expect(render.All(later(keeper, adopt(keeper), "spec.networkPolicy.enabled=true").Form, render.Facts{}).NetworkPolicy).NotTo(BeNil())
 }
+
+func TestNobodySeesSecretsInDefinitionsIfSomeUsersRightsCannotBeKnown(t *testing.T) {
+	for edit, shown := range map[string]bool{
+		"users.app/password=x": true,
+		"users={app/password: x, app/access_management: {valueFrom: {secretKeyRef: {name: s, key: k}}}}": false,
+		"cluster.files.u~xml=<clickhouse><users><app><password>x</password></app></users></clickhouse>":  false,
+		"files.users~d/u~xml=<clickhouse><users><app incl='app'/></users></clickhouse>":                  false,
+		"container.volumeMounts=[{name: data, mountPath: /etc/clickhouse-server/users.xml}]":             false,
+	} {
+		files := render.All(fixture.New(engine.ClickHouse, edit).Form(), render.Facts{}).Common.Data
+		NewWithT(t).Expect(files[normalized.ShowSecretsFile] != "").To(Equal(shown), edit)
+	}
+}

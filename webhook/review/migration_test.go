@@ -42,7 +42,7 @@ func TestAnUpgradeBringsWhatCutsOffNoClient(t *testing.T) {
 	g.Expect(form.Version).To(Equal(normalized.Version))
 	g.Expect(form.Claims[0].OnDeletion).To(Equal(manifest.Retain))
 	g.Expect(form.Metrics.Labels).To(Equal(map[string]string{"team": "data"}))
-	g.Expect(form.Access.LockedProfiles).To(ConsistOf("default"))
+	g.Expect(form.Access.ImplicitRights).To(HaveLen(3))
 	g.Expect(encode(form)).NotTo(MatchRegexp(`select_final|1000M|debug|kubectl patch|host_regexp`))
 
 	g.Expect(passwordOf(form, "forgotten")).To(HaveValue(Equal(normalized.Locked())))
@@ -54,7 +54,6 @@ func TestAnUpgradeBringsWhatCutsOffNoClient(t *testing.T) {
 
 	scratch, _ := version1(t, "scratch")
 	g.Expect(fixture.FormOf(scratch).Claims[0].OnDeletion).To(Equal(manifest.Delete), "it is written")
-	g.Expect(fixture.FormOf(scratch).Access.LockedProfiles).To(BeEmpty(), "its server would refuse the setting")
 }
 
 func TestTheNextEditBringsTheRestAndRestartsNothing(t *testing.T) {

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gatehouse-operator/gatehouse/api/configfile"
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
 	"github.com/gatehouse-operator/gatehouse/reconciler/render"
-	"github.com/gatehouse-operator/gatehouse/webhook/configfile"
 )
 
 // Values holds the texts of elements by their slash paths.

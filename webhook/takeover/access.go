@@ -104,14 +104,14 @@ func (s *surveyor) lockedUsers() []string {
 func (s *surveyor) newDefaults() []string {
 	var notes []string
 	for _, name := range s.mended {
-		if name == normalized.ProfileFile {
+		if name == migration.ProfileFile {
 			notes = append(notes, "the stock profile loses the settings that can change a result, such as that of FINAL")
 		} else {
 			notes = append(notes, "the server logs less, and from its next start keeps less of it")
 		}
 	}
-	if len(s.form.Access.LockedProfiles) > 0 {
-		notes = append(notes, "only users who are given that right see the credentials in definitions")
+	if len(s.form.Access.ImplicitRights) > 0 {
+		notes = append(notes, "users without grants no longer see the credentials in table definitions")
 	}
 	for _, text := range s.files[s.users] {
 		if strings.Contains(text, "<host_regexp>(chi-") {

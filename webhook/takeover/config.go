@@ -10,11 +10,10 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/gatehouse-operator/gatehouse/api/configfile"
 	"github.com/gatehouse-operator/gatehouse/api/engine"
 	"github.com/gatehouse-operator/gatehouse/api/migration"
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
-	"github.com/gatehouse-operator/gatehouse/reconciler/render"
-	"github.com/gatehouse-operator/gatehouse/webhook/configfile"
 	"github.com/gatehouse-operator/gatehouse/webhook/normalize"
 )
 
@@ -97,8 +96,7 @@ var (
 		`listen_reuse_port|keeper_server/http_control/handlers/rule/handler/type|` +
 		`keeper_server/(server_id|raft_configuration/server(\[\d+\])?/.*)|remote_servers/(all-replicated|all-clusters)/secret|remote_servers/.*/priority)$`)
 	keeperNode = regexp.MustCompile(`^zookeeper/node(\[\d+\])?/`)
-	ourOwn     = regexp.MustCompile(`^(users|profiles|quotas)/(` + normalized.ReconcilerUser + `|` + normalized.PeerUser + `|` +
-		render.SecretsProfilePrefix + `[^/]+)(/|$)|^profiles/[^/]+/constraints/` + normalized.ShowSecretsSetting + `/`)
+	ourOwn     = regexp.MustCompile(`^(users|profiles|quotas)/(` + normalized.ReconcilerUser + `|` + normalized.PeerUser + `)(/|$)`)
 )
 
 // serverDifferences compares the main configuration of one host.
@@ -141,8 +139,6 @@ func userDifferences(form *normalized.Form, live, wanted map[string][]string) []
 			return slices.Equal(live, withoutOwnHosts(user, wanted))
 		case key == "networks/host":
 			return len(wanted) >= len(live) && user.Name == normalized.DefaultUser && slices.Equal(live, wanted[:len(live)])
-		case key == "profile":
-			return len(wanted) == 1 && strings.HasPrefix(wanted[0], render.SecretsProfilePrefix)
 		case key == "networks/ip":
 			extra := sets.New(live...).SymmetricDifference(sets.New(wanted...)).Delete("")
 			// That operator gave default the pods' addresses, for which their names now stand.

@@ -7,9 +7,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/gatehouse-operator/gatehouse/api/configfile"
 	"github.com/gatehouse-operator/gatehouse/api/engine"
 	"github.com/gatehouse-operator/gatehouse/api/migration"
-	"github.com/gatehouse-operator/gatehouse/webhook/configfile"
 	"github.com/gatehouse-operator/gatehouse/webhook/finding"
 	"github.com/gatehouse-operator/gatehouse/webhook/normalize"
 	"github.com/gatehouse-operator/gatehouse/webhook/source"

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gatehouse-operator/gatehouse/api/configfile"
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
-	"github.com/gatehouse-operator/gatehouse/webhook/configfile"
 	"github.com/gatehouse-operator/gatehouse/webhook/normalize"
 	"github.com/gatehouse-operator/gatehouse/webhook/source"
 )

@@ -19,11 +19,11 @@ import (
 
 	"github.com/gatehouse-operator/gatehouse/api/altinity"
 	chv1 "github.com/gatehouse-operator/gatehouse/api/clickhouse/v1"
+	"github.com/gatehouse-operator/gatehouse/api/configfile"
 	"github.com/gatehouse-operator/gatehouse/api/engine"
 	"github.com/gatehouse-operator/gatehouse/api/manifest"
 	"github.com/gatehouse-operator/gatehouse/api/migration"
 	"github.com/gatehouse-operator/gatehouse/api/stored"
-	"github.com/gatehouse-operator/gatehouse/webhook/configfile"
 	"github.com/gatehouse-operator/gatehouse/webhook/decode"
 	"github.com/gatehouse-operator/gatehouse/webhook/document"
 	"github.com/gatehouse-operator/gatehouse/webhook/finding"

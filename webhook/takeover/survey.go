@@ -48,8 +48,11 @@ func (f *Found) Survey(form *normalized.Form, defaults site.Defaults) Survey {
 	// This is what the running pods get.
 	facts := render.Facts{Roster: render.EveryHost(form), ConfigMapsAlone: true}
 	facts.Roster.Peering.Lacking = []string{render.ClusterSecretVariable}
+	// Grants that spell out a user's rights are among the new defaults, and no change to ask about.
+	asWritten := *form
+	asWritten.Access.ImplicitRights = nil
 	s := &surveyor{
-		Found: f, form: form, objects: render.All(form, facts),
+		Found: f, form: form, objects: render.All(&asWritten, facts),
 		needsRestart: normalize.RestartPolicy(f.engine, defaults), affected: map[string][]string{},
 	}
 	survey := Survey{Takeover: f.Record(), NewDefaults: s.newDefaults(), Locked: s.lockedUsers()}

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gatehouse-operator/gatehouse/api/configfile"
 	"github.com/gatehouse-operator/gatehouse/api/engine"
 	"github.com/gatehouse-operator/gatehouse/webhook/catalogue"
-	"github.com/gatehouse-operator/gatehouse/webhook/configfile"
 	"github.com/gatehouse-operator/gatehouse/webhook/finding"
 	"github.com/gatehouse-operator/gatehouse/webhook/normalize"
 	"github.com/gatehouse-operator/gatehouse/webhook/source"

@@ -17,12 +17,7 @@ import (
 	"github.com/gatehouse-operator/gatehouse/webhook/source"
 )
 
-// grantRivals are the keys that ClickHouse refuses beside grants.
-var grantRivals = []string{
-	"access_management", "named_collection_control", "named_collection_admin", "show_named_collections_secrets", "allow_databases", "allow_dictionaries",
-}
-
-var knownUserKeys = slices.Concat(normalize.PasswordKeys(), normalize.OtherLogins, grantRivals, []string{
+var knownUserKeys = slices.Concat(normalize.PasswordKeys(), normalized.OtherLogins, normalized.RightKeys, []string{
 	"networks", "profile", "quota", "grants", "databases", "default_database", "show_named_collections", "time_based_one_time_password", "valid_until",
 })
 
@@ -149,7 +144,7 @@ func userGrants(s subject) {
 		var on manifest.Bool
 		name, _, _ := strings.Cut(key, "/")
 		switchedOff := on.UnmarshalJSON([]byte(entry.Text())) == nil && on == manifest.False
-		if grants[user] != "" && slices.Contains(grantRivals, name) && !switchedOff {
+		if grants[user] != "" && slices.Contains(normalized.RightKeys, name) && !switchedOff {
 			s.Add(finding.BadUser, entry.Path, "ClickHouse refuses it beside %s", grants[user]).Fix("express it as a GRANT")
 		}
 	})

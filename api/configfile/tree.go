@@ -24,6 +24,23 @@ func Tree(name, text string) *Element {
 	return root
 }
 
+// Child returns the first child of a name, or nil. The element may be nil.
+func (e *Element) Child(name string) *Element {
+	if e == nil {
+		return nil
+	}
+	index := slices.IndexFunc(e.Children, func(child *Element) bool { return child.XMLName.Local == name })
+	if index < 0 {
+		return nil
+	}
+	return e.Children[index]
+}
+
+// IsLiteral is false for an element that the server fills in from elsewhere.
+func (e *Element) IsLiteral() bool {
+	return !e.has("from_env") && !e.has("from_zk") && !e.has("incl")
+}
+
 func (e *Element) has(attribute string) bool {
 	return slices.ContainsFunc(e.Attributes, func(own xml.Attr) bool { return own.Name.Local == attribute })
 }
