@@ -1,7 +1,6 @@
 package together_test
 
 import (
-	"context"
 	"encoding/json"
 	"flag"
 	"fmt"
@@ -16,19 +15,17 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/gatehouse-operator/gatehouse/api/engine"
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
 	"github.com/gatehouse-operator/gatehouse/reconciler/plan"
 	"github.com/gatehouse-operator/gatehouse/test/fixture"
+	"github.com/gatehouse-operator/gatehouse/test/frozen"
 	"github.com/gatehouse-operator/gatehouse/test/harness"
 	"github.com/gatehouse-operator/gatehouse/test/repository"
 )
 
 var freeze = flag.Bool("freeze", false, "write the stored objects of the present version of the form, unless they exist")
-
-const ownerUID = "UID-OF-THE-RESOURCE"
 
 // earlierDefaults gives frozen objects other built-in defaults than today's.
 var earlierDefaults = strings.NewReplacer(
@@ -43,7 +40,7 @@ func freezeInto(file string, s *harness.Space) {
 	}
 	s.Converge()
 	var list unstructured.UnstructuredList
-	Expect(list.UnmarshalJSON([]byte(s.Run("", "get", s.Engine.Traits().Short+",configmaps,secrets,services,pdb,pvc,statefulsets", "-o", "json").Stdout))).To(Succeed())
+	Expect(list.UnmarshalJSON([]byte(s.Run("", "get", s.Engine.Traits().Short+",configmaps,secrets,services,networkpolicies,pdb,pvc,statefulsets", "-o", "json").Stdout))).To(Succeed())
 	var lines []string
 	for _, item := range list.Items {
 		if item.GetKind() != s.Engine.Traits().Kind.Kind {
@@ -62,7 +59,7 @@ func freezeInto(file string, s *harness.Space) {
 		}
 		line, err := json.Marshal(item.Object)
 		Expect(err).NotTo(HaveOccurred())
-		lines = append(lines, earlierDefaults.Replace(strings.ReplaceAll(string(line), string(s.Resource().UID), ownerUID)))
+		lines = append(lines, earlierDefaults.Replace(strings.ReplaceAll(string(line), string(s.Resource().UID), frozen.OwnerUID)))
 	}
 	Expect(os.MkdirAll(filepath.Dir(file), 0o750)).To(Succeed())
 	Expect(os.WriteFile(file, []byte(strings.Join(lines, "\n")+"\n"), 0o600)).To(Succeed())
@@ -73,23 +70,6 @@ func withoutAddresses(service map[string]any) {
 	delete(service, "clusterIPs")
 	for _, port := range service["ports"].([]any) {
 		delete(port.(map[string]any), "nodePort")
-	}
-}
-
-// thaw stores one object a line, of which the first is the resource.
-func thaw(ctx context.Context, s *harness.Space, text string) {
-	uid := ""
-	for line := range strings.Lines(text) {
-		var object unstructured.Unstructured
-		Expect(object.UnmarshalJSON([]byte(strings.ReplaceAll(line, ownerUID, uid)))).To(Succeed())
-		if uid != "" {
-			Expect(s.API.Apply(ctx, client.ApplyConfigurationFromUnstructured(&object), client.FieldOwner(plan.FieldManager))).To(Succeed())
-			continue
-		}
-		status := object.Object["status"]
-		Expect(s.API.Create(ctx, &object)).To(Succeed())
-		uid, object.Object["status"] = string(object.GetUID()), status
-		Expect(s.API.Status().Update(ctx, &object)).To(Succeed())
 	}
 }
 
@@ -109,7 +89,7 @@ var _ = DescribeTable("What an earlier release stored is taken up with no pod re
 
 		var pods, claims any
 		cluster.WithoutReconciler(func() {
-			cluster.WithoutWebhook(func() { thaw(ctx, s, string(text)) })
+			cluster.WithoutWebhook(func() { Expect(frozen.Thaw(ctx, s.API, string(text))).To(Succeed()) })
 			Eventually(s.List).WithArguments(&corev1.PodList{}).Should(And(HaveLen(3), HaveEach(Satisfy(plan.IsReady))))
 			pods, claims = s.Pods(), s.Claims()
 		})

@@ -58,13 +58,16 @@ func (s *Space) Kubectl(args ...string) string {
 	return must(s.TryKubectl(args...))
 }
 
-// TryApply gives a manifest to kubectl apply, and returns the warnings. In the manifest,
-// ${NAMESPACE}, ${DOMAIN}, ${SERVER_IMAGE} and ${RESTRICTED}, a container's securityContext, are filled in.
-func (s *Space) TryApply(manifest string, flags ...string) (string, error) {
-	manifest = strings.NewReplacer(
+// Expand fills in ${NAMESPACE}, ${DOMAIN}, ${SERVER_IMAGE} and ${RESTRICTED}, a container's securityContext.
+func (s *Space) Expand(manifest string) string {
+	return strings.NewReplacer(
 		"${NAMESPACE}", s.Name, "${DOMAIN}", s.Domain, "${SERVER_IMAGE}", s.ServerImage, "${RESTRICTED}", restricted,
 	).Replace(manifest)
-	output, err := run(manifest, "kubectl", append([]string{"--namespace", s.Name, "apply", "--filename", "-"}, flags...)...)
+}
+
+// TryApply expands a manifest, gives it to kubectl apply, and returns the warnings.
+func (s *Space) TryApply(manifest string, flags ...string) (string, error) {
+	output, err := run(s.Expand(manifest), "kubectl", append([]string{"--namespace", s.Name, "apply", "--filename", "-"}, flags...)...)
 	return output.Stderr, err
 }
 
