@@ -73,14 +73,6 @@ func statements(rights normalized.ImplicitRights, release *version.Version) []st
 	}
 	if rights.Databases == nil {
 		grant("ALL", "*.*")
-		list = append(list, "REVOKE displaySecretsInShowAndSelect ON *.*")
-		if !rights.AccessManagement {
-			list = append(list, "REVOKE ACCESS MANAGEMENT ON *.*")
-		}
-		if !rights.NamedCollections {
-			list = append(list, "REVOKE NAMED COLLECTION CONTROL ON *")
-		}
-		list = append(list, "REVOKE SHOW NAMED COLLECTIONS SECRETS ON *")
 	} else {
 		grant(besideDatabases, "*.*")
 		if rights.AccessManagement {
@@ -97,6 +89,15 @@ func statements(rights normalized.ImplicitRights, release *version.Version) []st
 			grant("ALL", identifier(database)+".*")
 		}
 	}
+	// ALL on a single database has some of these too, such as the right to drop its row policies.
+	list = append(list, "REVOKE displaySecretsInShowAndSelect ON *.*")
+	if !rights.AccessManagement {
+		list = append(list, "REVOKE ACCESS MANAGEMENT ON *.*")
+	}
+	if !rights.NamedCollections {
+		list = append(list, "REVOKE NAMED COLLECTION CONTROL ON *")
+	}
+	list = append(list, "REVOKE SHOW NAMED COLLECTIONS SECRETS ON *")
 	if rights.Dictionaries != nil {
 		list = append(list, "REVOKE "+dictionaryRights+" ON "+xmlDictionaries+".*")
 		for _, dictionary := range *rights.Dictionaries {

@@ -15,7 +15,7 @@ import (
 
 // fetch asks for a URL from inside a pod, with no login.
 func fetch(pod, address string) (string, error) {
-	return space.Exec(pod, "wget", "-q", "-T", "20", "-O", "-", address)
+	return space.Exec(pod, "timeout", "20", "wget", "-O", "-", address)
 }
 
 // asDefault runs a statement on a host from inside a pod, as default with no password.
@@ -24,7 +24,7 @@ func asDefault(pod, host, sql string) (string, error) {
 }
 
 func beUnauthorized() OmegaMatcher {
-	return MatchError(MatchRegexp(`40[13]|Authentication Failed`))
+	return MatchError(MatchRegexp(`401 Unauthorized|403 Forbidden`))
 }
 
 const onEveryShard = "SELECT count() FROM cluster(main, system, one)"
