@@ -18,9 +18,15 @@ func fetch(pod, address string) (string, error) {
 	return space.Exec(pod, "timeout", "20", "wget", "-O", "-", address)
 }
 
-// asDefault runs a statement on a host from inside a pod, as default with no password.
-func asDefault(pod, host, sql string) (string, error) {
-	return fetch(pod, "http://"+host+":8123/?query="+url.QueryEscape(sql))
+// locally runs a statement from inside a pod on its own server, as default with no password.
+func locally(pod, sql string) (string, error) {
+	return fetch(pod, "http://127.0.0.1:8123/?query="+url.QueryEscape(sql))
+}
+
+// loginAsDefault has the server in a pod log in to another host, with no password.
+func loginAsDefault(pod, host string) error {
+	_, err := onPod(pod).Try("SELECT * FROM remote('" + host + "', system, one)")
+	return err
 }
 
 func beUnauthorized() OmegaMatcher {
@@ -47,10 +53,10 @@ spec:
 		space.Apply(fmt.Sprintf(installation, "shop", templates, "", 2, cluster) + fmt.Sprintf(installation, "shop-dev", templates, "", 1, cluster))
 		space.Await("chi/shop", "chi/shop-dev")
 		onPod(first).Await(onEveryShard, "2")
-		Expect(asDefault(first, "127.0.0.1", onEveryShard)).To(Equal("2"))
-		Expect(asDefault("chi-shop-dev-main-0-0-0", "chi-shop-main-0-0", "SELECT 1")).Error().To(beUnauthorized())
+		Expect(locally(first, onEveryShard)).To(Equal("2"))
+		Expect(loginAsDefault("chi-shop-dev-main-0-0-0", "chi-shop-main-0-0")).To(rig.BeDenied())
 		if cluster == "" {
-			Expect(asDefault(shopPod(1, 0), "chi-shop-main-0-0", "SELECT 1")).Error().To(beUnauthorized())
+			Expect(loginAsDefault(shopPod(1, 0), "chi-shop-main-0-0")).To(rig.BeDenied())
 		}
 	},
 		Entry("with the generated secret", "", ""),
@@ -72,7 +78,7 @@ spec:
 		reads.Await(5)
 		_, failures := reads.Stop()
 		Expect(failures).To(BeEmpty())
-		Expect(asDefault(first, "127.0.0.1", "SELECT 1")).Error().To(beUnauthorized())
+		Expect(locally(first, "SELECT 1")).Error().To(beUnauthorized())
 		Expect(space.Exec(first, "clickhouse-client", "--password=own", "--query", onEveryShard)).To(Equal("2"))
 		Expect(space.Pods("")).To(Equal(before))
 	})
@@ -90,7 +96,7 @@ spec:
 		space.Apply(fmt.Sprintf(installation, "shop", "{name: server}", "", 1, "") +
 			"  templates: {podTemplates: [{name: server, spec: {hostNetwork: true}}]}")
 		space.Await("chi/shop")
-		Expect(asDefault(first, "127.0.0.1", "SELECT 1")).Error().To(beUnauthorized())
+		Expect(locally(first, "SELECT 1")).Error().To(beUnauthorized())
 		Expect(space.Exec(first, "clickhouse-client", "--query", "SELECT 1")).To(Equal("1"))
 	})
 })

@@ -39,8 +39,9 @@ var _ = It("upgrades from the first release with the same pods, rows and logins"
 		_, err := onPod(shopPod(0, 0)).Try(fmt.Sprintf("INSERT INTO rows VALUES (%d)", n))
 		return err
 	})
+	// The node's default image cannot reload without a pause, so the load is on shop.
 	reads := rig.NewStream(100*time.Millisecond, func(int) error {
-		_, err := onPod(first).Try(onEveryShard)
+		_, err := onPod(shopPod(0, 0)).Try("SELECT count() FROM cluster('all-sharded', system, one)")
 		return err
 	})
 	inserts.Await(5)
@@ -71,8 +72,8 @@ var _ = It("upgrades from the first release with the same pods, rows and logins"
 	onPod(shopPod(0, 1)).Await("SELECT count() FROM rows", strconv.Itoa(inserted))
 
 	By("restarting the pods, which then have the cluster secret")
-	Expect(asDefault(second, "chi-current-main-0-0", "SELECT 1")).To(Equal("1"))
+	Eventually(loginAsDefault).WithArguments(second, "chi-current-main-0-0").Should(Succeed())
 	edit("chi/current", `{"spec": {"restart": "RollingUpdate"}}`)
 	onPod(first).Await(onEveryShard, "2")
-	Expect(asDefault(second, "chi-current-main-0-0", "SELECT 1")).Error().To(beUnauthorized())
+	Expect(loginAsDefault(second, "chi-current-main-0-0")).To(rig.BeDenied())
 })
