@@ -64,10 +64,11 @@ func (f *Form) LockDefinitions() {
 			}
 		}
 	}
-	if !complete {
-		f.Common.Files = slices.DeleteFunc(f.Common.Files, func(file File) bool {
-			return file.Stock && file.Name == ShowSecretsFile
-		})
+	isSwitch := func(file File) bool { return file.Stock && file.Name == ShowSecretsFile }
+	if !complete && slices.ContainsFunc(f.Common.Files, isSwitch) {
+		f.Common.Files = slices.DeleteFunc(f.Common.Files, isSwitch)
+		// A server reads it only at its start, like any other stock file that is removed.
+		f.Common.RemovedStock = slices.Sorted(slices.Values(append(f.Common.RemovedStock, ShowSecretsFile)))
 	}
 }
 

@@ -5,10 +5,13 @@ import (
 	"net/netip"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/gatehouse-operator/gatehouse/api/configfile"
 )
 
 // NetworkPolicy keeps from a Keeper all but its members and its clients.
@@ -25,12 +28,24 @@ type NetworkPolicy struct {
 // ServiceOf reads a host name as [pod.]service[.namespace[.svc...]].
 func ServiceOf(host, ownNamespace string) (service types.NamespacedName, inCluster bool) {
 	parts := append(strings.Split(strings.TrimSuffix(strings.ToLower(host), "."), "."), "", "", "", "")
-	if parts[0] == parts[1]+"-0" || parts[3] == "svc" {
+	if parts[0] == parts[1]+"-0" || parts[3] == "svc" || parts[2] == "" && isPodOf(parts[0], parts[1]) {
 		parts = parts[1:]
 	}
 	_, notAddress := netip.ParseAddr(strings.Trim(host, "[]"))
 	service = types.NamespacedName{Name: parts[0], Namespace: cmp.Or(parts[1], ownNamespace)}
 	return service, notAddress != nil && (parts[2] == "" || parts[2] == "svc")
+}
+
+var numbered = regexp.MustCompile(`^(.+)-\d+$`)
+
+// isPodOf tells zk-0.zk-headless from a Service with its namespace. A Keeper's Services can end in a number too.
+func isPodOf(first, second string) bool {
+	match := numbered.FindStringSubmatch(first)
+	if match == nil || second == "" {
+		return false
+	}
+	ofKeeper := strings.HasPrefix(first, "chk-") || strings.HasPrefix(first, "keeper-")
+	return !ofKeeper || strings.HasPrefix(second, match[1])
 }
 
 var hostElement = regexp.MustCompile(`host(?:>|["']?:)[\s"']*([\w.-]+)`)
@@ -71,8 +86,9 @@ func (f *Form) SharesQueueWith(other *Form) bool {
 	if f.Name != other.Name || f.Namespace == other.Namespace {
 		return false
 	}
+	others := other.endpoints()
 	return slices.ContainsFunc(f.endpoints(), func(own endpoint) bool {
-		return slices.ContainsFunc(other.endpoints(), func(theirs endpoint) bool { return own.is(theirs) || theirs.is(own) })
+		return slices.ContainsFunc(others, func(theirs endpoint) bool { return own.is(theirs) || theirs.is(own) })
 	})
 }
 
@@ -96,23 +112,52 @@ func (e endpoint) is(other endpoint) bool {
 	return e == other
 }
 
-func (f *Form) endpoints() []endpoint {
-	var endpoints []endpoint
-	for _, cluster := range f.Clusters {
-		if cluster.ZooKeeper == nil {
+// ensembleByHand returns the nodes and the root that the top-level settings and any files give.
+func (f *Form) ensembleByHand() (nodes []ZooKeeperNode, root string) {
+	for _, file := range slices.Concat(f.HostFiles, f.Common.Files) {
+		if !strings.Contains(file.Text, "zookeeper") {
 			continue
 		}
-		root := cluster.ZooKeeper.Option("root")
-		for _, setting := range f.Common.Settings {
-			if setting.Path == "zookeeper/root" && len(setting.Values) > 0 {
-				root = setting.Values[0]
+		section := configfile.Read(file.Name, file.Text).Child("zookeeper")
+		for _, node := range cmp.Or(section, &configfile.Element{}).Children {
+			if host := textOf(node.Child("host")); host != "" {
+				port, _ := strconv.ParseUint(cmp.Or(textOf(node.Child("port")), "2181"), 10, 16) // Zero matches no other.
+				nodes = append(nodes, ZooKeeperNode{Host: host, Port: int32(port)})
 			}
 		}
+		root = cmp.Or(textOf(section.Child("root")), root)
+	}
+	for _, setting := range f.Common.Settings {
+		if setting.Path == "zookeeper/root" && len(setting.Values) > 0 {
+			root = setting.Values[0]
+		}
+	}
+	return nodes, root
+}
+
+func textOf(element *configfile.Element) string {
+	if element == nil {
+		return ""
+	}
+	return strings.TrimSpace(element.Text)
+}
+
+// HasEnsemble reports whether the form names a ZooKeeper or Keeper that another resource could have too.
+func (f *Form) HasEnsemble() bool {
+	return len(f.endpoints()) > 0
+}
+
+func (f *Form) endpoints() []endpoint {
+	var endpoints []endpoint
+	nodesByHand, rootByHand := f.ensembleByHand()
+	for _, cluster := range f.Clusters {
+		ensemble := cmp.Or(cluster.ZooKeeper, &ZooKeeper{})
+		root := cmp.Or(rootByHand, ensemble.Option("root"))
 		root = strings.TrimSuffix(root, "/")
-		if ref := cluster.ZooKeeper.Keeper; ref != nil {
+		if ref := ensemble.Keeper; ref != nil {
 			endpoints = append(endpoints, endpoint{root: root, service: types.NamespacedName{Namespace: ref.Namespace, Name: "keeper-" + ref.Name}})
 		}
-		for _, node := range cluster.ZooKeeper.Nodes {
+		for _, node := range slices.Concat(ensemble.Nodes, nodesByHand) {
 			service, inCluster := ServiceOf(node.Host, f.Namespace)
 			address, _ := netip.ParseAddr(node.Host) // The zero value is no loopback.
 			switch {

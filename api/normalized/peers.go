@@ -1,6 +1,7 @@
 package normalized
 
 import (
+	"net/netip"
 	"slices"
 	"strings"
 
@@ -68,4 +69,27 @@ func (f *Form) ClosesDefault() bool {
 // SharesLoopback reports whether strangers can reach the server from 127.0.0.1.
 func (p *Pod) SharesLoopback() bool {
 	return p.Spec.HostNetwork || p.Metadata.Annotations["consul.hashicorp.com/connect-inject"] == "true"
+}
+
+// IsLoopback reports whether an address, or a network with its prefix length, lies wholly within loopback.
+func IsLoopback(network string) bool {
+	network = strings.TrimSpace(network)
+	if prefix, err := netip.ParsePrefix(network); err == nil {
+		return prefix.Masked().Addr().IsLoopback()
+	}
+	address, err := netip.ParseAddr(network)
+	return err == nil && address.IsLoopback()
+}
+
+// AdmitsOnlyLoopback reports whether a user's setting lists networks or hosts, and all of them are local.
+func (s Setting) AdmitsOnlyLoopback() bool {
+	switch {
+	case s.From != nil:
+		return false
+	case s.Path == "networks/ip":
+		return !slices.ContainsFunc(s.Values, func(network string) bool { return !IsLoopback(network) })
+	case s.Path == "networks/host":
+		return !slices.ContainsFunc(s.Values, func(host string) bool { return host != "localhost" })
+	}
+	return false
 }

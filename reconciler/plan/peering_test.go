@@ -127,3 +127,18 @@ func TestASecretOverTheFilesGoesWithItsCredential(t *testing.T) {
 	g.Expect(plan.Get[*corev1.Secret](w.Live, w.Form.Common.ConfigMap)).NotTo(BeNil())
 	g.Expect(deleted("Secret", w.edit("cluster.secret=").next().Support)).To(ConsistOf(w.Form.Common.ConfigMap))
 }
+
+func TestAFileIsNeverInNeitherTheConfigMapNorItsSecret(t *testing.T) {
+	g, w := NewWithT(t), running("settings.named_collections/a/url=https://example.com")
+	common := func(steps []plan.Step) (actions []string) {
+		for _, step := range steps {
+			if step.Object.GetName() == w.Form.Common.ConfigMap {
+				actions = append(actions, string(step.Action)+" "+plan.KeyOf(step.Object).Kind)
+			}
+		}
+		return actions
+	}
+	g.Expect(common(w.edit("settings.named_collections/a/password=x").plan().Support)).To(ConsistOf("create Secret"))
+	w.next()
+	g.Expect(common(w.edit("settings.named_collections/a/password=").plan().Support)).To(ConsistOf("update ConfigMap"))
+}

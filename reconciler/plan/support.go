@@ -98,17 +98,21 @@ func update(desired, live client.Object) Step {
 	return Step{Action: Apply, Object: desired}
 }
 
-// directory writes a ConfigMap and the Secret that is laid over it. One that is no longer wanted
-// goes at once, since it would hide the ConfigMap's files.
+// directory writes a ConfigMap and the Secret that is laid over it. A file that moves between the two
+// is in its new place before it leaves the old one.
 func (p *planner) directory(configMap *corev1.ConfigMap, overlay *corev1.Secret, host string) {
-	p.configuration(configMap, host)
+	live := Get[*corev1.Secret](p.Live, configMap.Name)
 	if overlay != nil {
 		p.configuration(overlay, host)
-		return
+		if live == nil && p.Live[KeyOf(configMap)] != nil {
+			p.blocked[host] = "the " + KeyOf(overlay).String()
+			return
+		}
 	}
-	stale := Get[*corev1.Secret](p.Live, configMap.Name)
-	if stale != nil && p.mayWrite(stale) && !isTerminating(stale) {
-		p.Support = append(p.Support, Step{Action: Delete, Object: stale, Host: host})
+	steps := len(p.Support)
+	p.configuration(configMap, host)
+	if overlay == nil && live != nil && len(p.Support) == steps && p.mayWrite(live) && !isTerminating(live) {
+		p.Support = append(p.Support, Step{Action: Delete, Object: live, Host: host})
 	}
 }
 

@@ -55,6 +55,13 @@ func TestNoConfigMapHoldsACredential(t *testing.T) {
 		"settings.named_collections/a/url=https://example.com/?sv=1&sig=hunter2",
 		"settings.storage_configuration/disks/a/connection_string=AccountKey=hunter2",
 		"files.s3~xml=<clickhouse><s3><a><secret_access_key>hunter2</secret_access_key></a></s3></clickhouse>",
+		"settings.named_collections/a/apiKey=hunter2",
+		"settings.named_collections/a/passphrase=hunter2",
+		"settings.named_collections/a/url=https://user:a/hunter2@example.com/",
+		"files.d~xml=<clickhouse><headers><header><name>X</name><value>hunter2</value></header></headers></clickhouse>",
+		"files.a~xml=<clickhouse><password><!-- rotate -->hunter2</password></clickhouse>",
+		`files.a~yaml='{"password":"hunter2"}'`,
+		`files.a~yaml="password:\n  hunter2"`,
 		"cluster.files.ldap~yaml='ldap_servers: {a: {bind_password: hunter2}}'",
 	} {
 		t.Run(edit, func(t *testing.T) {

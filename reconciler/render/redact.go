@@ -21,7 +21,7 @@ func redacted(form *normalized.Form) *normalized.Form {
 	files := func(list []normalized.File) []normalized.File {
 		list = slices.Clone(list)
 		for i, file := range list {
-			if !isBuiltIn(form, file) && credential.InFile(file.Text) {
+			if !isBuiltIn(form, file) && credential.InFile(file.Name, file.Text) {
 				list[i], found = normalized.File{}, true
 			}
 		}

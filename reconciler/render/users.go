@@ -13,11 +13,6 @@ const (
 	localhostPattern = `^localhost\.?$`
 )
 
-// IsLocalhost reports whether an address is one of the two from which every user may connect.
-func IsLocalhost(ip string) bool {
-	return ip == "::1" || ip == "127.0.0.1"
-}
-
 // accounts renders the users of one form.
 type accounts struct {
 	form        *normalized.Form
@@ -67,7 +62,7 @@ func (a *accounts) defaultUser(user normalized.User) normalized.User {
 		user.Password = hashed(a.credentials.Hosts.Default)
 		user.Settings = append(slices.Clone(user.Settings), normalized.Setting{Path: "password", Remove: true})
 	case a.form.Peers.OwnPod == normalized.ByLocalhost && a.peering.HasGenerated():
-		user.Settings = slices.DeleteFunc(slices.Clone(user.Settings), func(own normalized.Setting) bool { return own.Path == ipSetting })
+		user.Settings = slices.DeleteFunc(slices.Clone(user.Settings), normalized.Setting.AdmitsOnlyLoopback)
 		user.Settings = append(user.Settings,
 			normalized.Setting{Path: ipSetting, Remove: true},
 			normalized.Setting{Path: "networks/host_regexp", Values: []string{localhostPattern}})

@@ -24,8 +24,8 @@ type Change struct {
 	Old, New *normalized.Form
 	// Capacities are the sizes of the volumes that are bound, by the name of their claim.
 	Capacities corev1.ResourceList
-	// Written is the new spec, without its templates.
-	Written *source.Spec
+	// Written and Earlier are the new spec and the old one, without their templates.
+	Written, Earlier *source.Spec
 }
 
 // comparison is a change with the indexes that its rules share.

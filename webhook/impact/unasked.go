@@ -9,13 +9,15 @@ import (
 	"github.com/gatehouse-operator/gatehouse/webhook/source"
 )
 
+const countRemedy = "write the count that you mean; to run no servers and keep the data, set spec.stop"
+
 // unsetCounts refuses to remove hosts for a count that nobody wrote. A null never arrives here,
 // since a patch takes it for the removal of its key.
 func unsetCounts(change comparison, findings *finding.List) {
 	refuse := func(at finding.Path, had int, noun string) {
 		findings.Add(finding.UnsetCount, at, "is 0, empty or missing, which is read as 1 and would remove %d of %s",
 			had-1, finding.Count(had, noun)).
-			Fix("write 1 if you mean that; to run no servers and keep the data, set spec.stop")
+			Fix(countRemedy)
 	}
 	for _, written := range change.Written.Clusters {
 		old, wanted := clusterNamed(change.Old, written.Name), clusterNamed(change.New, written.Name)
@@ -23,6 +25,9 @@ func unsetCounts(change comparison, findings *finding.List) {
 			continue
 		}
 		layout := written.Path.Child("layout")
+		if vanishedCounts(change, written, findings) {
+			continue
+		}
 		sized := func(line source.Line) bool { return line.Count > 0 || len(line.Hosts) > 0 }
 		if written.ShardsCount+len(written.Shards) == 0 && !slices.ContainsFunc(written.Replicas, sized) && len(old.Shards) > 1 {
 			refuse(layout.Child("shardsCount"), len(old.Shards), "shard")
@@ -38,6 +43,49 @@ func unsetCounts(change comparison, findings *finding.List) {
 			}
 		}
 	}
+}
+
+// vanishedCounts refuses to remove hosts for a count that has gone while the list beside it stayed
+// as it was, and reports whether it did.
+func vanishedCounts(change comparison, written source.Cluster, findings *finding.List) (refused bool) {
+	index := slices.IndexFunc(change.Earlier.Clusters, func(old source.Cluster) bool { return old.Name == written.Name })
+	if index < 0 {
+		return false
+	}
+	earlier, layout := change.Earlier.Clusters[index], written.Path.Child("layout")
+	check := func(at finding.Path, had, has, hadListed, hasListed int, within func(normalized.Place) bool) {
+		if had <= max(1, hasListed) || has > 0 || hadListed != hasListed {
+			return
+		}
+		var removed []string
+		hosts := slices.DeleteFunc(change.Old.Hosts(), func(place normalized.Place) bool {
+			return place.Cluster.Name != written.Name || !within(place)
+		})
+		for _, place := range hosts {
+			if change.after[place.Host.StatefulSet].Host == nil {
+				removed = append(removed, place.Host.StatefulSet)
+			}
+		}
+		if len(removed) > 0 {
+			refused = true
+			findings.Add(finding.UnsetCount, at, "is 0, empty or missing, which would remove %d of %s",
+				len(removed), finding.Count(len(hosts), "host")).Fix(countRemedy)
+		}
+	}
+	everywhere := func(normalized.Place) bool { return true }
+	check(layout.Child("shardsCount"), earlier.ShardsCount, written.ShardsCount,
+		len(earlier.Shards), len(written.Shards), everywhere)
+	check(layout.Child("replicasCount"), earlier.ReplicasCount, written.ReplicasCount,
+		len(earlier.Replicas), len(written.Replicas), everywhere)
+	for s, shard := range written.Shards[:min(len(written.Shards), len(earlier.Shards))] {
+		check(shard.Path.Child("replicasCount"), earlier.Shards[s].Count, shard.Count,
+			len(earlier.Shards[s].Hosts), len(shard.Hosts), func(place normalized.Place) bool { return place.ShardIndex == s })
+	}
+	for r, replica := range written.Replicas[:min(len(written.Replicas), len(earlier.Replicas))] {
+		check(replica.Path.Child("shardsCount"), earlier.Replicas[r].Count, replica.Count,
+			len(earlier.Replicas[r].Hosts), len(replica.Hosts), func(place normalized.Place) bool { return place.ReplicaIndex == r })
+	}
+	return refused
 }
 
 func clusterNamed(form *normalized.Form, name string) *normalized.Cluster {
@@ -74,6 +122,10 @@ func lostWithTemplate(change comparison, findings *finding.List) {
 		}
 	})
 
+	if !slices.Equal(volumeChoices(change.Earlier), volumeChoices(change.Written)) {
+		// The edit is about volumes itself, and the rules for those judge it.
+		return
+	}
 	var hosts []string
 	for _, place := range change.Old.Hosts() {
 		host := place.Host.StatefulSet
@@ -86,4 +138,18 @@ func lostWithTemplate(change comparison, findings *finding.List) {
 		findings.Add(finding.LostWithTemplate, finding.Spec, "%s, and %s would lose a volume", cause, finding.Enumerate(hosts, named)).
 			Fix("bring the template back, or write the volume here; to go on without it, %s", change.howToConsent(hosts))
 	}
+}
+
+// volumeChoices lists all that a spec says of which claims its hosts have.
+func volumeChoices(spec *source.Spec) []string {
+	var choices []string
+	for _, level := range spec.Levels() {
+		if ref := level.Refs[source.DataClaimRef]; ref.Value != "" {
+			choices = append(choices, string(ref.Path), ref.Value)
+		}
+	}
+	for _, claim := range spec.Claims {
+		choices = append(choices, claim.Value.Name)
+	}
+	return choices
 }

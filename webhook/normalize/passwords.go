@@ -1,7 +1,6 @@
 package normalize
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -61,43 +60,6 @@ func (a account) hasLoginIn(files map[string]bool) bool {
 	return slices.ContainsFunc(slices.Concat(PasswordKeys(), normalized.OtherLogins), func(name string) bool {
 		return files["users/"+a.key(name)]
 	})
-}
-
-// blankPassword returns where a password is written as empty or null, if no other is written beside it.
-func (a account) blankPassword() finding.Path {
-	var blank finding.Path
-	for _, name := range PasswordKeys() {
-		switch entry, set := a.entries[a.key(name)]; {
-		case !set || entry.Remove:
-		case len(entry.Values) == 1 && entry.Text() == "":
-			blank = entry.Path
-		default:
-			return ""
-		}
-	}
-	return blank
-}
-
-// checkEmptied refuses what a chart gives when the value for a password is missing. That would lock
-// out the clients of a user, or open default to the networks that its password was to guard.
-func (n *normalizer) checkEmptied(a account, user *normalized.User, blank finding.Path, inFiles map[string]bool) {
-	if slices.ContainsFunc(normalized.OtherLogins, a.has) || a.hasLoginIn(inFiles) {
-		return
-	}
-	fallback, _ := normalized.Hashed(normalized.Plain, n.Site.User.Password) // Any text is a valid plain password.
-	had := slices.ContainsFunc(n.Previous.Access.Users, func(old normalized.User) bool {
-		return old.Name == a.name && old.Password != nil && *old.Password != normalized.Locked() && *old.Password != fallback
-	})
-	open := a.name == normalized.DefaultUser && user.Password == nil && !admitsOnlyLoopback(user)
-	switch {
-	case open && (had || blank != ""):
-		n.findings.Add(finding.EmptyPassword, cmp.Or(blank, n.Spec.Root.Child("configuration", "users", a.key("password"))),
-			"is empty or missing, which opens the user default to its networks").
-			Fix("set it; if default is meant to have none, set %s to the empty string", a.key("no_password"))
-	case had && blank != "":
-		n.findings.Add(finding.EmptyPassword, blank, "is empty, and the user %s has a password", finding.Quote(a.name)).
-			Fix("set it; to take the password away, remove the key")
-	}
 }
 
 func (n *normalizer) fallbackPassword(a account) *normalized.Password {

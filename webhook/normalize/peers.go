@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
-	"github.com/gatehouse-operator/gatehouse/reconciler/render"
 	"github.com/gatehouse-operator/gatehouse/webhook/serverconfig"
 )
 
@@ -65,10 +64,8 @@ func (n *normalizer) canSwitchInterserver() bool {
 // admitsOnlyLoopback is false for a default that the manifest or the site has opened to others.
 func admitsOnlyLoopback(user *normalized.User) bool {
 	return !slices.ContainsFunc(user.Settings, func(setting normalized.Setting) bool {
-		if setting.Path == "networks/ip" {
-			return setting.From != nil || slices.ContainsFunc(setting.Values, func(ip string) bool { return !render.IsLocalhost(ip) })
-		}
-		return strings.HasPrefix(setting.Path, "networks") || setting.Path == "no_password"
+		opens := strings.HasPrefix(setting.Path, "networks") || setting.Path == "no_password"
+		return opens && !setting.AdmitsOnlyLoopback()
 	})
 }
 
@@ -78,8 +75,9 @@ func mapsIPv4(values serverconfig.Values) bool {
 	listens := func(addresses ...string) bool {
 		return slices.ContainsFunc(values["listen_host"], func(own string) bool { return slices.Contains(addresses, own) })
 	}
-	_, ownChoice := values["listen_reuse_port"]
-	return listens("::") && (ownChoice || !listens("0.0.0.0", "127.0.0.1"))
+	reuse, written := values["listen_reuse_port"]
+	noReuse := written && !slices.Contains([]string{"1", "true", "yes", "on"}, strings.ToLower(reuse[0]))
+	return listens("::") && (noReuse || !listens("0.0.0.0", "127.0.0.1"))
 }
 
 // needsCredentials reports whether hosts cannot query each other without what is generated for them.

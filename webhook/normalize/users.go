@@ -63,6 +63,7 @@ func (n *normalizer) access() {
 	for _, name := range slices.Sorted(maps.Keys(accounts)) {
 		n.form.Access.Users = append(n.form.Access.Users, n.user(accounts[name], inFiles))
 	}
+	n.checkEmptiedInFiles()
 	n.form.Peers.DefaultClosed = n.form.ClosesDefault()
 }
 

@@ -39,8 +39,9 @@ func TestAnUpdateCannotEmptyAPassword(t *testing.T) {
 	before := fixture.New(engine.ClickHouse, "users={app/password: x, default/password: x, default/networks/ip: '::/0'}")
 	for edit, user := range map[string]string{
 		"users.app/password=''": "app", "users.app={password: null} | users.app/password=": "app",
-		"users.app/password= | users.app/password_sha256_hex=''": "app",
-		"users.default/password=''":                              "default", "users.default/password=": "default",
+		"users.app/password= | users.app/password_sha256_hex=''":                                       "app",
+		"users.app/password= | users.app/password_sha256_hex=" + fmt.Sprintf("%x", sha256.Sum256(nil)): "app",
+		"users.default/password=''": "default", "users.default/password=": "default",
 	} {
 		expectOnly(t, refusals(before.With(edits(edit)...), before.Over(nil)), finding.EmptyPassword, user)
 	}
@@ -53,15 +54,40 @@ func TestAnUpdateCannotEmptyAPassword(t *testing.T) {
 	}
 }
 
+func TestAnUpdateCannotEmptyAPasswordInAFile(t *testing.T) {
+	for _, user := range []string{"filed", "default"} {
+		with := func(login string) fixture.Manifest {
+			return fixture.New(engine.ClickHouse, "files.users~d/a~yaml='users: {"+user+": {"+login+"}}'")
+		}
+		old := with("password: x").Over(nil)
+		expectOnly(t, refusals(with(`password: ""`), old), finding.EmptyPassword, user)
+		NewWithT(t).Expect(refusals(with("password: y"), old)).To(BeEmpty())
+		NewWithT(t).Expect(refusals(with(`no_password: ""`), old)).To(BeEmpty())
+		NewWithT(t).Expect(refusals(fixture.New(engine.ClickHouse), old)).To(BeEmpty())
+	}
+}
+
+func TestHidingCredentialsFromEveryoneRestartsTheServers(t *testing.T) {
+	before := fixture.New(engine.ClickHouse)
+	after := before.With(`files.users~d/a~xml=<clickhouse><users><a><allow_databases incl="x"/></a></users></clickhouse>`)
+	revision := func(resource *stored.Resource) string { return fixture.FormOf(resource).Hosts()[0].Host.Revision }
+	NewWithT(t).Expect(revision(after.Over(before.Over(nil)))).NotTo(Equal(revision(before.Over(nil))))
+}
+
 func TestHowHostsAndOwnPodsAreKnown(t *testing.T) {
 	const hashInFile = "files.users~d/d~yaml='users: {default: {password_sha256_hex: abc}}'"
 	for edit, want := range map[string]normalized.Peers{
-		"spec.taskID=":                         {Interserver: true, OwnPod: normalized.ByLocalhost},
-		"pod.spec.hostNetwork=true":            {Interserver: true, OwnPod: normalized.ByPassword},
-		"users.default/networks/ip=10.0.0.0/8": {Interserver: true},
-		"users.default/password=x":             {Interserver: true, DefaultClosed: true},
-		"users.default=_removed_":              {Interserver: true, DefaultClosed: true},
-		hashInFile:                             {Interserver: true, DefaultClosed: true},
+		"spec.taskID=":                          {Interserver: true, OwnPod: normalized.ByLocalhost},
+		"pod.spec.hostNetwork=true":             {Interserver: true, OwnPod: normalized.ByPassword},
+		"users.default/networks/ip=10.0.0.0/8":  {Interserver: true},
+		"users.default/networks/ip=127.0.0.0/1": {Interserver: true},
+		"users.default={networks/ip: [127.0.0.1/32, '::1/128'], networks/host: localhost, password: ''}": {
+			Interserver: true, OwnPod: normalized.ByLocalhost,
+		},
+		"settings.listen_reuse_port=1": {Interserver: true, OwnPod: normalized.ByLocalhost},
+		"users.default/password=x":     {Interserver: true, DefaultClosed: true},
+		"users.default=_removed_":      {Interserver: true, DefaultClosed: true},
+		hashInFile:                     {Interserver: true, DefaultClosed: true},
 		"files.01-clickhouse-01-listen~xml=<clickhouse><listen_host>::</listen_host></clickhouse>": {Interserver: true},
 		"settings.interserver_http_credentials=_removed_":                                          {OwnPod: normalized.ByLocalhost},
 		"settings.interserver_http_credentials={user: a, password: b}":                             {OwnPod: normalized.ByLocalhost},
@@ -81,6 +107,9 @@ func TestOnlyNamedAnnotationsBecomeMetricLabels(t *testing.T) {
 
 func TestNamesakesMayNotShareAnEnsembleAndRoot(t *testing.T) {
 	const ref, nodes = "config.zookeeper.keeper={name: main, namespace: infra}", "config.zookeeper.nodes="
+	inFile := func(text string) string {
+		return "files.zk~xml=<clickhouse><zookeeper>" + text + "</zookeeper></clickhouse>"
+	}
 	for _, c := range []struct {
 		first, second string
 		shared        bool
@@ -92,6 +121,11 @@ func TestNamesakesMayNotShareAnEnsembleAndRoot(t *testing.T) {
 		{nodes + "[{host: 10.0.0.1}, {host: 10.0.0.2}]", nodes + "[{host: 10.0.0.2}]", true},
 		{ref + " | config.zookeeper.root=/a", ref + " | config.zookeeper.root=/a/", true},
 
+		{inFile("<node><host>zk.infra</host></node>"), nodes + "[{host: zk.infra}]", true},
+
+		{ref, ref + " | " + inFile("<root>/own</root>"), false},
+		{nodes + "[{host: zk-0.zk}]", nodes + "[{host: zk-0.zk}]", false},
+		{nodes + "[{host: zookeeper-1.headless}]", nodes + "[{host: zookeeper-1.headless}]", false},
 		{ref, ref + " | config.zookeeper.root=/own", false},
 		{ref, ref + " | metadata.name=other", false},
 		{ref, nodes + "[{host: chk-main-dev-cluster-0-1.infra}]", false},

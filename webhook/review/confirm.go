@@ -1,8 +1,6 @@
 package review
 
 import (
-	"slices"
-
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
 	"github.com/gatehouse-operator/gatehouse/webhook/finding"
 	"github.com/gatehouse-operator/gatehouse/webhook/impact"
@@ -13,8 +11,9 @@ import (
 // Confirmation judges an admitted resource against its past and its surroundings.
 // Those change, so its findings are not stored with the form.
 type Confirmation struct {
-	own       *source.Spec
-	old, form *normalized.Form
+	// own and earlier are the written specs. There is an earlier one if there is an old form.
+	own, earlier *source.Spec
+	old, form    *normalized.Form
 }
 
 // NewConfirmation takes the form that the request was admitted with.
@@ -24,8 +23,12 @@ func NewConfirmation(request Request, form *normalized.Form) Confirmation {
 		// What changes has been judged against the live objects.
 		old = nil
 	}
-	// The spec's own findings are already in the form.
-	return Confirmation{source.Read(request.Engine, request.Object, finding.Spec, &finding.List{}), old, form}
+	// The specs' own findings are already in their forms.
+	confirmation := Confirmation{own: source.Read(request.Engine, request.Object, finding.Spec, &finding.List{}), old: old, form: form}
+	if old != nil {
+		confirmation.earlier = source.Read(request.Engine, request.Old, finding.Spec, &finding.List{})
+	}
+	return confirmation
 }
 
 // KeeperNamespaces returns the namespaces that World.Keepers should cover.
@@ -40,14 +43,14 @@ func (c Confirmation) NeedsCapacities() bool {
 
 // NeedsNamesakes reports whether World.Namesakes matters.
 func (c Confirmation) NeedsNamesakes() bool {
-	return slices.ContainsFunc(c.form.Clusters, func(cluster normalized.Cluster) bool { return cluster.ZooKeeper != nil })
+	return c.form.HasEnsemble()
 }
 
 // Findings returns the faults and the impact of the request, losses first.
 func (c Confirmation) Findings(world World) []finding.Finding {
 	findings := &finding.List{}
 	if c.old != nil && len(c.old.Clusters) > 0 {
-		impact.Assess(impact.Change{Old: c.old, New: c.form, Capacities: world.Capacities, Written: c.own}, findings)
+		impact.Assess(impact.Change{Old: c.old, New: c.form, Capacities: world.Capacities, Written: c.own, Earlier: c.earlier}, findings)
 	}
 	if !world.Tenancy.Watches(c.form.Namespace) {
 		findings.Add(finding.Unwatched, finding.Metadata.Child("namespace"), "no reconciler watches %s, so nothing will be made", c.form.Namespace).

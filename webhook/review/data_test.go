@@ -97,6 +97,14 @@ func TestABlankCountRemovesNoHost(t *testing.T) {
 			expectOnly(t, refusals(before.With(blank), before.Over(nil)), finding.UnsetCount, "replicasCount ... 2 of 3 ... spec.stop")
 		}
 	}
+	for layout, blank := range map[string]string{
+		"layout={replicasCount: 2, shards: [{replicasCount: 3}]}": "layout.shards.0.replicasCount=0",
+		"layout={replicasCount: 3, replicas: [{name: '0'}]}":      "layout.replicasCount=",
+		"layout={shardsCount: 3, shards: [{name: '0'}]}":          "layout.shardsCount=''",
+	} {
+		before := fixture.New(engine.ClickHouse, layout, "claim.reclaimPolicy=Retain")
+		expectOnly(t, refusals(before.With(blank), before.Over(nil)), finding.UnsetCount, "Count ... of 3 hosts")
+	}
 	before := fixture.New(engine.ClickHouse, "layout.shardsCount=2", allowLoss+"chi-demo-main-1-0")
 	expectOnly(t, refusals(before.With("layout.shardsCount=0"), before.Over(nil)), finding.UnsetCount, "shardsCount")
 }
@@ -143,4 +151,7 @@ func TestAVanishedTemplateTakesNothingAway(t *testing.T) {
 	}
 	harmless := auto.With("settings.max_connections=5")
 	NewWithT(t).Expect(refusals(own.With("metadata.labels.team=a"), own.Over(nil, harmless))).To(BeEmpty())
+	pair := own.With(edits(keeperAt + "layout.replicas=[{}, {}] | claims.1={name: new, spec: " + fixture.Small + "}")...)
+	moved := pair.With("layout.replicas.1.templates.dataVolumeClaimTemplate=new")
+	NewWithT(t).Expect(refusals(moved, pair.Over(nil, harmless))).To(BeEmpty(), "the edit itself moves a replica")
 }

@@ -54,7 +54,7 @@ func userNetworks(s subject) {
 			switch key {
 			case "networks/ip":
 				s.network(value, entry.Path)
-				everywhere, local = isEverywhere(value), local || isLoopback(value)
+				everywhere, local = isEverywhere(value), local || normalized.IsLoopback(value)
 			case "networks/host_regexp":
 				s.hostPattern(value, entry.Path)
 				everywhere = slices.Contains([]string{".", ".*", ".+"}, strings.Trim(value, "^$"))
@@ -83,12 +83,6 @@ func (s subject) defaultHasLogin() bool {
 		entry := s.spec.Users[normalized.DefaultUser+"/"+key]
 		return entry.Text() != "" || entry.From != nil
 	})
-}
-
-func isLoopback(network string) bool {
-	text, _, _ := strings.Cut(strings.TrimSpace(network), "/")
-	address, err := netip.ParseAddr(text)
-	return err == nil && address.IsLoopback() && !isEverywhere(network)
 }
 
 // network accepts an address alone, with a prefix length, or with a mask.
