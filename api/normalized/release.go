@@ -6,6 +6,8 @@ import "k8s.io/apimachinery/pkg/util/version"
 var (
 	// KnowsClusterSecrets is the first that starts with one.
 	KnowsClusterSecrets = version.MajorMinor(20, 10)
+	// KeepsNamesInTLS is the first that compares a certificate with the name that it dialled, and not with its address.
+	KeepsNamesInTLS = version.MajorMinor(21, 1)
 	// ReloadsInterserverCredentials is the first that need not be restarted for them.
 	ReloadsInterserverCredentials = version.MajorMinor(21, 4)
 	// ShowsSecretsOnRequest is the first that knows a right to the credentials in definitions.

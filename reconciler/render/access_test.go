@@ -93,4 +93,6 @@ func TestIssuedCertificatesAreCheckedByName(t *testing.T) {
 	objects := render.All(form, render.Facts{})
 	NewWithT(t).Expect(fmt.Sprint(objects.Common.Data, objects.Hosts[0].ConfigMap.Data)).To(And(
 		ContainSubstring("<extendedVerification>true"), Not(MatchRegexp(`\.</(host|interserver_https_host)>`))))
+	old := fixture.New(engine.ClickHouse, "spec.tls.issuerRef.name=ca", "container.image=clickhouse/server:20.8").Form()
+	NewWithT(t).Expect(old.TLS.VerifyNames).To(BeFalse(), "it would compare them with an address, and fetch no part")
 }

@@ -25,7 +25,12 @@ func locally(pod, sql string) (string, error) {
 
 // loginAsDefault has the server in a pod log in to another host, with no password.
 func loginAsDefault(pod, host string) error {
-	_, err := onPod(pod).Try("SELECT * FROM remote('" + host + "', system, one)")
+	var err error
+	// A server that refuses a login may hang up before its reason has been read.
+	Eventually(func() string {
+		_, err = onPod(pod).Try("SELECT * FROM remote('" + host + "', system, one)")
+		return fmt.Sprint(err)
+	}).Should(Or(Not(ContainSubstring("Connection reset")), ContainSubstring("Code: 516")))
 	return err
 }
 

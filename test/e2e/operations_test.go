@@ -96,6 +96,7 @@ var _ = It("gives a new shard its schema, and removes it from Keeper when it goe
 	s.change(pods(shopPod(2, 0)))
 	Expect(onPod(shopPod(2, 0)).Query("SELECT count() FROM `my shop`.`a view`")).To(Equal("2000"))
 	Expect(onPod(shopPod(0, 0)).Query(replicasInKeeper(2))).To(Equal("chi-shop-main-2-0"))
+	space.Kubectl("annotate", "chi/shop", "gatehouse.dev/allow-data-loss=chi-shop-main-2-0")
 	s.shards = 2
 	s.change(pods())
 	Expect(onPod(shopPod(0, 0)).Query("SELECT name FROM system.zookeeper WHERE path = '/tables/2'")).To(BeEmpty())

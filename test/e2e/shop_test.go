@@ -42,9 +42,7 @@ spec:
 	shopInstallation = `
 apiVersion: clickhouse.altinity.com/v1
 kind: ClickHouseInstallation
-metadata:
-  name: shop
-  annotations: {gatehouse.dev/allow-data-loss: "chi-shop-main-2-0"}
+metadata: {name: shop}
 spec:
   useTemplates: [{name: server}, {name: disk}]
   configuration:

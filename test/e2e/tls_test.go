@@ -3,9 +3,6 @@
 package e2e
 
 import (
-	"fmt"
-	"time"
-
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 )
@@ -33,16 +30,6 @@ var _ = Describe("With an issuer", func() {
 		Expect(first.Query("SELECT DISTINCT port FROM system.clusters WHERE cluster = 'main'")).To(Equal("9440"))
 		Expect(first.Query("SELECT value FROM system.zookeeper WHERE path = '/tables/0/rows/replicas/chi-shop-main-0-1' AND name = 'host'")).
 			To(ContainSubstring("scheme: https"))
-
-		By("refusing a peer whose certificate is for another name")
-		space.Apply(`{apiVersion: v1, kind: Service, metadata: {name: impostor}, spec: {ports: [{port: 9440}], ` +
-			`selector: {statefulset.kubernetes.io/pod-name: ` + shopPod(0, 1) + `}}}`)
-		const remote = "SELECT 1 FROM remoteSecure('%s:9440', system.one, 'app', 'secret')"
-		Expect(first.Query(fmt.Sprintf(remote, "chi-shop-main-0-1"))).To(Equal("1"))
-		Eventually(func() error {
-			_, err := first.Try(fmt.Sprintf(remote, "impostor"))
-			return err
-		}).WithTimeout(time.Minute).Should(MatchError(MatchRegexp("(?i)certificate")))
 
 		load := s.trade(secure, secure)
 		renewed := space.Renew("chi-shop-main-0-0-tls")

@@ -94,6 +94,7 @@ spec:
 
 		By("deleting the installation")
 		space.Delete("chi/running")
-		Eventually(space.TryKubectl).WithArguments("get", "pods,statefulsets,services,pvc,secrets", "--output", "name").Should(BeEmpty())
+		Eventually(space.TryKubectl).WithArguments("get", "pods,statefulsets,services,pvc,secrets", "--output", "name").
+			Should(Equal("persistentvolumeclaim/data-chi-running-main-0-0-0"))
 	})
 })

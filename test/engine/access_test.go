@@ -3,7 +3,11 @@
 package engine_test
 
 import (
+	"crypto/tls"
+	"io"
 	"net"
+	"net/http"
+	"net/http/httptest"
 	"slices"
 	"strings"
 	"testing"
@@ -11,6 +15,9 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
+	"github.com/gatehouse-operator/gatehouse/reconciler/render"
+	"github.com/gatehouse-operator/gatehouse/test/authority"
+	"github.com/gatehouse-operator/gatehouse/test/chdb"
 )
 
 func TestFinalGivesOneRowForAKeyThatSpansPartitions(t *testing.T) {
@@ -103,4 +110,35 @@ func TestDefaultCanBeGivenGrants(t *testing.T) {
 		s := serve(t, twoByTwo(edit), 0)
 		NewWithT(t).Expect(s.try("CREATE DATABASE shop")).Error().To(MatchError(ContainSubstring("Not enough privileges")))
 	}
+}
+
+func TestWithIssuedCertificatesAPeerMustHaveTheNameThatWasDialled(t *testing.T) {
+	g := NewWithT(t)
+	issuer, err := authority.New()
+	g.Expect(err).NotTo(HaveOccurred())
+	objects := render.All(twoByTwo("spec.tls.issuerRef.name=ca"), render.Facts{})
+	fetchFrom := func(name string) (string, error) {
+		files, err := issuer.Issue(name)
+		g.Expect(err).NotTo(HaveOccurred())
+		pair, err := tls.X509KeyPair(files["tls.crt"], files["tls.key"])
+		g.Expect(err).NotTo(HaveOccurred())
+		peer := httptest.NewUnstartedServer(http.HandlerFunc(func(reply http.ResponseWriter, _ *http.Request) {
+			_, _ = io.WriteString(reply, "part\n") // The engine's answer shows a failure.
+		}))
+		peer.TLS = &tls.Config{Certificates: []tls.Certificate{pair}, MinVersion: tls.VersionTLS12}
+		peer.StartTLS()
+		defer peer.Close()
+
+		directory, openSSL := install(t, objects, objects.Hosts[0]), render.GeneratedName("openssl")
+		for file, content := range files {
+			write(t, directory, file, string(content))
+		}
+		// For a client the two modes differ only in that the relaxed one checks no name on loopback.
+		here := strings.NewReplacer("/etc/gatehouse/tls", directory, "relaxed", "strict")
+		write(t, directory, "conf.d/"+openSSL, here.Replace(objects.Hosts[0].ConfigMap.Data[openSSL]))
+		sql := "SELECT * FROM url('" + peer.URL + "', LineAsString) SETTINGS http_max_tries = 1"
+		return chdb.Query(t.Context(), directory, sql, environment(objects.Hosts[0])...)
+	}
+	g.Expect(fetchFrom("127.0.0.1")).To(ContainSubstring("part"))
+	g.Expect(fetchFrom("impostor")).Error().To(MatchError(ContainSubstring("Unacceptable certificate")))
 }

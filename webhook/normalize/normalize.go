@@ -112,6 +112,7 @@ func Normalize(in Input, findings *finding.List) (*normalized.Form, *Trace) {
 	}
 	places := n.form.Hosts()
 	n.assignPods(places)
+	n.verifyNames()
 	n.retireClaims()
 	n.assignPorts(places)
 	n.assignNames(places)

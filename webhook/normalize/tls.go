@@ -23,7 +23,7 @@ func (n *normalizer) tls() {
 		issuer := written.IssuerRef
 		issuer.Kind, issuer.Group = cmp.Or(issuer.Kind, "Issuer"), cmp.Or(issuer.Group, "cert-manager.io")
 		n.form.TLS = &normalized.TLS{
-			Issuer: &issuer, DNSNames: written.DNSNames, VerifyNames: true,
+			Issuer: &issuer, DNSNames: written.DNSNames,
 			Duration:    n.duration(written.Duration, path.Child("duration")),
 			RenewBefore: n.duration(written.RenewBefore, path.Child("renewBefore")),
 		}
@@ -56,4 +56,11 @@ func trust(written manifest.ClientTLS) normalized.Trust {
 	}
 	result.Verify = written.Verify == manifest.Strict || written.Verify == "" && (result.RootCA != "" || result.From != nil)
 	return result
+}
+
+// verifyNames needs certificates that are known to have every name, and servers that can check one.
+func (n *normalizer) verifyNames() {
+	if tls := n.form.TLS; tls != nil && tls.Issuer != nil {
+		tls.VerifyNames = !n.form.RunsOlder(normalized.KeepsNamesInTLS)
+	}
 }
