@@ -18,7 +18,7 @@ import (
 
 const (
 	// ShowSecretsFile is the stock file without which no query gets those credentials.
-	ShowSecretsFile = "01-clickhouse-06-secrets.xml"
+	ShowSecretsFile = "01-clickhouse-06-secrets.xml" //nolint:gosec // It is a name.
 	// UsersFile is the generated file with the users. Its name says where in the merge it comes.
 	UsersFile = "chop-generated-users.xml"
 )

@@ -23,8 +23,11 @@ func (r *Renderer) commonDirectory(facts Facts) (*corev1.ConfigMap, *corev1.Secr
 	}
 	common := configMap(r.form, normalized.Place{}, r.form.Common.ConfigMap, CommonRole(r.form.Engine))
 	common.Annotations[keys.Roster] = facts.Roster.encode()
-	hash := func(files directory) string { return normalized.Hash(files) }
-	return common, r.fill(common, contents{files, public, CommonMacro, hash}, facts)
+	return common, r.fill(common, contents{files, public, CommonMacro, directory.hash}, facts)
+}
+
+func (d directory) hash() string {
+	return normalized.Hash(d)
 }
 
 func commonFiles(form *normalized.Form, roster *Roster) directory {

@@ -12,7 +12,7 @@ import (
 // The variables in which a server has what is generated for all hosts. Every pod gets them, used or
 // not, so that a later edit can bring them in without a restart.
 const (
-	ClusterSecretVariable = "GATEHOUSE_CLUSTER_SECRET" //nolint:gosec // It is a name.
+	ClusterSecretVariable = "GATEHOUSE_CLUSTER_SECRET"
 	interserverVariable   = "GATEHOUSE_INTERSERVER_PASSWORD"
 	peerVariable          = "GATEHOUSE_PEER_PASSWORD"
 )

@@ -25,12 +25,8 @@ func locally(pod, sql string) (string, error) {
 
 // loginAsDefault has the server in a pod log in to another host, with no password.
 func loginAsDefault(pod, host string) error {
-	var err error
-	// A server that refuses a login may hang up before its reason has been read.
-	Eventually(func() string {
-		_, err = onPod(pod).Try("SELECT * FROM remote('" + host + "', system, one)")
-		return fmt.Sprint(err)
-	}).Should(Or(Not(ContainSubstring("Connection reset")), ContainSubstring("Code: 516")))
+	// This goes over HTTP, because chDB does not outlive the refusal of a login over the native protocol.
+	_, err := onPod(pod).Try("SELECT * FROM url('http://" + host + ":8123/?query=SELECT+1', TSV, 'n UInt8')")
 	return err
 }
 
@@ -69,8 +65,8 @@ spec:
 	)
 
 	It("default can be given a password, with no restart and no query failing", Label("ci"), func() {
-		const withoutSecret = "secret: {auto: false}"
-		space.Apply(fmt.Sprintf(installation, "shop", "{name: server}", "", 2, withoutSecret))
+		const byNames = "secret: {auto: false}"
+		space.Apply(fmt.Sprintf(installation, "shop", "{name: server}", "", 2, byNames))
 		space.Await("chi/shop")
 		onPod(first).Await(onEveryShard, "2")
 		before, session := space.Pods(""), onPod(first)
@@ -78,7 +74,7 @@ spec:
 			_, err := session.Try(onEveryShard)
 			return err
 		})
-		space.Apply(fmt.Sprintf(installation, "shop", "{name: server}", "default/password: own", 2, withoutSecret))
+		space.Apply(fmt.Sprintf(installation, "shop", "{name: server}", "default/password: own", 2, byNames))
 		space.Await("chi/shop")
 		reads.Await(5)
 		_, failures := reads.Stop()

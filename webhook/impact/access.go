@@ -39,14 +39,11 @@ func closedDoors(change comparison, findings *finding.List) {
 		closes("gives default a generated password, since others share the pods' loopback",
 			"clickhouse-client in the pod has it; others find it in the Secret "+wanted.CredentialsSecret())
 	}
-	if slices.ContainsFunc(wanted.Hosts(), func(place normalized.Place) bool {
-		before := change.before[place.Host.StatefulSet].Host
-		return before != nil && !before.NoPlainProtocols && place.Host.NoPlainProtocols
-	}) {
+	if change.closesPlainProtocols() {
 		closes("closes the ports for MySQL's and PostgreSQL's clients, as insecure is off",
 			"to keep one, set mysql_port or postgresql_port")
 	}
-	if old.TLS != nil && !old.TLS.VerifyNames && wanted.TLS != nil && wanted.TLS.VerifyNames {
+	if old.TLS != nil && !verifiesNames(old) && verifiesNames(wanted) {
 		closes("has the servers check the name in each certificate, from their next start",
 			"reach other servers by a name that their certificate has")
 	}
@@ -60,5 +57,16 @@ func closedDoors(change comparison, findings *finding.List) {
 func hasLocalDetour(form *normalized.Form) bool {
 	return slices.ContainsFunc(form.Access.Files, func(file normalized.File) bool {
 		return file.Stock && strings.Contains(file.Text, "<prefer_localhost_replica>0<")
+	})
+}
+
+func verifiesNames(form *normalized.Form) bool {
+	return form.TLS != nil && form.TLS.VerifyNames
+}
+
+func (c comparison) closesPlainProtocols() bool {
+	return slices.ContainsFunc(c.New.Hosts(), func(place normalized.Place) bool {
+		before := c.before[place.Host.StatefulSet].Host
+		return before != nil && !before.NoPlainProtocols && place.Host.NoPlainProtocols
 	})
 }

@@ -187,6 +187,7 @@ func TestNobodySeesSecretsInDefinitionsIfSomeUsersRightsCannotBeKnown(t *testing
 		"container.volumeMounts=[{name: data, mountPath: /etc/clickhouse-server/users.xml}]":             false,
 	} {
 		files := render.All(fixture.New(engine.ClickHouse, edit).Form(), render.Facts{}).Common.Data
-		NewWithT(t).Expect(files[normalized.ShowSecretsFile] != "").To(Equal(shown), edit)
+		_, present := files[normalized.ShowSecretsFile]
+		NewWithT(t).Expect(present).To(Equal(shown), edit)
 	}
 }

@@ -5,10 +5,10 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/gatehouse-operator/gatehouse/api/configfile"
 	"github.com/gatehouse-operator/gatehouse/api/engine"
 	"github.com/gatehouse-operator/gatehouse/reconciler/render"
 	"github.com/gatehouse-operator/gatehouse/test/fixture"
-	"github.com/gatehouse-operator/gatehouse/api/configfile"
 	"github.com/gatehouse-operator/gatehouse/webhook/review"
 )
 

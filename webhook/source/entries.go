@@ -88,25 +88,12 @@ func (r *reader) flatten(into Entries, names []string, value any, path finding.P
 	entry := Entry{Key: strings.Join(names, "/"), Path: path, Nested: nested}
 	switch value := value.(type) {
 	case map[string]any:
-		if value["valueFrom"] == nil && r.isUserPassword(names, path) && len(value) > 0 && !refersToSecret(value) {
-			// Its keys may be the password, so no path goes below it.
-			r.findings.Add(finding.BadPassword, path, "must be a string or have valueFrom, but is a map").
-				Fix("put a password that has { or : in quotes")
-			return
-		}
 		if value["valueFrom"] == nil {
-			for _, key := range slices.Sorted(maps.Keys(value)) {
-				r.flatten(into, slices.Concat(names, segments(key)), value[key], path.Child(key), true)
-			}
+			r.flattenMap(into, names, value, path)
 			return
 		}
 		entry.From = r.secretRef(value, path)
-		if len(names) == 2 && passwordKey.MatchString(names[1]) {
-			break // The reconciler reads a user's password, so it adds nothing to the pod.
-		}
-		if r.secrets++; r.secrets == MaxSecrets+1 {
-			r.findings.Add(finding.OverLimit, path, "takes the settings and files from Secrets past %d", MaxSecrets)
-		}
+		r.countSecret(names, path)
 	case []any:
 		for i, item := range value {
 			entry.Values = append(entry.Values, r.scalar(item, path.Index(i))...)
@@ -125,6 +112,28 @@ func (r *reader) flatten(into Entries, names []string, value any, path finding.P
 	}
 	if len(entry.Values) > 0 || entry.From != nil || entry.Remove {
 		r.keep(into, entry)
+	}
+}
+
+func (r *reader) flattenMap(into Entries, names []string, value map[string]any, path finding.Path) {
+	if r.isUserPassword(names, path) && len(value) > 0 && !refersToSecret(value) {
+		// Its keys may be the password, so no path goes below it.
+		r.findings.Add(finding.BadPassword, path, "must be a string or have valueFrom, but is a map").
+			Fix("put a password that has { or : in quotes")
+		return
+	}
+	for _, key := range slices.Sorted(maps.Keys(value)) {
+		r.flatten(into, slices.Concat(names, segments(key)), value[key], path.Child(key), true)
+	}
+}
+
+func (r *reader) countSecret(names []string, path finding.Path) {
+	if len(names) == 2 && passwordKey.MatchString(names[1]) {
+		return // The reconciler reads a user's password, so it adds nothing to the pod.
+	}
+	r.secrets++
+	if r.secrets == MaxSecrets+1 {
+		r.findings.Add(finding.OverLimit, path, "takes the settings and files from Secrets past %d", MaxSecrets)
 	}
 }
 
