@@ -22,22 +22,22 @@ func resourceCache(policy tenancy.Policy) cache.Options {
 		DefaultNamespaces: namespaces(policy.Watched),
 		DefaultTransform:  cache.TransformStripManagedFields(),
 		ByObject: map[client.Object]cache.ByObject{
-			secretMetadata():   {Namespaces: namespaces(policy.Watched, policy.Secrets...), Transform: keepOnlyVersion},
-			&stored.Template{}: {Namespaces: namespaces(policy.Watched, append([]string{policy.Operator}, policy.Templates...)...)},
+			plan.SecretMetadata(): {Namespaces: namespaces(policy.Watched, policy.Secrets...), Transform: keepOnlyVersion},
+			&stored.Template{}:    {Namespaces: namespaces(policy.Watched, append([]string{policy.Operator}, policy.Templates...)...)},
 		},
 	}
 }
 
 // newChildCache holds only what has the engine's label, in the namespaces of the reconciler's share.
-func (r *reconciler) newChildCache(mgr manager.Manager) (cache.Cache, error) {
-	watched, selector, err := r.Share.Namespaces(r.Tenancy.Watched)
+func newChildCache(mgr manager.Manager, e engine.Engine, options Options) (cache.Cache, error) {
+	watched, selector, err := options.Share.Namespaces(options.Tenancy.Watched)
 	if err != nil {
 		return nil, err
 	}
 	return cache.New(mgr.GetConfig(), cache.Options{
 		Scheme: mgr.GetScheme(), Mapper: mgr.GetRESTMapper(), HTTPClient: mgr.GetHTTPClient(),
 		DefaultNamespaces: namespaces(watched), DefaultFieldSelector: selector,
-		DefaultLabelSelector: labels.SelectorFromSet(labels.Set{r.engine.Label(engine.LabelApp): engine.App}),
+		DefaultLabelSelector: labels.SelectorFromSet(labels.Set{e.Label(engine.LabelApp): engine.App}),
 		DefaultTransform:     trimChild, DefaultUnsafeDisableDeepCopy: new(true),
 	})
 }

@@ -1,31 +1,25 @@
+// Package reconciler makes the cluster match each resource's spec.normalized. It holds the manager,
+// the caches and the watches; package installation has the reconcile itself.
 package reconciler
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net"
-	"strings"
-	"time"
 
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	clientscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/util/workqueue"
-	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
-	"sigs.k8s.io/controller-runtime/pkg/predicate"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
-	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/gatehouse-operator/gatehouse/api/engine"
 	"github.com/gatehouse-operator/gatehouse/api/stored"
 	"github.com/gatehouse-operator/gatehouse/api/tenancy"
 	"github.com/gatehouse-operator/gatehouse/reconciler/division"
+	"github.com/gatehouse-operator/gatehouse/reconciler/installation"
 	"github.com/gatehouse-operator/gatehouse/reconciler/metrics"
 )
 
@@ -82,10 +76,9 @@ func NewManager(ctx context.Context, config *rest.Config, managed manager.Option
 	if err != nil {
 		return nil, err
 	}
-	rivals := &rivalWatch{}
+	detector := &installation.AltinityDetector{}
 	for _, e := range engine.All() {
-		r := &reconciler{Options: options, engine: e, rivals: rivals, api: api, resources: mgr.GetCache(), events: mgr.GetEventRecorder("gatehouse")}
-		if err := r.register(ctx, mgr); err != nil {
+		if err := addController(ctx, mgr, api, e, options, detector); err != nil {
 			return nil, fmt.Errorf("setting up the loop for %s: %w", e, err)
 		}
 	}
@@ -106,42 +99,4 @@ func checkDefinition(ctx context.Context, api client.Reader, e engine.Engine) er
 		}
 	}
 	return fmt.Errorf("the CRD %s has no spec.normalized, so it is not Gatehouse's: apply config/crd", definition.Name)
-}
-
-func (r *reconciler) register(ctx context.Context, mgr manager.Manager) error {
-	children, err := r.newChildCache(mgr)
-	if err != nil {
-		return err
-	}
-	r.children = children
-	loop := builder.ControllerManagedBy(mgr).Named(strings.ToLower(string(r.engine))).For(stored.New(r.engine)).WithOptions(controller.Options{
-		MaxConcurrentReconciles: r.Workers,
-		RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](100*time.Millisecond, poll),
-	})
-	loop = loop.WatchesMetadata(secretMetadata(), r.whoNeeds(secretNeed))
-	if r.engine == engine.ClickHouse {
-		loop = loop.Watches(&stored.Keeper{}, r.whoNeeds(keeperNeed)).Watches(&stored.Template{}, r.whoNeeds(templateNeed))
-	} else {
-		loop = loop.Watches(&stored.Installation{}, r.wakeKeepers(), builder.WithPredicates(predicate.GenerationChangedPredicate{}))
-	}
-	built, err := loop.Build(r)
-	if err != nil {
-		return err
-	}
-	watch := func(ctx context.Context, kind childKind) error {
-		if err := children.IndexField(ctx, kind.object, ownerIndex, r.ownerName); err != nil {
-			return err
-		}
-		return built.Watch(source.Kind(children, kind.object, r.wakeOwner()))
-	}
-	r.certificates = &optionalKind{kind: certificateKind(), api: r.api, watch: watch}
-	errs := []error{mgr.Add(children), mgr.GetCache().IndexField(ctx, stored.New(r.engine), needsIndex, needs)}
-	for _, kind := range childKinds(r.engine) {
-		errs = append(errs, watch(ctx, kind))
-	}
-	// The Certificates of a resource that no longer wants them must be seen too.
-	if err := r.certificates.require(ctx, r.Tenancy.Watched); err != nil {
-		mgr.GetLogger().V(1).Info("Certificates are not watched yet", "because", err)
-	}
-	return errors.Join(errs...)
 }

@@ -36,6 +36,11 @@ func (o Outcome) Done() bool {
 	return o.Err == nil && !o.Superseded
 }
 
+// FoundObject reports whether a creation met an object that was not known.
+func (o Outcome) FoundObject() bool {
+	return o.Superseded && o.Seen != nil
+}
+
 // All runs steps side by side. The client must have no cache.
 func All(ctx context.Context, api client.Client, steps []plan.Step) []Outcome {
 	outcomes := make([]Outcome, len(steps))

@@ -109,3 +109,8 @@ func hasLabels(object client.Object, wanted map[string]string) bool {
 func isTerminating(object client.Object) bool {
 	return object.GetDeletionTimestamp() != nil
 }
+
+// SecretMetadata returns what stands for a Secret in the cache that holds no values.
+func SecretMetadata() *metav1.PartialObjectMetadata {
+	return &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Secret"}}
+}

@@ -1,4 +1,4 @@
-package reconciler
+package installation
 
 import (
 	"context"
@@ -13,7 +13,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/gatehouse-operator/gatehouse/api/stored"
-	"github.com/gatehouse-operator/gatehouse/reconciler/apply"
 	"github.com/gatehouse-operator/gatehouse/reconciler/plan"
 	"github.com/gatehouse-operator/gatehouse/reconciler/report"
 )
@@ -23,67 +22,67 @@ const leaveTakes = 30 * time.Second
 
 // finalize deletes the claims that go with a resource, and waits for nothing. The garbage
 // collector sees to the other children. It reads past every cache, since it cannot be undone.
-func (p *pass) finalize(ctx context.Context) error {
-	finalizer := p.engine.Traits().Finalizer
-	if !slices.Contains(p.resource.Finalizers, finalizer) {
+func (r *run) finalize(ctx context.Context) error {
+	finalizer := r.Engine.Traits().Finalizer
+	if !slices.Contains(r.resource.Finalizers, finalizer) {
 		return nil
 	}
-	latest := stored.New(p.engine)
-	if err := p.api.Get(ctx, client.ObjectKeyFromObject(p.object), latest); err != nil || latest.GetUID() != p.resource.UID {
+	latest := stored.New(r.Engine)
+	if err := r.Uncached.Get(ctx, r.key(), latest); err != nil || latest.GetUID() != r.resource.UID {
 		return client.IgnoreNotFound(err)
 	}
-	p.object, p.resource = latest, latest.Stored()
+	r.object, r.resource = latest, latest.Stored()
 
-	done, err := p.dispose(ctx)
+	done, err := r.dispose(ctx)
 	if !done {
-		p.retryIn(soon)
-		p.report.Terminating(err)
-		return errors.Join(err, p.writeStatus(ctx))
+		r.requeueIn(soon)
+		r.report.Terminating(err)
+		return errors.Join(err, r.writeStatus(ctx))
 	}
-	_, err = p.setFinalizers(ctx, slices.DeleteFunc(slices.Clone(p.resource.Finalizers), func(name string) bool { return name == finalizer }))
+	_, err = r.setFinalizers(ctx, slices.DeleteFunc(slices.Clone(r.resource.Finalizers), func(name string) bool { return name == finalizer }))
 	return err
 }
 
-func (p *pass) dispose(ctx context.Context) (done bool, err error) {
+func (r *run) dispose(ctx context.Context) (done bool, err error) {
 	var definition apiextensionsv1.CustomResourceDefinition
-	err = p.api.Get(ctx, client.ObjectKey{Name: p.engine.Traits().CRD}, &definition)
+	err = r.Uncached.Get(ctx, client.ObjectKey{Name: r.Engine.Traits().CRD}, &definition)
 	if client.IgnoreNotFound(err) != nil {
 		return false, fmt.Errorf("reading the CRD: %w", err)
 	}
 	deletion := plan.Deletion{
-		Owner:     p.owner(),
-		Orphan:    slices.Contains(p.resource.Finalizers, metav1.FinalizerOrphanDependents),
+		Owner:     r.owner(),
+		Orphan:    slices.Contains(r.resource.Finalizers, metav1.FinalizerOrphanDependents),
 		Uninstall: apierrors.IsNotFound(err) || definition.DeletionTimestamp != nil,
 	}
-	deletion.Form, _ = p.resource.Form() // Without one, every claim is kept.
-	if deletion.Live, err = p.observeUncached(ctx); err != nil {
+	deletion.Form, _ = r.resource.Form() // Without one, every claim is kept.
+	if deletion.Live, err = r.Uncached.Children(ctx, r.key()); err != nil {
 		return false, err
 	}
-	p.takeLeave(ctx, deletion)
+	r.takeLeave(ctx, deletion)
 	for _, phase := range deletion.Steps() {
-		for _, outcome := range apply.All(ctx, p.api, phase) {
+		for _, outcome := range r.Writer.Apply(ctx, phase) {
 			if !outcome.Done() && !outcome.Optional {
 				return false, outcome.Err
 			}
-			p.announce(ctx, outcome.Step)
+			r.recordStep(ctx, outcome.Step)
 		}
 	}
 	return true, nil
 }
 
 // takeLeave has the servers run their hooks and leave Keeper. A failure is reported, and holds nothing up.
-func (p *pass) takeLeave(ctx context.Context, deletion plan.Deletion) {
+func (r *run) takeLeave(ctx context.Context, deletion plan.Deletion) {
 	phases := deletion.Tasks()
 	if len(slices.Concat(phases...)) == 0 {
 		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, leaveTakes)
 	defer cancel()
-	access, err := p.access(ctx, deletion.Form, deletion.Live)
+	access, err := r.access(ctx, deletion.Form, deletion.Live)
 	known := plan.NewKnowledge()
 	for _, tasks := range phases {
 		if err == nil {
-			access.Perform(ctx, tasks, known)
+			r.Perform(ctx, access, tasks, known)
 		}
 	}
 	for _, task := range slices.Concat(phases...) {
@@ -92,6 +91,6 @@ func (p *pass) takeLeave(ctx context.Context, deletion plan.Deletion) {
 		}
 	}
 	if err != nil {
-		p.emit(ctx, nil, report.Event{Warning: true, Reason: "CleanupFailed", Message: "Going on with the deletion after a failure: " + err.Error()})
+		r.emit(ctx, nil, report.Event{Warning: true, Reason: "CleanupFailed", Message: "Going on with the deletion after a failure: " + err.Error()})
 	}
 }

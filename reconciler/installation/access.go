@@ -1,4 +1,4 @@
-package reconciler
+package installation
 
 import (
 	"context"
@@ -51,9 +51,9 @@ func trustSecrets(form *normalized.Form) []string {
 }
 
 // access gathers what it takes to reach a resource's servers.
-func (p *pass) access(ctx context.Context, form *normalized.Form, live plan.Live) (access *servers.Access, err error) {
+func (r *run) access(ctx context.Context, form *normalized.Form, live plan.Live) (access *servers.Access, err error) {
 	access = &servers.Access{
-		Form: form, Resolver: p.Resolver, Password: render.KeptCredentials(plan.Get[*corev1.Secret](live, form.Access.Secret)).Reconciler,
+		Form: form, Resolver: r.Resolver, Password: render.KeptCredentials(plan.Get[*corev1.Secret](live, form.Access.Secret)).Reconciler,
 		Certificates: map[string]plan.Certificate{}, Authorities: map[normalized.SecretKey][]byte{},
 	}
 	names, refs, read := trustSecrets(form), authorityRefs(form), map[string]trustSecret{}
@@ -65,7 +65,7 @@ func (p *pass) access(ctx context.Context, form *normalized.Form, live plan.Live
 	}
 	for _, name := range names {
 		if _, done := read[name]; !done {
-			if read[name], err = p.readTrustSecret(ctx, name, refs, live); err != nil {
+			if read[name], err = r.readTrustSecret(ctx, name, refs, live); err != nil {
 				return nil, err
 			}
 			access.Certificates[name] = read[name].certificate
@@ -74,23 +74,22 @@ func (p *pass) access(ctx context.Context, form *normalized.Form, live plan.Live
 	for _, ref := range refs {
 		access.Authorities[ref] = read[ref.Name].authorities[ref.Key]
 	}
-	p.memory.secrets = read
-	access.Ensembles, p.unresolved, err = p.ensembles(ctx, form, live)
-	return access, err
+	r.cache.secrets = read
+	return access, nil
 }
 
-func (p *pass) readTrustSecret(ctx context.Context, name string, refs []normalized.SecretKey, live plan.Live) (trustSecret, error) {
-	key, last, secret := client.ObjectKey{Namespace: p.resource.Namespace, Name: name}, p.memory.secrets[name], plan.Get[*corev1.Secret](live, name)
+func (r *run) readTrustSecret(ctx context.Context, name string, refs []normalized.SecretKey, live plan.Live) (trustSecret, error) {
+	key, last, secret := client.ObjectKey{Namespace: r.resource.Namespace, Name: name}, r.cache.secrets[name], plan.Get[*corev1.Secret](live, name)
 	refs = slices.DeleteFunc(slices.Clone(refs), func(ref normalized.SecretKey) bool { return ref.Name != name })
 	complete := !slices.ContainsFunc(refs, func(ref normalized.SecretKey) bool { return last.authorities[ref.Key] == nil })
-	if complete && (secret != nil && secret.ResourceVersion == last.version || secret == nil && p.hasVersion(ctx, key, last.version)) {
+	if complete && (secret != nil && secret.ResourceVersion == last.version || secret == nil && r.hasVersion(ctx, key, last.version)) {
 		return last, nil
 	}
 	if secret == nil {
 		secret = &corev1.Secret{}
-		err := p.resources.Get(ctx, key, secretMetadata())
+		err := r.Cached.Get(ctx, key, plan.SecretMetadata())
 		if err == nil {
-			err = p.api.Get(ctx, key, secret)
+			err = r.Uncached.Get(ctx, key, secret)
 		}
 		if apierrors.IsNotFound(err) {
 			return trustSecret{certificate: plan.Certificate{Missing: true}}, nil

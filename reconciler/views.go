@@ -37,14 +37,25 @@ func childKinds(e engine.Engine) []childKind {
 	return kinds
 }
 
-func (p *pass) observe(ctx context.Context, reader client.Reader, ours client.ListOption) (plan.Live, error) {
+// view implements installation.View.
+type view struct {
+	client.Reader
+
+	engine       engine.Engine
+	certificates *optionalKind
+	children     client.Reader
+	// ownedBy selects the children of a resource, in the way that is cheapest for that reader.
+	ownedBy func(name string) client.ListOption
+}
+
+func (v view) Children(ctx context.Context, resource client.ObjectKey) (plan.Live, error) {
 	live := plan.Live{}
-	kinds := childKinds(p.engine)
-	if p.certificates.isWatched() {
+	kinds := childKinds(v.engine)
+	if v.certificates.isWatched() {
 		kinds = append(kinds, certificateKind())
 	}
 	for _, kind := range kinds {
-		err := reader.List(ctx, kind.list, client.InNamespace(p.resource.Namespace), ours)
+		err := v.children.List(ctx, kind.list, client.InNamespace(resource.Namespace), v.ownedBy(resource.Name))
 		if err == nil {
 			err = meta.EachListItem(kind.list, func(item runtime.Object) error {
 				live.Add(item.(client.Object))
@@ -57,8 +68,4 @@ func (p *pass) observe(ctx context.Context, reader client.Reader, ours client.Li
 		}
 	}
 	return live, nil
-}
-
-func (p *pass) observeUncached(ctx context.Context) (plan.Live, error) {
-	return p.observe(ctx, p.api, client.MatchingLabels(p.engine.ChildLabels(p.resource.Name)))
 }

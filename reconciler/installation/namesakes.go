@@ -1,4 +1,4 @@
-package reconciler
+package installation
 
 import (
 	"cmp"
@@ -15,24 +15,24 @@ import (
 
 // yieldsToNamesake holds an installation that has yet to start while one of its name, in another
 // namespace, has its ensemble and root. Admission misses two that are created at once.
-func (p *pass) yieldsToNamesake(ctx context.Context, form *normalized.Form, live plan.Live) (bool, error) {
+func (r *run) yieldsToNamesake(ctx context.Context, form *normalized.Form, live plan.Live) (bool, error) {
 	if form.Engine != engine.ClickHouse || len(plan.All[*appsv1.StatefulSet](live)) > 0 {
 		return false, nil
 	}
-	namesakes, err := p.installationsWith(ctx, nameNeed(form.Name))
+	namesakes, err := r.installationsWith(ctx, nameNeed(form.Name))
 	if err != nil {
 		return true, err
 	}
 	for _, other := range namesakes {
 		theirs, _ := other.LastForm() // It is in the index because it has one.
 		earlier := cmp.Or(
-			other.CreationTimestamp.Compare(p.resource.CreationTimestamp.Time), cmp.Compare(other.Namespace, form.Namespace),
+			other.CreationTimestamp.Compare(r.resource.CreationTimestamp.Time), cmp.Compare(other.Namespace, form.Namespace),
 		) < 0
 		if form.SharesQueueWith(theirs) && (earlier || other.Status.Hosts > 0) {
-			p.report.Refused(form, plan.Problem{Reason: status.SharedEnsemble, Message: fmt.Sprintf(
+			r.report.Refused(form, plan.Problem{Reason: status.SharedEnsemble, Message: fmt.Sprintf(
 				"the installation %s in the namespace %s has the same ensemble and root, so the two would share "+
 					"a DDL queue and replica names; give this one a zookeeper.root of its own", other.Name, other.Namespace)})
-			p.retryIn(poll)
+			r.requeueIn(PollEvery)
 			return true, nil
 		}
 	}

@@ -1,4 +1,4 @@
-package reconciler
+package installation
 
 import (
 	"context"
@@ -12,29 +12,29 @@ import (
 	"github.com/gatehouse-operator/gatehouse/reconciler/servers"
 )
 
-func (r *reconciler) metricsKey(name client.ObjectKey) metrics.Key {
-	return metrics.Key{Engine: r.engine, Namespace: name.Namespace, Name: name.Name}
+func (r *Reconciler) metricsKey(name client.ObjectKey) metrics.Key {
+	return metrics.Key{Engine: r.Engine, Namespace: name.Namespace, Name: name.Name}
 }
 
 // noteServers lets the servers be scraped.
-func (p *pass) noteServers(access *servers.Access, live plan.Live) {
-	p.seen.Access, p.seen.Pods = access, map[string]*corev1.Pod{}
+func (r *run) noteServers(access *servers.Access, live plan.Live) {
+	r.seen.Access, r.seen.Pods = access, map[string]*corev1.Pod{}
 	for key, object := range live {
 		if pod, isPod := object.(*corev1.Pod); isPod {
-			p.seen.Pods[key.Name] = pod
+			r.seen.Pods[key.Name] = pod
 		}
 	}
 }
 
 // watchOnly keeps the metrics of a resource coming although nothing of it may be changed.
-func (p *pass) watchOnly(ctx context.Context, form *normalized.Form) error {
-	live, err := p.observe(ctx, p.children, client.MatchingFields{ownerIndex: form.Name})
+func (r *run) watchOnly(ctx context.Context, form *normalized.Form) error {
+	live, err := r.Cached.Children(ctx, r.key())
 	if err != nil {
 		return err
 	}
-	access, err := p.access(ctx, form, live)
+	access, err := r.access(ctx, form, live)
 	if err == nil {
-		p.noteServers(access, live)
+		r.noteServers(access, live)
 	}
 	return err
 }

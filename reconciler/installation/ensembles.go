@@ -1,4 +1,4 @@
-package reconciler
+package installation
 
 import (
 	"context"
@@ -17,12 +17,12 @@ import (
 )
 
 // keeper returns an empty resource for one that does not exist, or is out of sight.
-func (p *pass) keeper(ctx context.Context, ref normalized.KeeperRef) (*stored.Keeper, error) {
+func (r *run) keeper(ctx context.Context, ref normalized.KeeperRef) (*stored.Keeper, error) {
 	var resource stored.Keeper
-	if !p.Tenancy.Watches(ref.Namespace) {
+	if !r.Tenancy.Watches(ref.Namespace) {
 		return &resource, nil
 	}
-	err := p.resources.Get(ctx, client.ObjectKey{Namespace: ref.Namespace, Name: ref.Name}, &resource)
+	err := r.Cached.Get(ctx, client.ObjectKey{Namespace: ref.Namespace, Name: ref.Name}, &resource)
 	if client.IgnoreNotFound(err) != nil {
 		return nil, fmt.Errorf("reading the Keeper %s: %w", ref.Name, err)
 	}
@@ -31,7 +31,7 @@ func (p *pass) keeper(ctx context.Context, ref normalized.KeeperRef) (*stored.Ke
 
 // ensembles resolves the references to Keepers. Where one leads nowhere, the servers keep the
 // nodes that they have: any others would make their replicated tables read-only.
-func (p *pass) ensembles(
+func (r *run) ensembles(
 	ctx context.Context, form *normalized.Form, live plan.Live,
 ) (render.Ensembles, []plan.Problem, error) {
 	ensembles := render.Ensembles{}
@@ -42,14 +42,14 @@ func (p *pass) ensembles(
 			continue
 		}
 		ref := *cluster.ZooKeeper.Keeper
-		resource, err := p.keeper(ctx, ref)
+		resource, err := r.keeper(ctx, ref)
 		if err != nil {
 			return nil, nil, err
 		}
 		keeper, _ := resource.LastForm() // Without one, the reference does not resolve.
 		resolved := render.KeeperNodes(form, ref, keeper, resource.Status.Members)
 		ensembles[cluster.Name] = slices.Concat(cluster.ZooKeeper.Nodes, resolved)
-		if keeper != nil && len(keeper.Clusters) > 0 || !p.Tenancy.Watches(ref.Namespace) {
+		if keeper != nil && len(keeper.Clusters) > 0 || !r.Tenancy.Watches(ref.Namespace) {
 			continue
 		}
 		if had := liveNodes(form, cluster, live); len(had) > 0 {

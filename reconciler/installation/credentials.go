@@ -1,4 +1,4 @@
-package reconciler
+package installation
 
 import (
 	"cmp"
@@ -9,7 +9,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/gatehouse-operator/gatehouse/api/engine"
@@ -24,7 +23,7 @@ var errUnusable = errors.New("cannot be used")
 
 // credentials reads passwords and keeps generated secrets. A Secret that cannot be used leaves
 // its user with the password last read from it, or locked, and holds up nothing else.
-func (p *pass) credentials(ctx context.Context, form *normalized.Form, live plan.Live) (render.Credentials, []plan.Problem, error) {
+func (r *run) credentials(ctx context.Context, form *normalized.Form, live plan.Live) (render.Credentials, []plan.Problem, error) {
 	kept := render.KeptCredentials(plan.Get[*corev1.Secret](live, form.Access.Secret))
 	credentials := render.Credentials{Passwords: map[string]render.ReadPassword{}, ClusterSecrets: map[string]string{}}
 	if form.Engine == engine.ClickHouse {
@@ -38,7 +37,7 @@ func (p *pass) credentials(ctx context.Context, form *normalized.Form, live plan
 		}
 		key := render.PasswordKey(user.Password)
 		last, known := kept.Passwords[key]
-		password, err := p.readPassword(ctx, user.Password, last)
+		password, err := r.readPassword(ctx, user.Password, last)
 		switch {
 		case err == nil:
 			credentials.Passwords[key] = password
@@ -79,29 +78,25 @@ func unreadable(user, consequence string, err error) plan.Problem {
 	return plan.Problem{Reason: status.SecretUnreadable, Message: fmt.Sprintf("the user %s %s: %s", user, consequence, err)}
 }
 
-func secretMetadata() *metav1.PartialObjectMetadata {
-	return &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Secret"}}
-}
-
 // hasVersion spares fetching a Secret that has not changed. The cache holds no values.
-func (p *pass) hasVersion(ctx context.Context, secret client.ObjectKey, version string) bool {
-	cached := secretMetadata()
-	return p.resources.Get(ctx, secret, cached) == nil && cached.ResourceVersion == version
+func (r *run) hasVersion(ctx context.Context, secret client.ObjectKey, version string) bool {
+	cached := plan.SecretMetadata()
+	return r.Cached.Get(ctx, secret, cached) == nil && cached.ResourceVersion == version
 }
 
-func (p *pass) readPassword(ctx context.Context, wanted *normalized.Password, last render.ReadPassword) (render.ReadPassword, error) {
-	key := wanted.From.In(p.resource.Namespace)
+func (r *run) readPassword(ctx context.Context, wanted *normalized.Password, last render.ReadPassword) (render.ReadPassword, error) {
+	key := wanted.From.In(r.resource.Namespace)
 	unusable := func(why string) (render.ReadPassword, error) {
 		return last, fmt.Errorf("the Secret %s %w: %s", key, errUnusable, why)
 	}
-	if !p.Tenancy.MayReadSecret(p.resource.Namespace, key.Namespace) {
+	if !r.Tenancy.MayReadSecret(r.resource.Namespace, key.Namespace) {
 		return unusable("its namespace is not in --secret-namespaces")
 	}
-	if p.hasVersion(ctx, key, last.Version) {
+	if r.hasVersion(ctx, key, last.Version) {
 		return last, nil
 	}
 	var secret corev1.Secret
-	switch err := p.api.Get(ctx, key, &secret); {
+	switch err := r.Uncached.Get(ctx, key, &secret); {
 	case apierrors.IsNotFound(err):
 		return unusable("it does not exist")
 	case apierrors.IsForbidden(err):

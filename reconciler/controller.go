@@ -1,0 +1,107 @@
+package reconciler
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"time"
+
+	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/controller-runtime/pkg/source"
+
+	"github.com/gatehouse-operator/gatehouse/api/engine"
+	"github.com/gatehouse-operator/gatehouse/api/stored"
+	"github.com/gatehouse-operator/gatehouse/reconciler/installation"
+	"github.com/gatehouse-operator/gatehouse/reconciler/plan"
+	"github.com/gatehouse-operator/gatehouse/reconciler/servers"
+)
+
+// rerenderUpTo hosts are rendered again for less than it costs to keep their objects.
+const rerenderUpTo = 4
+
+// addController sets up the loop for one kind.
+func addController(
+	ctx context.Context, mgr manager.Manager, api client.Client,
+	e engine.Engine, options Options, detector *installation.AltinityDetector,
+) error {
+	children, err := newChildCache(mgr, e, options)
+	if err != nil {
+		return err
+	}
+	certificates := &optionalKind{kind: certificateKind(), api: api}
+	byIndex := func(name string) client.ListOption { return client.MatchingFields{ownerIndex: name} }
+	byLabels := func(name string) client.ListOption { return client.MatchingLabels(e.ChildLabels(name)) }
+	events := triggers{&installation.Reconciler{
+		Engine:  e,
+		Tenancy: options.Tenancy,
+		Share:   options.Share,
+		Version: options.Version,
+		Commit:  options.Commit,
+
+		Cached:   view{Reader: mgr.GetCache(), engine: e, certificates: certificates, children: children, ownedBy: byIndex},
+		Uncached: view{Reader: api, engine: e, certificates: certificates, children: api, ownedBy: byLabels},
+		Writer:   writer{api},
+		Events:   mgr.GetEventRecorder("gatehouse"),
+		WatchCertificates: func(ctx context.Context, namespace string) error {
+			return certificates.require(ctx, []string{namespace})
+		},
+		Altinity: detector,
+
+		Perform: func(ctx context.Context, access *servers.Access, tasks []plan.Task, known plan.Knowledge) {
+			access.Perform(ctx, tasks, known)
+		},
+		Resolver:     options.Resolver,
+		Now:          time.Now,
+		Metrics:      options.Board,
+		RerenderUpTo: rerenderUpTo,
+	}}
+	loop, err := newLoop(mgr, events, options.Workers)
+	if err != nil {
+		return err
+	}
+
+	watch := func(ctx context.Context, kind childKind) error {
+		if err := children.IndexField(ctx, kind.object, ownerIndex, events.ownerName); err != nil {
+			return err
+		}
+		return loop.Watch(source.Kind(children, kind.object, events.wakeOwner()))
+	}
+	certificates.watch = watch
+	errs := []error{
+		mgr.Add(children), mgr.GetCache().IndexField(ctx, stored.New(e), installation.NeedsIndex, installation.Needs),
+	}
+	for _, kind := range childKinds(e) {
+		errs = append(errs, watch(ctx, kind))
+	}
+	// The Certificates of a resource that no longer wants them must be seen too.
+	if err := certificates.require(ctx, options.Tenancy.Watched); err != nil {
+		mgr.GetLogger().V(1).Info("Certificates are not watched yet", "because", err)
+	}
+	return errors.Join(errs...)
+}
+
+// newLoop returns a controller that watches the resources, and what they need besides their children.
+func newLoop(mgr manager.Manager, events triggers, workers int) (controller.Controller, error) {
+	const firstRetry = 100 * time.Millisecond
+	backoff := workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](firstRetry, installation.PollEvery)
+	loop := builder.ControllerManagedBy(mgr).
+		Named(strings.ToLower(string(events.Engine))).
+		For(stored.New(events.Engine)).
+		WithOptions(controller.Options{MaxConcurrentReconciles: workers, RateLimiter: backoff}).
+		WatchesMetadata(plan.SecretMetadata(), events.wakeDependents(installation.SecretNeed))
+	if events.Engine == engine.ClickHouse {
+		loop = loop.
+			Watches(&stored.Keeper{}, events.wakeDependents(installation.KeeperNeed)).
+			Watches(&stored.Template{}, events.wakeDependents(installation.TemplateNeed))
+	} else {
+		onEdits := builder.WithPredicates(predicate.GenerationChangedPredicate{})
+		loop = loop.Watches(&stored.Installation{}, events.wakeKeepers(), onEdits)
+	}
+	return loop.Build(events.Reconciler)
+}

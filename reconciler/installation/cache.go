@@ -1,0 +1,112 @@
+package installation
+
+import (
+	"maps"
+	"sync/atomic"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/resourceversion"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/gatehouse-operator/gatehouse/api/normalized"
+	"github.com/gatehouse-operator/gatehouse/api/stored"
+	"github.com/gatehouse-operator/gatehouse/reconciler/apply"
+	"github.com/gatehouse-operator/gatehouse/reconciler/plan"
+	"github.com/gatehouse-operator/gatehouse/reconciler/render"
+)
+
+// cacheCatchesUp is for how long a write of ours counts for more than the informers.
+const cacheCatchesUp = 2 * time.Second
+
+// resourceCache spares a resource's next reconcile from working out or asking the same again. Losing it
+// costs only time. One reconcile has it at a time.
+type resourceCache struct {
+	uid types.UID
+	// resourceVersion is that of our last write to the resource.
+	resourceVersion string
+	reportedAt      time.Time
+	written         map[plan.Key]write
+	known           plan.Knowledge
+	secrets         map[string]trustSecret
+
+	// hosts is the one field that others may read meanwhile.
+	hosts atomic.Int32
+
+	// The rest goes with the form, which depends on these three.
+	generation          int64
+	labels, annotations map[string]string
+	form                *normalized.Form
+	renderer            *render.Renderer
+	memo                *plan.Memo
+}
+
+type write struct {
+	object client.Object
+	at     time.Time
+}
+
+func (r *Reconciler) cacheOf(object client.Object) *resourceCache {
+	key := client.ObjectKeyFromObject(object)
+	if kept, found := r.caches.Load(key); found && kept.(*resourceCache).uid == object.GetUID() {
+		return kept.(*resourceCache)
+	}
+	fresh := &resourceCache{uid: object.GetUID(), written: map[plan.Key]write{}, known: plan.NewKnowledge()}
+	r.caches.Store(key, fresh)
+	return fresh
+}
+
+// Hosts returns how many hosts a resource had at its last reconcile.
+func (r *Reconciler) Hosts(resource client.ObjectKey) int {
+	if kept, found := r.caches.Load(resource); found {
+		return int(kept.(*resourceCache).hosts.Load())
+	}
+	return 0
+}
+
+func (c *resourceCache) formOf(resource *stored.Resource) (_ *normalized.Form, err error) {
+	if c.form != nil && c.generation == resource.Generation && maps.Equal(c.labels, resource.Labels) && maps.Equal(c.annotations, resource.Annotations) {
+		return c.form, nil
+	}
+	if c.form, err = resource.Form(); err != nil {
+		return nil, err
+	}
+	c.generation, c.labels, c.annotations = resource.Generation, maps.Clone(resource.Labels), maps.Clone(resource.Annotations)
+	c.renderer, c.memo = render.New(c.form), plan.NewMemo()
+	c.hosts.Store(int32(len(c.form.Hosts()))) //nolint:gosec // A form has at most a thousand.
+	return c.form, nil
+}
+
+// shrink ends a reconcile. A fleet of small resources would otherwise hold each object three times.
+func (c *resourceCache) shrink(upToHosts int32) {
+	if c.form != nil && c.hosts.Load() <= upToHosts {
+		c.renderer = render.New(c.form)
+		c.memo.ForgetObjects()
+	}
+}
+
+func (c *resourceCache) wrote(outcome apply.Outcome, now time.Time) {
+	if outcome.Done() {
+		c.written[plan.KeyOf(outcome.Seen)] = write{outcome.Seen, now}
+		c.memo.Applied(outcome.Step, outcome.Seen)
+	}
+}
+
+// overlay adds the writes that the cache has yet to show, which would otherwise be sent again.
+// It returns when to look again: an object that the cache lacks may have been deleted since.
+func (c *resourceCache) overlay(live plan.Live, now time.Time) (recheck time.Duration) {
+	for key, ours := range c.written {
+		cached := live[key]
+		if now.Sub(ours.at) > cacheCatchesUp || cached != nil && !isOlder(cached.GetResourceVersion(), ours.object.GetResourceVersion()) {
+			delete(c.written, key)
+			continue
+		}
+		live[key], recheck = ours.object, cacheCatchesUp
+	}
+	return recheck
+}
+
+func isOlder(version, than string) bool {
+	order, err := resourceversion.CompareResourceVersion(version, than)
+	return err == nil && order < 0
+}
