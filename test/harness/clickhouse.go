@@ -85,6 +85,12 @@ func (s server) ServeHTTP(reply http.ResponseWriter, request *http.Request) {
 		s.node.mutex.Lock()
 		defer s.node.mutex.Unlock()
 		s.node.hooks[s.pod.Namespace] = append(s.node.hooks[s.pod.Namespace], s.pod.Name+": "+string(sql))
+	case "reload", "listen", "addresses":
+		// These orders change nothing that the fake has.
+	case "macros", "replicas", "replicated-databases", "databases", "functions":
+		// It has no tables, databases or functions, and no other answer depends on its macros.
+	default:
+		http.Error(reply, "Code: 47. DB::Exception: the fake has no answer about "+purpose, http.StatusNotFound)
 	}
 }
 

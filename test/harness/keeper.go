@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"bytes"
 	"context"
 	"encoding/binary"
 	"fmt"
@@ -67,9 +68,9 @@ func (s server) role(yield bool) string {
 	return "zk_server_state\tfollower\n"
 }
 
-// session speaks enough of ZooKeeper's protocol to answer every read with the members.
+// session speaks enough of ZooKeeper's protocol to list the members, and hangs up on any other request.
 func (s server) session(connection net.Conn, length uint32) {
-	const getData, statBytes = 4, 68
+	const getData, ping, closeSession, statBytes = 4, 11, 0xFFFFFFF5, 68
 	var listing strings.Builder
 	for _, id := range values(s.files(), "id") {
 		fmt.Fprintf(&listing, "server.%s=member:9444;participant;1\n", id)
@@ -84,10 +85,13 @@ func (s server) session(connection net.Conn, length uint32) {
 		}
 		// A reply repeats the request's number, and has a transaction and an error of zero.
 		reply := slices.Concat(request[:4], make([]byte, 12))
-		if first {
+		switch operation := binary.BigEndian.Uint32(request[4:]); {
+		case first:
 			reply = slices.Concat(make([]byte, 4), request[12:16], binary.BigEndian.AppendUint64(nil, 1), sized(make([]byte, 16)))
-		} else if binary.BigEndian.Uint32(request[4:]) == getData {
+		case operation == getData && bytes.Contains(request, []byte("/keeper/config")):
 			reply = slices.Concat(reply, sized([]byte(listing.String())), make([]byte, statBytes))
+		case operation != ping && operation != closeSession:
+			return
 		}
 		if _, err := connection.Write(sized(reply)); err != nil || binary.Read(connection, binary.BigEndian, &length) != nil {
 			return

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/gatehouse-operator/gatehouse/api/stored"
 	"github.com/gatehouse-operator/gatehouse/reconciler/plan"
 )
 
@@ -51,6 +52,33 @@ func (w *world) put(object client.Object) client.Object {
 	return object
 }
 
+func (w *world) resourceKey() plan.Key {
+	return plan.Key{Kind: plan.KeyOf(stored.New(w.spec.engine)).Kind, Name: w.form.Name}
+}
+
+// resource returns nil once it has gone.
+func (w *world) resource() *stored.Resource {
+	if object, exists := w.api.live[w.resourceKey()]; exists {
+		return object.(stored.Object).Stored()
+	}
+	return nil
+}
+
+// changeResource stores a changed copy of the resource, or a new one, and lets a deleted one go with its finalizer.
+func (w *world) changeResource(change func(*stored.Resource)) *stored.Resource {
+	object := stored.New(w.spec.engine)
+	next := object.Stored()
+	if live := w.resource(); live != nil {
+		*next = *live
+	}
+	change(next)
+	w.put(object)
+	if next.DeletionTimestamp != nil && len(next.Finalizers) == 0 {
+		w.remove(object)
+	}
+	return next
+}
+
 func (w *world) stamp() metav1.Time {
 	return metav1.Unix(w.now.Unix(), 0)
 }
@@ -73,7 +101,9 @@ func (w *world) terminate(object client.Object) {
 func (w *world) send(step plan.Step) (seen client.Object, done bool) {
 	live := w.api.live[plan.KeyOf(step.Object)]
 	switch {
-	case (live == nil) != (step.Action == plan.Create):
+	case live != nil && step.Action == plan.Create:
+		return live, false
+	case live == nil && step.Action != plan.Create:
 		return nil, false
 	case step.Action == plan.Create:
 		return w.put(bound(shallow(step.Object))), true

@@ -77,7 +77,7 @@ func (w *world) loseDisk(p *process) {
 	if !slices.ContainsFunc(w.running(), func(other *process) bool {
 		return other != p && other.shard == p.shard && stays[other.host].Host != nil && w.isSelected(other.object()) &&
 			other.disk.hasTable && w.elsewhere(other.disk)&^other.disk.rows == 0
-	}) || len(w.tables.lost) > 0 || !w.reconciler.completed {
+	}) || len(w.tables.lost) > 0 || !w.isCompleted() {
 		return
 	}
 	w.tables.lost[p.host], *p.disk = true, disk{host: p.host, shard: p.shard, replaced: true}
@@ -104,7 +104,7 @@ func (w *world) replicate() {
 // insert sends a row through the Service.
 func (w *world) insert() {
 	selected := slices.DeleteFunc(w.running(), func(p *process) bool { return !w.isSelected(p.object()) })
-	if !w.tables.created || len(selected) == 0 {
+	if !w.tables.created || len(selected) == 0 || w.deleted {
 		return
 	}
 	for _, p := range selected {
@@ -137,7 +137,7 @@ func (w *world) askClickHouse(task plan.Task, p *process, peers []*process) (ser
 		if server.Markers = p.markers; p.disk.hasTable {
 			server.Replicated = 1
 		}
-		if server.Fetches, server.Lag = w.backlog(p); w.chance(3) {
+		if server.Fetches, server.Lag = w.backlog(p); w.befalls(3, "a query on "+p.pod) {
 			server.Queries, server.OldestQuery = 1, time.Hour
 		}
 	case plan.CheckDisk:
@@ -163,7 +163,15 @@ func (w *world) askClickHouse(task plan.Task, p *process, peers []*process) (ser
 			}
 		}
 		delete(w.tables.registered, task.Departure.Host)
+	case plan.DropOwnReplicas:
+		if !w.spec.deleteClaims {
+			w.breach("a deletion keeps the claims", "the table of %s is dropped", p.host)
+		}
+		p.disk.hasTable, p.disk.rows = false, 0
+		delete(w.tables.registered, p.host)
+	case plan.Announce:
 	default:
+		panic("the model of ClickHouse does not know " + task.Kind)
 	}
 	return server, result
 }

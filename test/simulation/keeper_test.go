@@ -111,6 +111,8 @@ func (w *world) askKeeper(task plan.Task, p *process) (server plan.Server, resul
 	case task.Kind == plan.Yield:
 		voters := w.voters()
 		w.ensemble.leader = voters[(slices.Index(voters, p)+1)%len(voters)]
+	default:
+		panic("the model of Keeper does not know " + task.Kind)
 	}
 	return server, result
 }

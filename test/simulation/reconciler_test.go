@@ -1,52 +1,73 @@
 package simulation_test
 
 import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
+	"github.com/go-logr/logr"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/tools/events"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
-	"github.com/gatehouse-operator/gatehouse/api/engine"
+	"github.com/gatehouse-operator/gatehouse/api/status"
+	"github.com/gatehouse-operator/gatehouse/api/stored"
+	"github.com/gatehouse-operator/gatehouse/api/tenancy"
+	"github.com/gatehouse-operator/gatehouse/reconciler/apply"
+	"github.com/gatehouse-operator/gatehouse/reconciler/installation"
+	"github.com/gatehouse-operator/gatehouse/reconciler/metrics"
 	"github.com/gatehouse-operator/gatehouse/reconciler/plan"
-	"github.com/gatehouse-operator/gatehouse/reconciler/render"
 )
 
-// reconciler runs passes as the real one does: when its cache changes, or when it asked for one.
-type reconciler struct {
-	disabled []string
-
-	generation int64
-	taskStart  time.Time
-	// completed lasts until the next edit. Idle says that the last pass found nothing to do or await.
-	completed, idle bool
-	awaits          []string
-
-	cache    plan.Live
-	due      time.Time
-	known    plan.Knowledge
-	renderer *render.Renderer
-	memo     *plan.Memo
-	dead     bool
+// operator runs the real reconciler as its controller would: when an informer shows a change, or when it asked to.
+type operator struct {
+	disabled   []string
+	reconciler *installation.Reconciler
+	informers  plan.Live
+	// due is zero if no reconcile has been asked for.
+	due  time.Time
+	dead bool
+	// steps counts those of the last reconcile.
+	steps int
 }
 
-func (r *reconciler) edited(w *world) {
-	r.generation, r.taskStart, r.due, r.completed, r.idle = r.generation+1, w.now, w.now, false, false
-	r.renderer, r.memo = render.New(w.form), plan.NewMemo()
-}
+var (
+	errKilled = errors.New("the reconciler has been killed")
+	errAPI    = errors.New("the API server has failed")
+	quietly   = log.IntoContext(context.Background(), logr.Discard())
+)
 
 func (w *world) restartReconciler() {
-	r := &w.reconciler
-	r.cache, r.due, r.known, r.dead = maps.Clone(w.api.live), w.now, plan.NewKnowledge(), false
+	o := &w.operator
+	o.informers, o.due, o.dead = maps.Clone(w.api.live), w.now, false
 	clear(w.api.unseen)
+	o.reconciler = &installation.Reconciler{
+		Engine:   w.spec.engine,
+		Tenancy:  tenancy.Policy{Operator: tenancy.DefaultNamespace},
+		Cached:   view{w, o.informers},
+		Uncached: view{w, w.api.live},
+		Writer:   writer{w},
+		Events:   &events.FakeRecorder{},
+		Perform:  w.perform,
+		Disabled: o.disabled,
+		Now:      func() time.Time { return w.now },
+		Metrics:  metrics.NewBoard(),
+	}
 }
 
-// refreshCache lets each kind lag by itself, as informers do.
-func (w *world) refreshCache() (changed bool) {
-	kinds := []string{"ConfigMap", "Secret", "Service", "PodDisruptionBudget", "NetworkPolicy", "PersistentVolumeClaim", "StatefulSet", "Pod"}
-	for _, kind := range kinds {
+// refreshInformers lets each kind lag by itself.
+func (w *world) refreshInformers() (changed bool) {
+	for _, kind := range slices.Sorted(maps.Keys(w.api.unseen)) {
 		changes := w.api.unseen[kind]
 		seen := len(changes)
 		if seen > 0 && w.chance(4) {
@@ -54,184 +75,158 @@ func (w *world) refreshCache() (changed bool) {
 			w.tell("the cache of each %s lags", kind)
 		}
 		for _, next := range changes[:seen] {
-			if delete(w.reconciler.cache, next.key); next.object != nil {
-				w.reconciler.cache[next.key] = next.object
+			delete(w.operator.informers, next.key)
+			if next.object != nil {
+				w.operator.informers[next.key] = next.object
 			}
 		}
-		w.api.unseen[kind], changed = changes[seen:], changed || seen > 0
+		w.api.unseen[kind] = changes[seen:]
+		changed = changed || seen > 0
 	}
 	return changed
 }
 
 func (w *world) reconcile() {
-	r := &w.reconciler
-	if r.dead {
+	o := &w.operator
+	if o.dead {
 		w.restartReconciler()
 	}
-	if !w.refreshCache() && (r.due.IsZero() || w.now.Before(r.due)) {
+	if !w.refreshInformers() && (o.due.IsZero() || w.now.Before(o.due)) {
 		return
 	}
-	situation := plan.Situation{
-		Form: w.form, Owner: metav1.OwnerReference{Kind: "Resource", Name: "demo", UID: "owner", Controller: new(true)},
-		Generation: r.generation, Live: r.cache, Known: r.known, Memo: r.memo, Disabled: r.disabled,
-		Now: w.now, Began: w.now, AskedSince: w.now, TaskStart: r.taskStart, Settled: r.completed,
-	}
-	r.known.Forget(r.cache)
-	next := r.follow(plan.Consult(situation, w.perform))
-	unfinished := w.carryOut(next.Support)
-	unfinished = append(unfinished, w.carryOut(slices.DeleteFunc(slices.Clone(next.Workloads), func(step plan.Step) bool {
-		return slices.ContainsFunc(unfinished, step.Needs)
-	}))...)
-	steps := next.Destructive(!slices.ContainsFunc(unfinished, func(step plan.Step) bool { return !step.Optional }))
-	if len(steps) > 0 {
-		situation.Live = maps.Clone(w.api.live)
-		fresh := r.follow(plan.Steer(situation))
-		w.carryOut(fresh.Confirm(steps))
-	}
-	w.conclude(next, len(unfinished)+len(steps) > 0)
-}
-
-func (r *reconciler) follow(course *plan.Course) plan.Plan {
-	return course.Next(r.renderer.Render(render.Facts{Roster: new(course.Roster)}))
-}
-
-func (w *world) conclude(next plan.Plan, retry bool) {
-	r := &w.reconciler
-	before := r.awaits
-	r.due, r.awaits = time.Time{}, next.Pending
+	o.due, o.steps = time.Time{}, 0
+	name := client.ObjectKey{Namespace: w.form.Namespace, Name: w.form.Name}
+	result, err := o.reconciler.Reconcile(quietly, reconcile.Request{NamespacedName: name})
 	switch {
-	case retry:
-		r.due = w.now
-	case next.RecheckIn > 0:
-		r.due = w.now.Add(next.RecheckIn)
-	case len(next.Problems) > 0:
-		r.due = w.now.Add(10 * time.Second)
-	}
-	for _, host := range next.Hosts {
-		if host.Awaits != "" {
-			r.awaits = append(r.awaits, host.Name+": "+host.Awaits)
-		}
-	}
-	for _, problem := range next.Problems {
-		r.awaits = append(r.awaits, problem.Message)
-	}
-	r.idle = len(r.awaits)+len(next.Support)+len(next.Workloads)+len(next.Disruptions) == 0
-	r.completed = r.completed || len(r.awaits) == 0 && !retry
-	if !slices.Equal(before, r.awaits) {
-		w.tell("  awaits %q", r.awaits)
+	case err != nil:
+		o.due = w.now
+	case result.RequeueAfter > 0:
+		o.due = w.now.Add(result.RequeueAfter)
 	}
 }
 
-func (w *world) perform(tasks []plan.Task) time.Time {
-	reach := func(target plan.Target) *process {
-		if p := w.processes[target.Pod.Name]; p != nil && p.runs && p.object().UID == target.Pod.UID && !w.now.Before(p.silentUntil) {
-			return p
+// isIdle reports whether the last reconcile found nothing to do or await.
+func (w *world) isIdle() bool {
+	resource := w.resource()
+	return w.operator.steps == 0 && w.isCompleted() &&
+		!meta.IsStatusConditionTrue(resource.Status.Conditions, status.Reconciling) &&
+		!meta.IsStatusConditionTrue(resource.Status.Conditions, status.Stalled)
+}
+
+func (w *world) isCompleted() bool {
+	resource := w.resource()
+	return resource.Status.ObservedGeneration == resource.Generation && resource.Status.Phase == status.Completed
+}
+
+// mayDie kills the reconciler after some of the things that it does.
+func (w *world) mayDie(after string) {
+	if !w.operator.dead && w.befalls(40, "killed after "+after) {
+		w.tell("the reconciler is killed")
+		w.operator.dead = true
+	}
+}
+
+// view implements installation.View. It fails on a kind that the model does not have.
+type view struct {
+	world   *world
+	objects plan.Live
+}
+
+func (v view) Children(context.Context, client.ObjectKey) (plan.Live, error) {
+	children := maps.Clone(v.objects)
+	delete(children, v.world.resourceKey())
+	return children, nil
+}
+
+func (v view) Get(_ context.Context, key client.ObjectKey, into client.Object, _ ...client.GetOption) error {
+	switch into := into.(type) {
+	case *apiextensionsv1.CustomResourceDefinition:
+		return nil
+	case stored.Object:
+		found, exists := v.objects[plan.Key{Kind: plan.KeyOf(into).Kind, Name: key.Name}]
+		if !exists {
+			return apierrors.NewNotFound(schema.GroupResource{}, key.Name)
 		}
+		*into.Stored() = *found.(stored.Object).Stored()
 		return nil
 	}
-	for _, task := range tasks {
-		var peers []*process
-		for _, peer := range task.Peers {
-			peers = append(peers, reach(peer))
-		}
-		server, result := plan.Server{Err: "no answer"}, plan.Result{Err: "no answer"}
-		switch p := reach(task.Target); {
-		case w.reconciler.dead, p == nil, task.Kind != plan.Announce && slices.Contains(peers, nil):
-		case w.spec.engine == engine.Keeper:
-			server, result = w.askKeeper(task, p)
+	panic(fmt.Sprintf("the model cannot get a %T", into))
+}
+
+func (v view) List(_ context.Context, into client.ObjectList, _ ...client.ListOption) error {
+	if _, others := into.(*stored.InstallationList); others {
+		// The world has one resource, which neither uses itself nor is its own namesake.
+		return nil
+	}
+	panic(fmt.Sprintf("the model cannot list a %T", into))
+}
+
+// writer implements installation.Writer. A request may fail before it takes effect, or after.
+type writer struct {
+	*world
+}
+
+func (w writer) Apply(_ context.Context, steps []plan.Step) []apply.Outcome {
+	w.operator.steps += len(steps)
+	steps = slices.Clone(steps)
+	slices.SortStableFunc(steps, func(a, b plan.Step) int { return cmp.Compare(w.dice(a.String()), w.dice(b.String())) })
+	outcomes := make([]apply.Outcome, len(steps))
+	for i, step := range steps {
+		name := step.String()
+		switch {
+		case w.operator.dead:
+			outcomes[i] = apply.Outcome{Step: step, Err: errKilled}
+		case w.befalls(25, "refused "+name):
+			outcomes[i] = apply.Outcome{Step: step, Err: errAPI}
 		default:
-			server, result = w.askClickHouse(task, p, slices.DeleteFunc(peers, func(peer *process) bool { return peer == nil }))
+			outcomes[i] = w.sendChecked(step)
+			if w.befalls(25, "unanswered "+name) {
+				outcomes[i] = apply.Outcome{Step: step, Err: errAPI}
+			}
 		}
-		if task.Kind != plan.Inspect {
-			w.tell("  %s on %s: %v %s", task.Kind, task.Target.Pod.Name, result.Changed, result.Err)
-			w.mayDie()
-		}
-		w.reconciler.known.Learn(task, server, result, w.now)
+		w.mayDie(name)
 	}
-	return w.now
+	return outcomes
 }
 
-func (w *world) mayDie() {
-	if w.chance(40) {
-		w.tell("the reconciler is killed")
-		w.reconciler.dead = true
-	}
+func (w writer) SetFinalizers(_ context.Context, resource stored.Object, finalizers []string) error {
+	return w.update(resource, func(next *stored.Resource) { next.Finalizers = finalizers })
 }
 
-// carryOut returns the steps that did not, or not visibly, take effect.
-func (w *world) carryOut(steps []plan.Step) (unfinished []plan.Step) {
-	w.Shuffle(len(steps), func(i, j int) { steps[i], steps[j] = steps[j], steps[i] })
-	for _, step := range steps {
-		if w.reconciler.dead || w.chance(25) || !w.sendChecked(step) || w.chance(25) {
-			unfinished = append(unfinished, step)
-		}
-		w.mayDie()
-	}
-	return unfinished
+func (w writer) SetStatus(_ context.Context, resource stored.Object, reported *status.Status) error {
+	return w.update(resource, func(next *stored.Resource) {
+		next.Status.Status = *reported.DeepCopy()
+		w.tell("  %s", describe(reported))
+	})
 }
 
-// sendChecked holds each step against the promises, as things really are.
-func (w *world) sendChecked(step plan.Step) (done bool) {
-	key, keeper := plan.KeyOf(step.Object), w.spec.engine == engine.Keeper
-	host := strings.TrimPrefix(key.Name, "data-")
-	if key.Kind != "StatefulSet" {
-		host = strings.TrimSuffix(host, "-0")
-	}
-	victim := w.processes[host+"-0"]
-	if (key.Kind == "Pod" || key.Kind == "StatefulSet") && slices.Contains(w.running(), victim) && !w.spec.stop {
-		w.checkDisruption(step, victim)
-	}
-	if _, member := w.ensemble.committed[host]; member && step.Action == plan.Delete && (key.Kind == "StatefulSet" || key.Kind == "PersistentVolumeClaim") {
-		w.breach("a leaver stops only after its removal", "the %s was deleted", key)
-	}
-	raft := keeper && key.Name == w.form.Common.ConfigMap
-	var before []render.Member
-	if raft {
-		before = w.listed()
-	}
-	seen, done := w.send(step)
-	if seen != nil {
-		w.reconciler.memo.Applied(step, seen)
-	}
-	if done && raft {
-		w.checkRaftFile(before)
-	}
-	if done && w.story != nil {
-		w.tell("  %s %s %s%s", step, patchOf(step), step.Object.GetAnnotations()["gatehouse.dev/stage"], step.Object.GetAnnotations()["gatehouse.dev/roster"])
-	}
-	return done
+func (w writer) Readmit(context.Context, stored.Object, string) error {
+	panic("every resource of the model has been admitted")
 }
 
-func patchOf(step plan.Step) []byte {
-	if step.Action == plan.Patch {
-		return step.Patch
+func (w writer) update(resource stored.Object, change func(*stored.Resource)) error {
+	live := w.resource()
+	switch {
+	case w.operator.dead:
+		return errKilled
+	case live == nil:
+		return apierrors.NewNotFound(schema.GroupResource{}, resource.GetName())
+	case live.ResourceVersion != resource.GetResourceVersion():
+		return apierrors.NewConflict(schema.GroupResource{}, resource.GetName(), errAPI)
 	}
+	*resource.Stored() = *w.changeResource(change)
 	return nil
 }
 
-func (w *world) checkDisruption(step plan.Step, victim *process) {
-	pod, isPod := step.Object.(*corev1.Pod)
-	stops := step.Action == plan.Delete && !step.Orphan
-	excludes := isPod && step.Action == plan.Patch && strings.Contains(string(step.Patch), `/ready":"no"`) && w.isSelected(victim.object())
-	switch {
-	case isPod && pod.UID != victim.object().UID:
-	case w.spec.engine == engine.Keeper && stops:
-		w.checkMemberStopped(victim)
-	case w.spec.engine == engine.ClickHouse && (stops || excludes):
-		w.checkReplicaTaken(victim, stops)
-	}
-	if isPod && stops {
-		w.checkCanary(victim)
-	}
-}
-
-func (w *world) checkCanary(victim *process) {
-	if w.spec.image != brokenImage || !plan.IsReady(victim.object()) || !victim.disk.hasTable || victim.disk.replaced {
-		return
-	}
-	for _, other := range plan.All[*corev1.Pod](w.api.live) {
-		if imageOf(&other.Spec) == brokenImage && w.form.HostsByStatefulSet()[strings.TrimSuffix(other.Name, "-0")].Host != nil {
-			w.breach("a bad spec stops at the canary", "%s was restarted although %s fails", victim.pod, other.Name)
+func describe(reported *status.Status) string {
+	text := fmt.Sprint("status ", reported.Phase, " leaving=", reported.HostsDelete, " retained=", reported.RetainedClaims)
+	for _, condition := range reported.Conditions {
+		if condition.Status == metav1.ConditionTrue {
+			text += fmt.Sprintf(" %s=%s %q", condition.Type, condition.Reason, condition.Message)
 		}
 	}
+	for _, host := range reported.HostsWaiting {
+		text += fmt.Sprintf(" %s=%q", host.Name, host.For)
+	}
+	return text
 }

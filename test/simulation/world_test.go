@@ -1,9 +1,11 @@
-// Package simulation_test drives the plan through random histories, against models of
+// Package simulation_test drives the reconciler through random histories, against models of
 // Kubernetes, ClickHouse and Keeper that know what is really so.
 package simulation_test
 
 import (
 	"fmt"
+	"hash/fnv"
+	"io"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -15,6 +17,7 @@ import (
 
 	"github.com/gatehouse-operator/gatehouse/api/engine"
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
+	"github.com/gatehouse-operator/gatehouse/api/stored"
 	"github.com/gatehouse-operator/gatehouse/reconciler/plan"
 	"github.com/gatehouse-operator/gatehouse/test/fixture"
 )
@@ -25,14 +28,20 @@ const brokenImage = 2
 type spec struct {
 	engine                           engine.Engine
 	shards, replicas, image, setting int
-	stop, rollBack                   bool
+	stop, rollBack, deleteClaims     bool
 }
 
-var forms sync.Map
+// admitted is a spec as the webhook stores it.
+type admitted struct {
+	resource *stored.Resource
+	form     *normalized.Form
+}
 
-func (s spec) form() *normalized.Form {
-	if form, made := forms.Load(s); made {
-		return form.(*normalized.Form)
+var admissions sync.Map
+
+func (s spec) admit() admitted {
+	if known, made := admissions.Load(s); made {
+		return known.(admitted)
 	}
 	edits := []string{
 		fmt.Sprint("layout.replicasCount=", s.replicas), fmt.Sprint("container.image=clickhouse/server:25.", s.image),
@@ -42,31 +51,37 @@ func (s spec) form() *normalized.Form {
 		edits = append(edits, fmt.Sprint("layout.shardsCount=", s.shards), "config.zookeeper.nodes=[{host: zk}]",
 			"spec.reconcile={runtime: {reconcileShardsMaxConcurrencyPercent: 100}, statefulSet: {update: {timeout: 60}}}")
 	}
+	if s.deleteClaims {
+		edits = append(edits, "claim.reclaimPolicy=Delete")
+	}
 	if s.rollBack {
 		edits = append(edits, "spec.reconcile.statefulSet.update.onFailure=rollback")
 	}
 	if s.shards == 1 && s.engine == engine.ClickHouse {
 		edits = append(edits, "annotations.gatehouse~dev/allow-data-loss=chi-demo-main-1-0,chi-demo-main-1-1,chi-demo-main-1-2")
 	}
-	form, _ := forms.LoadOrStore(s, fixture.New(s.engine, edits...).Form())
-	return form.(*normalized.Form)
+	resource := fixture.New(s.engine, edits...).Over(nil)
+	known, _ := admissions.LoadOrStore(s, admitted{resource, fixture.FormOf(resource)})
+	return known.(admitted)
 }
 
 // world is one history.
 type world struct {
 	*rand.Rand
 
-	now time.Time
+	seed uint64
+	now  time.Time
 	// calm says that nothing goes wrong for now.
-	calm bool
-	spec spec
-	form *normalized.Form
+	calm    bool
+	spec    spec
+	form    *normalized.Form
+	deleted bool
 
-	api        api
-	processes  map[string]*process
-	tables     tables
-	ensemble   ensemble
-	reconciler reconciler
+	api       api
+	processes map[string]*process
+	tables    tables
+	ensemble  ensemble
+	operator  operator
 
 	story []string
 	// broken is the first promise that was not kept.
@@ -75,6 +90,18 @@ type world struct {
 
 func (w *world) chance(oneIn int) bool {
 	return !w.calm && w.IntN(oneIn) == 0
+}
+
+// dice gives one number for an occasion at a moment. What befalls a request so does not depend on
+// which others came before it, and a change to the reconciler changes only the histories that it concerns.
+func (w *world) dice(occasion string) uint64 {
+	hash := fnv.New64a()
+	_, _ = io.WriteString(hash, occasion) // A hash takes everything.
+	return rand.NewPCG(w.seed<<32^uint64(w.now.UnixMilli()), hash.Sum64()).Uint64()
+}
+
+func (w *world) befalls(oneIn uint64, occasion string) bool {
+	return !w.calm && w.dice(occasion)%oneIn == 0
 }
 
 func (w *world) tell(format string, args ...any) {
@@ -94,18 +121,20 @@ func (w *world) breach(promise, format string, args ...any) {
 func run(e engine.Engine, seed uint64, disabled []string, narrate bool) (broken, story string) {
 	w := &world{
 		Rand: rand.New(rand.NewPCG(seed, 0)), //nolint:gosec // Seeded, so that a failure repeats.
+		seed: seed,
 		now:  time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC), calm: true, processes: map[string]*process{}, api: newAPI(), tables: newTables(),
 	}
 	if narrate {
 		w.story = []string{}
 	}
-	w.reconciler.disabled = disabled
-	w.restartReconciler()
+	w.operator.disabled = disabled
 	first := spec{engine: e, shards: 1 + w.IntN(2), replicas: 1 + w.IntN(3), rollBack: w.IntN(4) == 0}
 	if e == engine.Keeper {
 		first = spec{engine: e, shards: 1, replicas: 1 + 2*w.IntN(3)}
 	}
+	first.deleteClaims = w.IntN(2) == 0
 	w.write(first)
+	w.restartReconciler()
 	w.settle()
 	w.createTables()
 
@@ -117,9 +146,15 @@ func run(e engine.Engine, seed uint64, disabled []string, narrate bool) (broken,
 			w.tick()
 		}
 	}
-	w.calm = true
-	w.mend()
-	w.checkOutcome()
+	ending := w.IntN(8)
+	if ending > 0 {
+		w.calm = true
+		w.mend()
+		w.checkOutcome()
+	}
+	if ending < 2 {
+		w.deleteResource()
+	}
 	return w.broken, strings.Join(w.story, "\n")
 }
 
@@ -169,11 +204,16 @@ func (w *world) edit() {
 
 func (w *world) write(next spec) {
 	w.tell("edit %+v", next)
-	w.spec, w.form = next, next.form()
+	admitted := next.admit()
+	w.spec, w.form = next, admitted.form
 	if next.shards == 1 {
 		delete(w.tables.acknowledged, "1")
 	}
-	w.reconciler.edited(w)
+	w.changeResource(func(resource *stored.Resource) {
+		written := admitted.resource
+		resource.Name, resource.Namespace, resource.Annotations = written.Name, written.Namespace, written.Annotations
+		resource.Spec, resource.Generation = written.Spec, resource.Generation+1
+	})
 }
 
 func (w *world) misfortune() {
@@ -208,6 +248,7 @@ func (w *world) misfortune() {
 
 func (w *world) tick() {
 	w.now = w.now.Add(time.Duration(500+w.IntN(2500)) * time.Millisecond)
+	w.collectGarbage()
 	w.runControllers()
 	if w.spec.engine == engine.Keeper {
 		w.runEnsemble()
@@ -221,11 +262,11 @@ func (w *world) tick() {
 
 func (w *world) settle() {
 	for range 400 {
-		if w.tick(); w.broken != "" || w.reconciler.idle && !slices.ContainsFunc(w.running(), (*process).isUnwell) {
+		if w.tick(); w.broken != "" || w.isIdle() && !slices.ContainsFunc(w.running(), (*process).isUnwell) {
 			return
 		}
 	}
-	w.breach("convergence", "it still waits for %v", w.reconciler.awaits)
+	w.breach("convergence", "it is left at %s", describe(&w.resource().Status.Status))
 }
 
 func (w *world) checkOutcome() {
