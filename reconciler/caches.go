@@ -13,7 +13,7 @@ import (
 	"github.com/gatehouse-operator/gatehouse/api/engine"
 	"github.com/gatehouse-operator/gatehouse/api/stored"
 	"github.com/gatehouse-operator/gatehouse/api/tenancy"
-	"github.com/gatehouse-operator/gatehouse/reconciler/plan"
+	"github.com/gatehouse-operator/gatehouse/reconciler/kube"
 )
 
 // resourceCache holds the resources, and what they refer to outside their children.
@@ -22,7 +22,7 @@ func resourceCache(policy tenancy.Policy) cache.Options {
 		DefaultNamespaces: namespaces(policy.Watched),
 		DefaultTransform:  cache.TransformStripManagedFields(),
 		ByObject: map[client.Object]cache.ByObject{
-			plan.SecretMetadata(): {Namespaces: namespaces(policy.Watched, policy.Secrets...), Transform: keepOnlyVersion},
+			kube.SecretMetadata(): {Namespaces: namespaces(policy.Watched, policy.Secrets...), Transform: keepOnlyVersion},
 			&stored.Template{}:    {Namespaces: namespaces(policy.Watched, append([]string{policy.Operator}, policy.Templates...)...)},
 		},
 	}
@@ -70,7 +70,7 @@ func trimChild(object any) (any, error) {
 	if _, wrote := altinity.LastWrite(child); !wrote {
 		var ours []metav1.ManagedFieldsEntry
 		for _, entry := range child.GetManagedFields() {
-			if entry.Manager == plan.FieldManager {
+			if entry.Manager == kube.FieldManager {
 				ours = append(ours, entry)
 			}
 		}

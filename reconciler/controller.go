@@ -16,14 +16,23 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/gatehouse-operator/gatehouse/api/engine"
+	"github.com/gatehouse-operator/gatehouse/api/normalized"
 	"github.com/gatehouse-operator/gatehouse/api/stored"
+	"github.com/gatehouse-operator/gatehouse/reconciler/connect"
 	"github.com/gatehouse-operator/gatehouse/reconciler/installation"
+	"github.com/gatehouse-operator/gatehouse/reconciler/kube"
 	"github.com/gatehouse-operator/gatehouse/reconciler/plan"
+	"github.com/gatehouse-operator/gatehouse/reconciler/plan/probe"
+	"github.com/gatehouse-operator/gatehouse/reconciler/render"
 	"github.com/gatehouse-operator/gatehouse/reconciler/servers"
 )
 
-// rerenderUpTo hosts are rendered again for less than it costs to keep their objects.
-const rerenderUpTo = 4
+const (
+	// rerenderUpTo hosts are rendered again for less than it costs to keep their objects.
+	rerenderUpTo = 4
+	// parallelRequests is how many servers of one resource are asked at a time.
+	parallelRequests = 32
+)
 
 // addController sets up the loop for one kind.
 func addController(
@@ -53,13 +62,15 @@ func addController(
 		},
 		Altinity: detector,
 
-		Perform: func(ctx context.Context, access *servers.Access, tasks []plan.Task, known plan.Knowledge) {
-			access.Perform(ctx, tasks, known)
+		Servers: func(form *normalized.Form, dialer *connect.Dialer, ensembles render.Ensembles) probe.Servers {
+			return servers.Servers{Form: form, Dialer: dialer, Ensembles: ensembles}
 		},
-		Resolver:     options.Resolver,
-		Now:          time.Now,
-		Metrics:      options.Board,
-		RerenderUpTo: rerenderUpTo,
+		ParallelRequests: parallelRequests,
+		Guards:           plan.GuardsOf(e),
+		Resolver:         options.Resolver,
+		Now:              time.Now,
+		Metrics:          options.Board,
+		RerenderUpTo:     rerenderUpTo,
 	}}
 	loop, err := newLoop(mgr, events, options.Workers)
 	if err != nil {
@@ -94,7 +105,7 @@ func newLoop(mgr manager.Manager, events triggers, workers int) (controller.Cont
 		Named(strings.ToLower(string(events.Engine))).
 		For(stored.New(events.Engine)).
 		WithOptions(controller.Options{MaxConcurrentReconciles: workers, RateLimiter: backoff}).
-		WatchesMetadata(plan.SecretMetadata(), events.wakeDependents(installation.SecretNeed))
+		WatchesMetadata(kube.SecretMetadata(), events.wakeDependents(installation.SecretNeed))
 	if events.Engine == engine.ClickHouse {
 		loop = loop.
 			Watches(&stored.Keeper{}, events.wakeDependents(installation.KeeperNeed)).

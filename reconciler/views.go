@@ -13,7 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/gatehouse-operator/gatehouse/api/engine"
-	"github.com/gatehouse-operator/gatehouse/reconciler/plan"
+	"github.com/gatehouse-operator/gatehouse/reconciler/kube"
 )
 
 type childKind struct {
@@ -48,8 +48,8 @@ type view struct {
 	ownedBy func(name string) client.ListOption
 }
 
-func (v view) Children(ctx context.Context, resource client.ObjectKey) (plan.Live, error) {
-	live := plan.Live{}
+func (v view) Children(ctx context.Context, resource client.ObjectKey) (kube.Live, error) {
+	live := kube.Live{}
 	kinds := childKinds(v.engine)
 	if v.certificates.isWatched() {
 		kinds = append(kinds, certificateKind())
@@ -64,7 +64,7 @@ func (v view) Children(ctx context.Context, resource client.ObjectKey) (plan.Liv
 		}
 		// Only the kind that is optional can be missing: cert-manager has been removed.
 		if client.IgnoreNotFound(err) != nil {
-			return nil, fmt.Errorf("listing each %s: %w", plan.KeyOf(kind.object).Kind, err)
+			return nil, fmt.Errorf("listing each %s: %w", kube.KeyOf(kind.object).Kind, err)
 		}
 	}
 	return live, nil

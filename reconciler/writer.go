@@ -12,8 +12,7 @@ import (
 	"github.com/gatehouse-operator/gatehouse/api/keys"
 	"github.com/gatehouse-operator/gatehouse/api/status"
 	"github.com/gatehouse-operator/gatehouse/api/stored"
-	"github.com/gatehouse-operator/gatehouse/reconciler/apply"
-	"github.com/gatehouse-operator/gatehouse/reconciler/plan"
+	"github.com/gatehouse-operator/gatehouse/reconciler/kube"
 )
 
 // writer implements installation.Writer.
@@ -21,10 +20,10 @@ type writer struct {
 	api client.Client
 }
 
-const asGatehouse = client.FieldOwner(plan.FieldManager)
+const asGatehouse = client.FieldOwner(kube.FieldManager)
 
-func (w writer) Apply(ctx context.Context, steps []plan.Step) []apply.Outcome {
-	return apply.All(ctx, w.api, steps)
+func (w writer) Apply(ctx context.Context, steps []kube.Step) []kube.Outcome {
+	return kube.Run(ctx, w.api, steps)
 }
 
 func (w writer) SetFinalizers(ctx context.Context, resource stored.Object, finalizers []string) error {

@@ -45,37 +45,12 @@ const (
 	Follower = "follower"
 )
 
-// Annotations on child objects.
+// Annotations on child objects that more than the reconciler reads.
 const (
 	// AppliedHash identifies what the reconciler last declared for an object.
 	AppliedHash = Prefix + "applied-hash"
 	// Revision identifies what the user asked of a pod when it was started.
 	Revision = Prefix + "revision"
-	// MountedFiles changes with a pod's configuration, which makes the kubelet refresh it at once.
-	MountedFiles = Prefix + "mounted-files"
-	// Endpoint says where the reconciler reaches a pod's server, if it does.
-	Endpoint = Prefix + "endpoint"
-	// Authority identifies the certificate authorities that a pod's server read at its start.
-	Authority = Prefix + "authority"
-	// Draining holds the time at which a pod began to be drained.
-	Draining = Prefix + "draining"
-	// Stage says of a StatefulSet's host whether it is joining, rebuilding, starting or rolled back.
-	Stage = Prefix + "stage"
-	// Adopted says of a StatefulSet what its pod was found to be when it was taken over.
-	Adopted = Prefix + "adopted"
-	// Roster lists, on the common ConfigMap, the hosts that the servers are told about.
-	Roster = Prefix + "roster"
-	// Member repeats a Keeper's entry in the roster on its StatefulSet.
-	Member = Prefix + "member"
-	// Marker is what a server reads back once it has loaded the files of a ConfigMap or Secret.
-	Marker = Prefix + "marker"
-	// IssuedFor names the StatefulSet for which cert-manager made a Secret.
-	IssuedFor = Prefix + "issued-for"
-	// DeclaredKeys lists the labels and annotations of a pod that came from its resource.
-	DeclaredKeys = Prefix + "declared-keys"
-	// ClaimedBy records which resource uses a claim, and for what. Claims have no
-	// owner reference, so that garbage collection can never delete one.
-	ClaimedBy = Prefix + "claimed-by"
 )
 
 // RestartedAt is the pod annotation with which kubectl rollout restart asks for a new pod.

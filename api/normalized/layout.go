@@ -123,6 +123,21 @@ func (z *ZooKeeper) Option(name string) string {
 	return ""
 }
 
+// IsSameAs reports whether both name an ensemble, and the same root in the same one.
+func (z *ZooKeeper) IsSameAs(other *ZooKeeper) bool {
+	if z == nil || other == nil || strings.TrimSuffix(z.Option("root"), "/") != strings.TrimSuffix(other.Option("root"), "/") {
+		return false
+	}
+	if z.Keeper != nil && other.Keeper != nil {
+		return z.Keeper.Namespace == other.Keeper.Namespace && z.Keeper.Name == other.Keeper.Name
+	}
+	return slices.ContainsFunc(z.Nodes, func(own ZooKeeperNode) bool {
+		return slices.ContainsFunc(other.Nodes, func(node ZooKeeperNode) bool {
+			return node.Host == own.Host && node.Port == own.Port
+		})
+	})
+}
+
 // ZooKeeperNode is one member of an ensemble.
 type ZooKeeperNode struct {
 	Host             string `json:"host"`

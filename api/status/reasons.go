@@ -26,4 +26,5 @@ const (
 	AltinityRunning      = "AltinityRunning"
 	NotAdopted           = "NotAdopted"
 	DeletionFailed       = "DeletionFailed"
+	StateUnreadable      = "StateUnreadable"
 )

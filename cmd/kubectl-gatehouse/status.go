@@ -16,7 +16,7 @@ import (
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
 	"github.com/gatehouse-operator/gatehouse/api/status"
 	"github.com/gatehouse-operator/gatehouse/api/stored"
-	"github.com/gatehouse-operator/gatehouse/reconciler/plan"
+	"github.com/gatehouse-operator/gatehouse/reconciler/kube"
 )
 
 func (p *plugin) statusCommand() *cobra.Command {
@@ -66,7 +66,7 @@ func (p *plugin) describe(ctx context.Context, reader client.Reader, argument st
 	if err := reader.List(ctx, &pods, client.InNamespace(form.Namespace), client.MatchingLabels(form.Selector(normalized.Place{}))); err != nil {
 		return "", fmt.Errorf("listing pods: %w", err)
 	}
-	live := plan.Live{}
+	live := kube.Live{}
 	for i := range pods.Items {
 		live.Add(&pods.Items[i])
 	}
@@ -85,17 +85,17 @@ func headline(resource *stored.Resource) string {
 	return text
 }
 
-func hostRows(form *normalized.Form, waiting []status.WaitingHost, live plan.Live) [][]string {
+func hostRows(form *normalized.Form, waiting []status.WaitingHost, live kube.Live) [][]string {
 	awaited := map[string]string{}
 	for _, host := range waiting {
 		awaited[host.Name] = host.For
 	}
 	rows := [][]string{{"HOST", "READY", "ROLE", "VERSION", "WAITS FOR"}}
 	for _, place := range form.Hosts() {
-		name, pod := place.Host.StatefulSet, plan.Get[*corev1.Pod](live, place.Host.PodName())
+		name, pod := place.Host.StatefulSet, kube.Get[*corev1.Pod](live, place.Host.PodName())
 		// Status lists only the first hosts that wait, so the pods speak for the rest.
 		ready, role, version, apparent := "no", "", "", "its pod"
-		if plan.IsReady(pod) {
+		if kube.IsReady(pod) {
 			ready, apparent = "yes", ""
 		}
 		if pod != nil {

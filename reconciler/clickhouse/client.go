@@ -18,6 +18,8 @@ import (
 	"strings"
 	"time"
 
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
 )
 
@@ -58,7 +60,9 @@ func (c *Client) Close() {
 // statement is SQL, with the purpose that shows in the server's list of processes.
 type statement struct {
 	purpose, sql string
-	settings     url.Values
+	// subject names for the log what is created or dropped. The SQL itself may hold secrets.
+	subject  string
+	settings url.Values
 }
 
 func (c *Client) send(ctx context.Context, s statement, read func(io.Reader) error) error {
@@ -90,10 +94,14 @@ func (c *Client) send(ctx context.Context, s statement, read func(io.Reader) err
 }
 
 func (c *Client) exec(ctx context.Context, s statement) error {
-	return c.send(ctx, s, func(reply io.Reader) error {
+	err := c.send(ctx, s, func(reply io.Reader) error {
 		_, err := io.Copy(io.Discard, reply)
 		return err
 	})
+	if s.subject != "" {
+		log.FromContext(ctx).Info("Ran a statement", "server", c.base.Host, "purpose", s.purpose, "subject", s.subject, "error", err)
+	}
+	return err
 }
 
 func rows[T any](ctx context.Context, c *Client, s statement) ([]T, error) {

@@ -122,7 +122,7 @@ func (c Copy) create(ctx context.Context, object definition, settings url.Values
 	if strings.Contains(object.DDL, "'[HIDDEN]'") {
 		return errors.New("its peer hides a secret in the definition; set display_secrets_in_show_and_select, or create it by hand")
 	}
-	return c.Target.exec(ctx, statement{"create", object.creation(), settings})
+	return c.Target.exec(ctx, statement{purpose: "create", subject: object.quoted(), sql: object.creation(), settings: settings})
 }
 
 // permissive returns the settings under which a definition that one server accepted means the same on another.
@@ -141,12 +141,12 @@ func (c *Client) permissive(ctx context.Context) (url.Values, error) {
 
 // dropLost removes the entries that are named after the target, for tables that it does not have.
 func (c Copy) dropLost(ctx context.Context) error {
-	own, err := c.Target.membership(ctx)
+	own, err := c.Target.keeperEntries(ctx)
 	if err != nil {
 		return err
 	}
 	for _, source := range c.Sources {
-		other, err := source.membership(ctx)
+		other, err := source.keeperEntries(ctx)
 		if err == nil {
 			err = c.Target.drop(ctx, own, other.as(own.Identity), c.Erase)
 		}
@@ -163,7 +163,7 @@ func (c Copy) awaitDatabases(ctx context.Context, present []definition) (busy bo
 		if !c.Target.version.atLeast(databaseSyncSince) {
 			break
 		}
-		err := c.Target.exec(ctx, statement{"sync", "SYSTEM SYNC DATABASE REPLICA " + database.quoted(), url.Values{"receive_timeout": {"2"}}})
+		err := c.Target.exec(ctx, statement{purpose: "sync", sql: "SYSTEM SYNC DATABASE REPLICA " + database.quoted(), settings: url.Values{"receive_timeout": {"2"}}})
 		if hasCode(err, timeoutExceeded) {
 			return true, nil
 		} else if err != nil {

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
-	"github.com/gatehouse-operator/gatehouse/reconciler/plan"
 )
 
 // Identity is what a server's macros say of it.
@@ -17,22 +16,30 @@ type Identity struct {
 	Cluster, Shard, Replica string
 }
 
+// Replica is the entry of one host for a table or a database in Keeper.
+type Replica struct {
+	Path string
+	// Name is shard|replica for a database.
+	Name     string
+	Database bool
+}
+
 // entry is a replica with the local table or database that it belongs to.
 type entry struct {
-	plan.Replica
+	Replica
 
 	owner objectName
 }
 
-// membership is all that a server has in Keeper: its tables first, then its databases.
-type membership struct {
+// keeperEntries is all that a server has in Keeper: its tables first, then its databases.
+type keeperEntries struct {
 	Identity
 
 	entries []entry
 }
 
-func (c *Client) membership(ctx context.Context) (membership, error) {
-	var own membership
+func (c *Client) keeperEntries(ctx context.Context) (keeperEntries, error) {
+	var own keeperEntries
 	if err := c.learnVersion(ctx); err != nil {
 		return own, err
 	}
@@ -53,7 +60,7 @@ func (c *Client) membership(ctx context.Context) (membership, error) {
 		purpose: "replicas", sql: "SELECT database, table, " + path + " AS path, replica_name AS replica FROM system.replicas ORDER BY database, table",
 	})
 	for _, table := range tables {
-		own.entries = append(own.entries, entry{plan.Replica{Path: table.Path, Name: table.Replica}, objectName{table.Database, table.Table}})
+		own.entries = append(own.entries, entry{Replica{Path: table.Path, Name: table.Replica}, objectName{table.Database, table.Table}})
 	}
 	if err != nil || !c.version.atLeast(databaseSyncSince) {
 		return own, err
@@ -64,7 +71,7 @@ func (c *Client) membership(ctx context.Context) (membership, error) {
 	for _, database := range databases {
 		macros["database"], macros["uuid"] = database.Name, database.UUID
 		if arguments := engineArguments("ENGINE = " + database.Engine); len(arguments) >= 3 {
-			replica := plan.Replica{Path: macros.Expand(arguments[0]), Name: macros.Expand(arguments[1] + "|" + arguments[2]), Database: true}
+			replica := Replica{Path: macros.Expand(arguments[0]), Name: macros.Expand(arguments[1] + "|" + arguments[2]), Database: true}
 			own.entries = append(own.entries, entry{replica, objectName{Database: database.Name}})
 		}
 	}
@@ -73,7 +80,7 @@ func (c *Client) membership(ctx context.Context) (membership, error) {
 
 // as returns the entries that another host would have for the same tables. Only those named
 // after the host are guessed, so that a wrong guess can never be another host's.
-func (m membership) as(other Identity) []plan.Replica {
+func (m keeperEntries) as(other Identity) []Replica {
 	swap := func(text, separator string) string {
 		parts := strings.Split(text, separator)
 		for i, part := range parts {
@@ -86,20 +93,20 @@ func (m membership) as(other Identity) []plan.Replica {
 		}
 		return strings.Join(parts, separator)
 	}
-	var guessed []plan.Replica
+	var guessed []Replica
 	for _, own := range m.entries {
 		if m.Replica != "" && other.Replica != "" && strings.Contains(own.Name, m.Replica) {
 			name := strings.ReplaceAll(swap(own.Name, "|"), m.Replica, other.Replica)
-			guessed = append(guessed, plan.Replica{Path: swap(own.Path, "/"), Name: name, Database: own.Database})
+			guessed = append(guessed, Replica{Path: swap(own.Path, "/"), Name: name, Database: own.Database})
 		}
 	}
 	return guessed
 }
 
 // Replicas returns a server's entries in Keeper.
-func (c *Client) Replicas(ctx context.Context) ([]plan.Replica, error) {
-	own, err := c.membership(ctx)
-	var replicas []plan.Replica
+func (c *Client) Replicas(ctx context.Context) ([]Replica, error) {
+	own, err := c.keeperEntries(ctx)
+	var replicas []Replica
 	for _, held := range own.entries {
 		replicas = append(replicas, held.Replica)
 	}
@@ -107,23 +114,23 @@ func (c *Client) Replicas(ctx context.Context) ([]plan.Replica, error) {
 }
 
 // Eraser removes a replica from Keeper without a server's help, for the releases that have no statement for it.
-type Eraser func(context.Context, plan.Replica) error
+type Eraser func(context.Context, Replica) error
 
-// Forget removes the entries of a host that has gone.
-func (c *Client) Forget(ctx context.Context, departure *plan.Departure, erase Eraser) error {
-	own, err := c.membership(ctx)
+// DropReplicas removes entries of a host that has gone. With that host's identity, it also removes
+// those that the host would have had for this server's tables.
+func (c *Client) DropReplicas(ctx context.Context, replicas []Replica, host *Identity, erase Eraser) error {
+	own, err := c.keeperEntries(ctx)
 	if err != nil {
 		return err
 	}
-	replicas := departure.Replicas
-	if departure.Guess {
-		replicas = slices.Concat(replicas, own.as(Identity{departure.Cluster, departure.Shard, departure.Replica}))
+	if host != nil {
+		replicas = slices.Concat(replicas, own.as(*host))
 	}
 	return c.drop(ctx, own, replicas, erase)
 }
 
 // drop passes over the server's own entries, and those that are gone already.
-func (c *Client) drop(ctx context.Context, own membership, replicas []plan.Replica, erase Eraser) error {
+func (c *Client) drop(ctx context.Context, own keeperEntries, replicas []Replica, erase Eraser) error {
 	local := map[string]entry{}
 	for _, held := range own.entries {
 		local[held.Path] = held
@@ -142,7 +149,7 @@ func (c *Client) drop(ctx context.Context, own membership, replicas []plan.Repli
 		}
 		var err error
 		if c.version.atLeast(dropReplicaSince) {
-			err = c.exec(ctx, statement{purpose: "drop-replica", sql: sql})
+			err = c.exec(ctx, statement{purpose: "drop-replica", subject: replica.Path + " " + replica.Name, sql: sql})
 		} else {
 			err = erase(ctx, replica)
 		}
@@ -158,12 +165,12 @@ const sampledTables = 20
 
 // IsListedBy reports whether Keeper lists a server as a replica of a peer's tables.
 func (c *Client) IsListedBy(ctx context.Context, peer *Client) (bool, error) {
-	own, ownErr := c.membership(ctx)
-	other, otherErr := peer.membership(ctx)
+	own, ownErr := c.keeperEntries(ctx)
+	other, otherErr := peer.keeperEntries(ctx)
 	if err := errors.Join(ownErr, otherErr); err != nil || len(own.entries) > 0 {
 		return false, err
 	}
-	expected := slices.DeleteFunc(other.as(own.Identity), func(replica plan.Replica) bool { return !strings.HasPrefix(replica.Path, "/") })
+	expected := slices.DeleteFunc(other.as(own.Identity), func(replica Replica) bool { return !strings.HasPrefix(replica.Path, "/") })
 	for _, replica := range expected[:min(len(expected), sampledTables)] {
 		listed, err := rows[struct{ Name string }](ctx, peer, statement{
 			purpose: "listed", sql: "SELECT name FROM system.zookeeper WHERE path = " + literal(strings.TrimSuffix(replica.Path, "/")+"/replicas"),
@@ -177,7 +184,7 @@ func (c *Client) IsListedBy(ctx context.Context, peer *Client) (bool, error) {
 
 // DropOwnReplicas drops a server's replicated tables and databases, and with them its entries in Keeper.
 func (c *Client) DropOwnReplicas(ctx context.Context) error {
-	own, err := c.membership(ctx)
+	own, err := c.keeperEntries(ctx)
 	if err != nil {
 		return err
 	}
@@ -204,7 +211,9 @@ func (c *Client) DropOwnReplicas(ctx context.Context) error {
 			// That statement would reach every replica of the database, also those of other resources.
 			continue
 		}
-		errs = append(errs, c.exec(ctx, statement{"drop-own", "DROP " + what + " IF EXISTS " + held.owner.quoted() + wait, settings}))
+		name := held.owner.quoted()
+		drop := statement{purpose: "drop-own", subject: name, sql: "DROP " + what + " IF EXISTS " + name + wait, settings: settings}
+		errs = append(errs, c.exec(ctx, drop))
 	}
 	return errors.Join(errs...)
 }

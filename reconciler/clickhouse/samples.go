@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gatehouse-operator/gatehouse/reconciler/render"
+	"github.com/gatehouse-operator/gatehouse/api/normalized"
 )
 
 // mostSamples bounds the series that one source of one server can give.
@@ -63,7 +63,7 @@ var generalSamples = [][2]string{
 
 func generalQuery(tables []string, metricTables *regexp.Regexp) string {
 	selects := []string{"SELECT 'metric.ChangedSettingsHash' AS name, toFloat64(hash) AS value FROM (SELECT groupBitXor(cityHash64(name, value)) AS hash " +
-		"FROM system.settings WHERE changed AND name != " + literal(render.UsersSetting) + ")"}
+		"FROM system.settings WHERE changed AND name != " + literal(normalized.UsersSetting) + ")"}
 	for _, general := range generalSamples {
 		if slices.Contains(tables, general[0]) {
 			selects = append(selects, "SELECT "+general[1])

@@ -45,7 +45,7 @@ func (c *Client) schema(ctx context.Context, withDDL bool) ([]definition, error)
 	for name, engine := range databases {
 		database := definition{objectName: objectName{Database: name}, Engine: engine}
 		if withDDL {
-			shown, err := oneRow[struct{ Statement string }](ctx, c, statement{"database", "SHOW CREATE DATABASE " + identifier(name), c.faithful()})
+			shown, err := oneRow[struct{ Statement string }](ctx, c, statement{purpose: "database", sql: "SHOW CREATE DATABASE " + identifier(name), settings: c.faithful()})
 			if database.DDL = shown.Statement; err != nil {
 				return nil, err
 			}
@@ -70,6 +70,6 @@ func (c *Client) schema(ctx context.Context, withDDL bool) ([]definition, error)
 	if c.version.atLeast(atomicSince) {
 		columns += ", uuid"
 	}
-	tables, err := rows[definition](ctx, c, statement{"tables", "SELECT " + columns + " FROM system.tables WHERE database IN " + literals(plain), c.faithful()})
+	tables, err := rows[definition](ctx, c, statement{purpose: "tables", sql: "SELECT " + columns + " FROM system.tables WHERE database IN " + literals(plain), settings: c.faithful()})
 	return append(list, slices.DeleteFunc(tables, definition.isInner)...), err
 }

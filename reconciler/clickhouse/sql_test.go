@@ -4,8 +4,6 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
-
-	"github.com/gatehouse-operator/gatehouse/reconciler/plan"
 )
 
 func FuzzQuotedTextIsOneTokenAndReadsBack(f *testing.F) {
@@ -58,12 +56,12 @@ func TestAViewThatConsumesAStreamComesLast(t *testing.T) {
 }
 
 func TestAGuessNeverNamesAnotherHostsReplica(t *testing.T) {
-	own := membership{Identity{"main", "0", "host-0-0"}, []entry{
-		{Replica: plan.Replica{Path: "/main/tables/0/t", Name: "host-0-0"}},
-		{Replica: plan.Replica{Path: "/tables/fixed", Name: "by-hand"}},
-		{Replica: plan.Replica{Path: "/databases/d", Name: "0|host-0-0", Database: true}},
+	own := keeperEntries{Identity{"main", "0", "host-0-0"}, []entry{
+		{Replica: Replica{Path: "/main/tables/0/t", Name: "host-0-0"}},
+		{Replica: Replica{Path: "/tables/fixed", Name: "by-hand"}},
+		{Replica: Replica{Path: "/databases/d", Name: "0|host-0-0", Database: true}},
 	}}
-	NewWithT(t).Expect(own.as(Identity{"main", "1", "host-1-0"})).To(Equal([]plan.Replica{
+	NewWithT(t).Expect(own.as(Identity{"main", "1", "host-1-0"})).To(Equal([]Replica{
 		{Path: "/main/tables/1/t", Name: "host-1-0"}, {Path: "/databases/d", Name: "1|host-1-0", Database: true},
 	}))
 }

@@ -1,8 +1,6 @@
 package clickhouse
 
-import (
-	"context"
-)
+import "context"
 
 // Listen opens or closes the ports of the native protocol, over which peers send their queries.
 // Queries that are running go on. A server that cannot do that is left as it is.
@@ -23,7 +21,7 @@ func (c *Client) Listen(ctx context.Context, open bool) error {
 	return nil
 }
 
-// ForgetAddresses makes a server look its peers up again.
-func (c *Client) ForgetAddresses(ctx context.Context) error {
+// FlushDNS makes a server look its peers up again.
+func (c *Client) FlushDNS(ctx context.Context) error {
 	return c.exec(ctx, statement{purpose: "addresses", sql: "SYSTEM DROP DNS CACHE"})
 }

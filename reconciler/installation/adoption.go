@@ -14,7 +14,10 @@ import (
 	"github.com/gatehouse-operator/gatehouse/api/altinity"
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
 	"github.com/gatehouse-operator/gatehouse/api/status"
+	"github.com/gatehouse-operator/gatehouse/reconciler/kube"
 	"github.com/gatehouse-operator/gatehouse/reconciler/plan"
+	"github.com/gatehouse-operator/gatehouse/reconciler/plan/adopt"
+	"github.com/gatehouse-operator/gatehouse/reconciler/plan/topology"
 )
 
 // AltinityDetector looks for the Altinity operator's pods, once for all resources that ask at about the same time.
@@ -61,38 +64,38 @@ func findAltinityPod(ctx context.Context, api client.Reader, namespace string) (
 func (r *run) yieldsToAltinity(ctx context.Context) (bool, error) {
 	pod, err := r.Altinity.find(ctx, r.Uncached, r.Tenancy.Watched)
 	if pod != "" {
-		r.reportBlocked(plan.Problem{Reason: status.AltinityRunning, Message: "the Altinity operator still runs, as the pod " + pod + "; nothing is touched until it has been stopped"})
+		r.reportBlocked(topology.Problem{Reason: status.AltinityRunning, Message: "the Altinity operator still runs, as the pod " + pod + "; nothing is touched until it has been stopped"})
 	}
 	return pod != "" || err != nil, err
 }
 
-func (r *run) reportBlocked(problem plan.Problem) {
+func (r *run) reportBlocked(problem topology.Problem) {
 	r.report.Refused(nil, problem)
 	r.requeueIn(PollEvery / 5)
 }
 
 // mayAdopt reports whether the pass can go on, which it always can if no object is the Altinity operator's.
-func (r *run) mayAdopt(ctx context.Context, form *normalized.Form, live plan.Live) (bool, error) {
-	unadopted := plan.Unadopted(r.Engine, r.owner(), live)
+func (r *run) mayAdopt(ctx context.Context, form *normalized.Form, live kube.Live) (bool, error) {
+	unadopted := adopt.Unadopted(r.Engine, r.owner(), live)
 	if len(unadopted) == 0 {
 		return true, nil
 	}
 	if yields, err := r.yieldsToAltinity(ctx); yields {
 		return false, err
 	}
-	if at := slices.IndexFunc(unadopted, func(object client.Object) bool { return plan.IsContested(object, r.Now()) }); at >= 0 {
-		r.reportBlocked(plan.Problem{Reason: status.AltinityRunning, Message: fmt.Sprintf(
-			"the Altinity operator has written the %s since Gatehouse did; nothing is touched until it has been quiet for five minutes", plan.KeyOf(unadopted[at]))})
+	if contested := adopt.Contested(unadopted, r.Now()); contested != nil {
+		r.reportBlocked(topology.Problem{Reason: status.AltinityRunning, Message: fmt.Sprintf(
+			"the Altinity operator has written the %s since Gatehouse did; nothing is touched until it has been quiet for five minutes", kube.KeyOf(contested))})
 		return false, nil
 	}
-	if !plan.IsSurveyed(form, unadopted) {
+	if !adopt.AreJudged(form, unadopted) {
 		r.askForForm(ctx, "the Altinity operator's objects have not been judged by the webhook")
 		return false, nil
 	}
 	// A server that runs has its passwords and its Keepers, and must not lose either by the takeover.
 	_, problems, err := r.credentials(ctx, form, live)
 	if len(problems) > 0 {
-		r.reportBlocked(plan.Problem{Reason: problems[0].Reason, Message: "nothing was touched, because after a takeover " + problems[0].Message})
+		r.reportBlocked(topology.Problem{Reason: problems[0].Reason, Message: "nothing was touched, because after a takeover " + problems[0].Message})
 	}
 	if len(problems) > 0 || err != nil {
 		return false, err
@@ -101,7 +104,9 @@ func (r *run) mayAdopt(ctx context.Context, form *normalized.Form, live plan.Liv
 		if keeper, err := r.keeper(ctx, ref); err != nil {
 			return false, err
 		} else if ensemble, _ := keeper.LastForm(); keeper.Name != "" && (ensemble == nil || len(ensemble.Clusters) == 0) {
-			r.report.Progress(form, plan.Plan{Pending: []string{"the Keeper " + ref.Name + " to be admitted"}})
+			var waiting plan.Plan
+			waiting.Await(&topology.Wait{Reason: topology.ForKeeperAdmission, Detail: ref.Name})
+			r.report.Progress(form, waiting)
 			return false, nil
 		}
 	}

@@ -11,8 +11,10 @@ import (
 
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
 	"github.com/gatehouse-operator/gatehouse/api/stored"
-	"github.com/gatehouse-operator/gatehouse/reconciler/apply"
+	"github.com/gatehouse-operator/gatehouse/reconciler/connect"
+	"github.com/gatehouse-operator/gatehouse/reconciler/kube"
 	"github.com/gatehouse-operator/gatehouse/reconciler/plan"
+	"github.com/gatehouse-operator/gatehouse/reconciler/plan/probe"
 	"github.com/gatehouse-operator/gatehouse/reconciler/render"
 )
 
@@ -26,10 +28,11 @@ type resourceCache struct {
 	// resourceVersion is that of our last write to the resource.
 	resourceVersion string
 	reportedAt      time.Time
-	written         map[plan.Key]write
-	known           plan.Knowledge
-	secrets         map[string]trustSecret
-
+	written         map[kube.Key]write
+	answers         probe.Cache
+	dialers         connect.Source
+	// phases are those of the last plan.
+	phases map[string]plan.Phases
 	// hosts is the one field that others may read meanwhile.
 	hosts atomic.Int32
 
@@ -38,7 +41,7 @@ type resourceCache struct {
 	labels, annotations map[string]string
 	form                *normalized.Form
 	renderer            *render.Renderer
-	memo                *plan.Memo
+	drift               *kube.DriftCache
 }
 
 type write struct {
@@ -51,7 +54,11 @@ func (r *Reconciler) cacheOf(object client.Object) *resourceCache {
 	if kept, found := r.caches.Load(key); found && kept.(*resourceCache).uid == object.GetUID() {
 		return kept.(*resourceCache)
 	}
-	fresh := &resourceCache{uid: object.GetUID(), written: map[plan.Key]write{}, known: plan.NewKnowledge()}
+	fresh := &resourceCache{
+		uid:     object.GetUID(),
+		written: map[kube.Key]write{},
+		dialers: connect.Source{Cached: r.Cached, Uncached: r.Uncached, Resolver: r.Resolver},
+	}
 	r.caches.Store(key, fresh)
 	return fresh
 }
@@ -72,7 +79,7 @@ func (c *resourceCache) formOf(resource *stored.Resource) (_ *normalized.Form, e
 		return nil, err
 	}
 	c.generation, c.labels, c.annotations = resource.Generation, maps.Clone(resource.Labels), maps.Clone(resource.Annotations)
-	c.renderer, c.memo = render.New(c.form), plan.NewMemo()
+	c.renderer, c.drift = render.New(c.form), kube.NewDriftCache()
 	c.hosts.Store(int32(len(c.form.Hosts()))) //nolint:gosec // A form has at most a thousand.
 	return c.form, nil
 }
@@ -81,20 +88,20 @@ func (c *resourceCache) formOf(resource *stored.Resource) (_ *normalized.Form, e
 func (c *resourceCache) shrink(upToHosts int32) {
 	if c.form != nil && c.hosts.Load() <= upToHosts {
 		c.renderer = render.New(c.form)
-		c.memo.ForgetObjects()
+		c.drift.ForgetObjects()
 	}
 }
 
-func (c *resourceCache) wrote(outcome apply.Outcome, now time.Time) {
+func (c *resourceCache) wrote(outcome kube.Outcome, now time.Time) {
 	if outcome.Done() {
-		c.written[plan.KeyOf(outcome.Seen)] = write{outcome.Seen, now}
-		c.memo.Applied(outcome.Step, outcome.Seen)
+		c.written[kube.KeyOf(outcome.Seen)] = write{outcome.Seen, now}
+		c.drift.Applied(outcome.Step, outcome.Seen)
 	}
 }
 
 // overlay adds the writes that the cache has yet to show, which would otherwise be sent again.
 // It returns when to look again: an object that the cache lacks may have been deleted since.
-func (c *resourceCache) overlay(live plan.Live, now time.Time) (recheck time.Duration) {
+func (c *resourceCache) overlay(live kube.Live, now time.Time) (recheck time.Duration) {
 	for key, ours := range c.written {
 		cached := live[key]
 		if now.Sub(ours.at) > cacheCatchesUp || cached != nil && !isOlder(cached.GetResourceVersion(), ours.object.GetResourceVersion()) {

@@ -8,8 +8,10 @@ import (
 
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
 	"github.com/gatehouse-operator/gatehouse/api/status"
-	"github.com/gatehouse-operator/gatehouse/reconciler/apply"
+	"github.com/gatehouse-operator/gatehouse/reconciler/kube"
 	"github.com/gatehouse-operator/gatehouse/reconciler/plan"
+	"github.com/gatehouse-operator/gatehouse/reconciler/plan/probe"
+	"github.com/gatehouse-operator/gatehouse/reconciler/plan/topology"
 	"github.com/gatehouse-operator/gatehouse/reconciler/render"
 )
 
@@ -17,8 +19,9 @@ import (
 type proposal struct {
 	plan.Plan
 
-	inputs plan.Situation
-	facts  render.Facts
+	inputs  topology.Inputs
+	session probe.Session
+	facts   render.Facts
 }
 
 // converge takes the children one round of steps closer to the form.
@@ -31,28 +34,28 @@ func (r *run) converge(ctx context.Context, form *normalized.Form) error {
 	if err != nil {
 		return err
 	}
-	unfinished := r.apply(ctx, inputs.Live, next.Support)
-	if slices.ContainsFunc(unfinished, apply.Outcome.FoundObject) {
+	unfinished := r.apply(ctx, inputs.Live, next.Prerequisites)
+	if slices.ContainsFunc(unfinished, kube.Outcome.FoundObject) {
 		// What was in the way may be another's, or may hold credentials: think again first.
 		next, err = r.propose(ctx, next.inputs)
 		if err != nil {
 			return err
 		}
-		unfinished = r.apply(ctx, inputs.Live, next.Support)
+		unfinished = r.apply(ctx, inputs.Live, next.Prerequisites)
 	}
 
-	workloads := slices.DeleteFunc(slices.Clone(next.Workloads), func(step plan.Step) bool {
-		return slices.ContainsFunc(unfinished, func(outcome apply.Outcome) bool { return step.Needs(outcome.Step) })
+	workloads := slices.DeleteFunc(slices.Clone(next.Workloads), func(step kube.Step) bool {
+		return slices.ContainsFunc(unfinished, func(outcome kube.Outcome) bool { return step.Needs(outcome.Step) })
 	})
 	unfinished = append(unfinished, r.apply(ctx, inputs.Live, workloads)...)
 
-	allDone := !slices.ContainsFunc(unfinished, func(outcome apply.Outcome) bool { return !outcome.Optional })
+	allDone := !slices.ContainsFunc(unfinished, func(outcome kube.Outcome) bool { return !outcome.Optional })
 	failedDisruptions, err := r.applyDisruptions(ctx, next, next.Destructive(allDone))
 	return errors.Join(err, r.reportProgress(form, next.Plan, append(unfinished, failedDisruptions...)))
 }
 
 // observe reads the children from the caches. It returns nil if the reconcile should end here.
-func (r *run) observe(ctx context.Context, form *normalized.Form) (*plan.Situation, error) {
+func (r *run) observe(ctx context.Context, form *normalized.Form) (*topology.Inputs, error) {
 	if !r.watchesCertificates(ctx, form) {
 		return nil, nil
 	}
@@ -62,7 +65,7 @@ func (r *run) observe(ctx context.Context, form *normalized.Form) (*plan.Situati
 	}
 	now := r.Now()
 	r.requeueIn(r.cache.overlay(live, now))
-	if plan.HasOrphans(live, r.owner()) {
+	if r.owner().HasOrphans(live) {
 		// They must not be taken back if it is our own deletion that has orphaned them.
 		if current, err := r.isCurrent(ctx); !current {
 			return nil, err
@@ -74,12 +77,9 @@ func (r *run) observe(ctx context.Context, form *normalized.Form) (*plan.Situati
 	if yields, err := r.yieldsToNamesake(ctx, form, live); yields {
 		return nil, err
 	}
-	r.cache.known.Forget(live)
-	inputs := &plan.Situation{
-		Form: form, Owner: r.owner(), Generation: r.resource.Generation, Live: live, Disabled: r.Disabled,
-		Known: r.cache.known, Memo: r.cache.memo, Now: now, Began: now, AskedSince: now,
-	}
-	inputs.TaskStart, inputs.Settled = r.report.Task(form)
+	r.cache.answers.DropMissingPods(live)
+	inputs := &topology.Inputs{Form: form, Owner: r.owner(), Generation: r.resource.Generation, Live: live, Now: now}
+	inputs.TaskStart, inputs.TaskCompleted = r.report.Task(form)
 	return inputs, nil
 }
 
@@ -91,15 +91,15 @@ func (r *run) watchesCertificates(ctx context.Context, form *normalized.Form) bo
 	err := r.WatchCertificates(ctx, form.Namespace)
 	if err != nil {
 		message := "spec.tls.issuerRef needs cert-manager: " + err.Error()
-		r.report.Refused(form, plan.Problem{Reason: status.CertificateProblem, Message: message})
+		r.report.Refused(form, topology.Problem{Reason: status.CertificateProblem, Message: message})
 		r.requeueIn(PollEvery)
 	}
 	return err == nil
 }
 
 // propose asks the servers, decides, and compares the objects that follow with the live ones.
-func (r *run) propose(ctx context.Context, inputs plan.Situation) (proposal, error) {
-	access, err := r.access(ctx, inputs.Form, inputs.Live)
+func (r *run) propose(ctx context.Context, inputs topology.Inputs) (proposal, error) {
+	dialer, err := r.cache.dialers.Dialer(ctx, inputs.Form, inputs.Live)
 	if err != nil {
 		return proposal{}, err
 	}
@@ -107,19 +107,24 @@ func (r *run) propose(ctx context.Context, inputs plan.Situation) (proposal, err
 	if err != nil {
 		return proposal{}, err
 	}
-	inputs.Certificates, access.Ensembles = access.Certificates, facts.Ensembles
-	r.noteServers(access, inputs.Live)
-	course := plan.Consult(inputs, func(tasks []plan.Task) time.Time {
-		r.Perform(ctx, access, tasks, inputs.Known)
-		return r.Now()
+	inputs.Certificates = dialer.Certificates
+	r.noteServers(dialer, inputs.Live)
+	servers := r.Servers(inputs.Form, dialer, facts.Ensembles)
+	decision, session := plan.DecideWithProbes(inputs, &r.cache.answers, r.Guards, func(requests []probe.Request) time.Time {
+		_ = r.send(ctx, servers, requests) // The next decision finds each failure among the answers.
+		inputs.Now = r.Now()
+		return inputs.Now
 	})
-	next := r.build(course, facts)
+	next := decision.Build(r.cache.renderer, facts, r.cache.drift)
 	next.Problems = slices.Concat(next.Problems, problems)
-	return proposal{next, course.Situation, facts}, nil
+	if len(next.Hosts) > 0 {
+		r.logPhases(ctx, next.Phases)
+	}
+	return proposal{Plan: next, inputs: inputs, session: session, facts: facts}, nil
 }
 
 // facts gathers what rendering needs from outside the form.
-func (r *run) facts(ctx context.Context, form *normalized.Form, live plan.Live) (render.Facts, []plan.Problem, error) {
+func (r *run) facts(ctx context.Context, form *normalized.Form, live kube.Live) (render.Facts, []topology.Problem, error) {
 	ensembles, unresolved, err := r.ensembles(ctx, form, live)
 	if err != nil {
 		return render.Facts{}, nil, err
@@ -133,18 +138,13 @@ func (r *run) facts(ctx context.Context, form *normalized.Form, live plan.Live) 
 		Ensembles:       ensembles,
 		Clients:         clients,
 		Credentials:     credentials,
-		CopyUsers:       plan.MountsConfigMap(live, form.UsersObject()),
-		ConfigMapsAlone: plan.MountsConfigMap(live, form.Common.ConfigMap),
+		CopyUsers:       kube.MountsConfigMap(live, form.UsersObject()),
+		ConfigMapsAlone: kube.MountsConfigMap(live, form.Common.ConfigMap),
 	}, slices.Concat(unresolved, unreadable), err
 }
 
-func (r *run) build(course *plan.Course, facts render.Facts) plan.Plan {
-	facts.Roster = new(course.Roster)
-	return course.Next(r.cache.renderer.Render(facts))
-}
-
 // apply carries out steps, adds what it sees to the live objects, and returns the steps that did not take effect.
-func (r *run) apply(ctx context.Context, live plan.Live, steps []plan.Step) (unfinished []apply.Outcome) {
+func (r *run) apply(ctx context.Context, live kube.Live, steps []kube.Step) (unfinished []kube.Outcome) {
 	for _, outcome := range r.Writer.Apply(ctx, steps) {
 		if outcome.Seen != nil {
 			live.Add(outcome.Seen)
@@ -160,7 +160,7 @@ func (r *run) apply(ctx context.Context, live plan.Live, steps []plan.Step) (unf
 }
 
 // applyDisruptions carries out those of some steps that a plan from a view without caches has too.
-func (r *run) applyDisruptions(ctx context.Context, planned proposal, steps []plan.Step) ([]apply.Outcome, error) {
+func (r *run) applyDisruptions(ctx context.Context, planned proposal, steps []kube.Step) ([]kube.Outcome, error) {
 	if len(steps) == 0 {
 		return nil, nil
 	}
@@ -173,7 +173,7 @@ func (r *run) applyDisruptions(ctx context.Context, planned proposal, steps []pl
 	}
 	inputs := planned.inputs
 	inputs.Live = live
-	fresh := r.build(plan.Steer(inputs), planned.facts)
+	fresh := plan.Decide(inputs, planned.session, r.Guards).Build(r.cache.renderer, planned.facts, r.cache.drift)
 	confirmed := fresh.Confirm(steps)
 	if len(confirmed) < len(steps) {
 		r.requeueIn(soon)

@@ -9,12 +9,12 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/gatehouse-operator/gatehouse/api/engine"
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
 	"github.com/gatehouse-operator/gatehouse/api/status"
-	"github.com/gatehouse-operator/gatehouse/reconciler/plan"
+	"github.com/gatehouse-operator/gatehouse/reconciler/kube"
+	"github.com/gatehouse-operator/gatehouse/reconciler/plan/topology"
 	"github.com/gatehouse-operator/gatehouse/reconciler/render"
 )
 
@@ -23,14 +23,14 @@ var errUnusable = errors.New("cannot be used")
 
 // credentials reads passwords and keeps generated secrets. A Secret that cannot be used leaves
 // its user with the password last read from it, or locked, and holds up nothing else.
-func (r *run) credentials(ctx context.Context, form *normalized.Form, live plan.Live) (render.Credentials, []plan.Problem, error) {
-	kept := render.KeptCredentials(plan.Get[*corev1.Secret](live, form.Access.Secret))
+func (r *run) credentials(ctx context.Context, form *normalized.Form, live kube.Live) (render.Credentials, []topology.Problem, error) {
+	kept := render.KeptCredentials(kube.Get[*corev1.Secret](live, form.Access.Secret))
 	credentials := render.Credentials{Passwords: map[string]render.ReadPassword{}, ClusterSecrets: map[string]string{}}
 	if form.Engine == engine.ClickHouse {
 		credentials.Reconciler = cmp.Or(kept.Reconciler, rand.Text())
-		credentials.Hosts = hostCredentials(kept.Hosts, plan.Get[*corev1.Secret](live, form.CredentialsSecret()))
+		credentials.Hosts = hostCredentials(kept.Hosts, kube.Get[*corev1.Secret](live, form.CredentialsSecret()))
 	}
-	var problems []plan.Problem
+	var problems []topology.Problem
 	for _, user := range form.Access.Users {
 		if user.Password == nil || user.Password.From == nil {
 			continue
@@ -53,7 +53,7 @@ func (r *run) credentials(ctx context.Context, form *normalized.Form, live plan.
 	for _, cluster := range form.Clusters {
 		if secret := cluster.Secret; secret != nil && secret.Generated {
 			name, present := secret.From.Name, ""
-			if existing := plan.Get[*corev1.Secret](live, name); existing != nil {
+			if existing := kube.Get[*corev1.Secret](live, name); existing != nil {
 				present = string(existing.Data[secret.From.Key])
 			}
 			// With the value that stands in for it, hosts never disagree while it is brought in.
@@ -74,14 +74,8 @@ func hostCredentials(kept render.HostCredentials, live *corev1.Secret) render.Ho
 	return kept
 }
 
-func unreadable(user, consequence string, err error) plan.Problem {
-	return plan.Problem{Reason: status.SecretUnreadable, Message: fmt.Sprintf("the user %s %s: %s", user, consequence, err)}
-}
-
-// hasVersion spares fetching a Secret that has not changed. The cache holds no values.
-func (r *run) hasVersion(ctx context.Context, secret client.ObjectKey, version string) bool {
-	cached := plan.SecretMetadata()
-	return r.Cached.Get(ctx, secret, cached) == nil && cached.ResourceVersion == version
+func unreadable(user, consequence string, err error) topology.Problem {
+	return topology.Problem{Reason: status.SecretUnreadable, Message: fmt.Sprintf("the user %s %s: %s", user, consequence, err)}
 }
 
 func (r *run) readPassword(ctx context.Context, wanted *normalized.Password, last render.ReadPassword) (render.ReadPassword, error) {
@@ -92,7 +86,7 @@ func (r *run) readPassword(ctx context.Context, wanted *normalized.Password, las
 	if !r.Tenancy.MayReadSecret(r.resource.Namespace, key.Namespace) {
 		return unusable("its namespace is not in --secret-namespaces")
 	}
-	if r.hasVersion(ctx, key, last.Version) {
+	if kube.SecretHasVersion(ctx, r.Cached, key, last.Version) {
 		return last, nil
 	}
 	var secret corev1.Secret

@@ -1,6 +1,7 @@
 package installation
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,8 +18,8 @@ import (
 	"github.com/gatehouse-operator/gatehouse/reconciler/report"
 )
 
-// leaveTakes bounds what the servers are asked to do before a deletion.
-const leaveTakes = 30 * time.Second
+// ordersTake bounds what the servers are asked to do before a deletion.
+const ordersTake = 30 * time.Second
 
 // finalize deletes the claims that go with a resource, and waits for nothing. The garbage
 // collector sees to the other children. It reads past every cache, since it cannot be undone.
@@ -33,7 +34,7 @@ func (r *run) finalize(ctx context.Context) error {
 	}
 	r.object, r.resource = latest, latest.Stored()
 
-	done, err := r.dispose(ctx)
+	done, err := r.deleteChildren(ctx)
 	if !done {
 		r.requeueIn(soon)
 		r.report.Terminating(err)
@@ -43,7 +44,7 @@ func (r *run) finalize(ctx context.Context) error {
 	return err
 }
 
-func (r *run) dispose(ctx context.Context) (done bool, err error) {
+func (r *run) deleteChildren(ctx context.Context) (done bool, err error) {
 	var definition apiextensionsv1.CustomResourceDefinition
 	err = r.Uncached.Get(ctx, client.ObjectKey{Name: r.Engine.Traits().CRD}, &definition)
 	if client.IgnoreNotFound(err) != nil {
@@ -55,10 +56,14 @@ func (r *run) dispose(ctx context.Context) (done bool, err error) {
 		Uninstall: apierrors.IsNotFound(err) || definition.DeletionTimestamp != nil,
 	}
 	deletion.Form, _ = r.resource.Form() // Without one, every claim is kept.
-	if deletion.Live, err = r.Uncached.Children(ctx, r.key()); err != nil {
+	deletion.Live, err = r.Uncached.Children(ctx, r.key())
+	if err != nil {
 		return false, err
 	}
-	r.takeLeave(ctx, deletion)
+	if err := r.sendLastOrders(ctx, deletion); err != nil {
+		message := "Going on with the deletion after a failure: " + err.Error()
+		r.emit(ctx, nil, report.Event{Warning: true, Reason: "CleanupFailed", Message: message})
+	}
 	for _, phase := range deletion.Steps() {
 		for _, outcome := range r.Writer.Apply(ctx, phase) {
 			if !outcome.Done() && !outcome.Optional {
@@ -70,27 +75,19 @@ func (r *run) dispose(ctx context.Context) (done bool, err error) {
 	return true, nil
 }
 
-// takeLeave has the servers run their hooks and leave Keeper. A failure is reported, and holds nothing up.
-func (r *run) takeLeave(ctx context.Context, deletion plan.Deletion) {
-	phases := deletion.Tasks()
-	if len(slices.Concat(phases...)) == 0 {
-		return
+// sendLastOrders has the servers run their hooks and leave Keeper.
+func (r *run) sendLastOrders(ctx context.Context, deletion plan.Deletion) error {
+	hooks, drops := deletion.Orders()
+	if len(hooks)+len(drops) == 0 {
+		return nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, leaveTakes)
+	ctx, cancel := context.WithTimeout(ctx, ordersTake)
 	defer cancel()
-	access, err := r.access(ctx, deletion.Form, deletion.Live)
-	known := plan.NewKnowledge()
-	for _, tasks := range phases {
-		if err == nil {
-			r.Perform(ctx, access, tasks, known)
-		}
-	}
-	for _, task := range slices.Concat(phases...) {
-		if failure := known.Results[task.TaskKey].Err; err == nil && failure != "" {
-			err = fmt.Errorf("%s on %s: %s", task.Kind, task.Pod, failure)
-		}
-	}
+	dialer, err := r.cache.dialers.Dialer(ctx, deletion.Form, deletion.Live)
 	if err != nil {
-		r.emit(ctx, nil, report.Event{Warning: true, Reason: "CleanupFailed", Message: "Going on with the deletion after a failure: " + err.Error()})
+		return err
 	}
+	servers := r.Servers(deletion.Form, dialer, nil)
+	hookErr := r.send(ctx, servers, hooks)
+	return cmp.Or(hookErr, r.send(ctx, servers, drops))
 }

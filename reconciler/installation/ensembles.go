@@ -12,7 +12,8 @@ import (
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
 	"github.com/gatehouse-operator/gatehouse/api/status"
 	"github.com/gatehouse-operator/gatehouse/api/stored"
-	"github.com/gatehouse-operator/gatehouse/reconciler/plan"
+	"github.com/gatehouse-operator/gatehouse/reconciler/kube"
+	"github.com/gatehouse-operator/gatehouse/reconciler/plan/topology"
 	"github.com/gatehouse-operator/gatehouse/reconciler/render"
 )
 
@@ -32,10 +33,10 @@ func (r *run) keeper(ctx context.Context, ref normalized.KeeperRef) (*stored.Kee
 // ensembles resolves the references to Keepers. Where one leads nowhere, the servers keep the
 // nodes that they have: any others would make their replicated tables read-only.
 func (r *run) ensembles(
-	ctx context.Context, form *normalized.Form, live plan.Live,
-) (render.Ensembles, []plan.Problem, error) {
+	ctx context.Context, form *normalized.Form, live kube.Live,
+) (render.Ensembles, []topology.Problem, error) {
 	ensembles := render.Ensembles{}
-	var problems []plan.Problem
+	var problems []topology.Problem
 	for i := range form.Clusters {
 		cluster := &form.Clusters[i]
 		if cluster.ZooKeeper == nil || cluster.ZooKeeper.Keeper == nil {
@@ -55,7 +56,7 @@ func (r *run) ensembles(
 		if had := liveNodes(form, cluster, live); len(had) > 0 {
 			ensembles[cluster.Name] = had
 		}
-		problems = append(problems, plan.Problem{Reason: status.KeeperMissing, Message: fmt.Sprintf(
+		problems = append(problems, topology.Problem{Reason: status.KeeperMissing, Message: fmt.Sprintf(
 			"the cluster %s refers to the Keeper %s/%s, which does not exist or has not been admitted; "+
 				"its servers keep the ensemble that they had", cluster.Name, ref.Namespace, ref.Name)})
 	}
@@ -63,9 +64,9 @@ func (r *run) ensembles(
 }
 
 // liveNodes returns the nodes that a cluster's servers have been given.
-func liveNodes(form *normalized.Form, cluster *normalized.Cluster, live plan.Live) []normalized.ZooKeeperNode {
+func liveNodes(form *normalized.Form, cluster *normalized.Cluster, live kube.Live) []normalized.ZooKeeperNode {
 	selector := labels.SelectorFromValidatedSet(form.Selector(normalized.Place{Cluster: cluster}))
-	for _, configMap := range plan.All[*corev1.ConfigMap](live) {
+	for _, configMap := range kube.All[*corev1.ConfigMap](live) {
 		if !selector.Matches(labels.Set(configMap.Labels)) {
 			continue
 		}

@@ -7,9 +7,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
+	"github.com/gatehouse-operator/gatehouse/reconciler/connect"
+	"github.com/gatehouse-operator/gatehouse/reconciler/kube"
 	"github.com/gatehouse-operator/gatehouse/reconciler/metrics"
-	"github.com/gatehouse-operator/gatehouse/reconciler/plan"
-	"github.com/gatehouse-operator/gatehouse/reconciler/servers"
 )
 
 func (r *Reconciler) metricsKey(name client.ObjectKey) metrics.Key {
@@ -17,8 +17,8 @@ func (r *Reconciler) metricsKey(name client.ObjectKey) metrics.Key {
 }
 
 // noteServers lets the servers be scraped.
-func (r *run) noteServers(access *servers.Access, live plan.Live) {
-	r.seen.Access, r.seen.Pods = access, map[string]*corev1.Pod{}
+func (r *run) noteServers(dialer *connect.Dialer, live kube.Live) {
+	r.seen.Dialer, r.seen.Pods = dialer, map[string]*corev1.Pod{}
 	for key, object := range live {
 		if pod, isPod := object.(*corev1.Pod); isPod {
 			r.seen.Pods[key.Name] = pod
@@ -32,9 +32,9 @@ func (r *run) watchOnly(ctx context.Context, form *normalized.Form) error {
 	if err != nil {
 		return err
 	}
-	access, err := r.access(ctx, form, live)
+	dialer, err := r.cache.dialers.Dialer(ctx, form, live)
 	if err == nil {
-		r.noteServers(access, live)
+		r.noteServers(dialer, live)
 	}
 	return err
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/gatehouse-operator/gatehouse/api/engine"
 	"github.com/gatehouse-operator/gatehouse/api/stored"
+	"github.com/gatehouse-operator/gatehouse/reconciler/connect"
 	"github.com/gatehouse-operator/gatehouse/reconciler/render"
 )
 
@@ -51,7 +52,7 @@ func Needs(object client.Object) []string {
 			list = append(list, SecretNeed(user.Password.From.In(form.Namespace)))
 		}
 	}
-	for _, name := range trustSecrets(form) {
+	for _, name := range connect.TrustSecrets(form) {
 		list = append(list, SecretNeed(client.ObjectKey{Namespace: form.Namespace, Name: name}))
 	}
 	for _, ref := range form.KeeperRefs() {

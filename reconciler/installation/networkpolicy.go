@@ -12,12 +12,13 @@ import (
 
 	"github.com/gatehouse-operator/gatehouse/api/engine"
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
-	"github.com/gatehouse-operator/gatehouse/reconciler/plan"
+	"github.com/gatehouse-operator/gatehouse/reconciler/kube"
 	"github.com/gatehouse-operator/gatehouse/reconciler/render"
+	"github.com/gatehouse-operator/gatehouse/reconciler/state"
 )
 
 // keeperClients finds those whom a Keeper's NetworkPolicy lets in.
-func (r *run) keeperClients(ctx context.Context, keeper *normalized.Form, live plan.Live) (render.Clients, error) {
+func (r *run) keeperClients(ctx context.Context, keeper *normalized.Form, live kube.Live) (render.Clients, error) {
 	clients := render.Clients{OperatorNamespace: r.Tenancy.Operator}
 	if keeper.NetworkPolicy == nil {
 		return clients, nil
@@ -52,10 +53,10 @@ func (r *run) keeperClients(ctx context.Context, keeper *normalized.Form, live p
 	return clients, nil
 }
 
-func clientPorts(live plan.Live) []int32 {
+func clientPorts(live kube.Live) []int32 {
 	ports := sets.New[int32]()
-	for _, pod := range plan.All[*corev1.Pod](live) {
-		ports.Insert(render.LiveEndpoint(pod).Port)
+	for _, pod := range kube.All[*corev1.Pod](live) {
+		ports.Insert(state.EndpointOf(pod).Port)
 		for _, container := range pod.Spec.Containers {
 			for _, port := range container.Ports {
 				if name := engine.PortName(port.Name); name == engine.ZK || name == engine.ZKSecure {

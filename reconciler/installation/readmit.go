@@ -13,13 +13,13 @@ import (
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
 	"github.com/gatehouse-operator/gatehouse/api/status"
 	"github.com/gatehouse-operator/gatehouse/api/stored"
-	"github.com/gatehouse-operator/gatehouse/reconciler/plan"
+	"github.com/gatehouse-operator/gatehouse/reconciler/plan/topology"
 )
 
 // withoutForm touches no child, and asks the webhook to derive the form.
 func (r *run) withoutForm(ctx context.Context, cause error) {
 	if errors.Is(cause, stored.ErrNewerForm) {
-		r.report.Refused(nil, plan.Problem{Reason: status.NewerForm, Message: cause.Error()})
+		r.report.Refused(nil, topology.Problem{Reason: status.NewerForm, Message: cause.Error()})
 		return
 	}
 	r.askForForm(ctx, cause.Error())
@@ -27,7 +27,7 @@ func (r *run) withoutForm(ctx context.Context, cause error) {
 
 func (r *run) askForForm(ctx context.Context, cause string) {
 	r.requeueIn(PollEvery)
-	problem := plan.Problem{Reason: status.NotNormalized, Message: cause + "; is the webhook installed?"}
+	problem := topology.Problem{Reason: status.NotNormalized, Message: cause + "; is the webhook installed?"}
 	// Without a webhook the request succeeds and changes nothing else, so it must not be repeated at once.
 	asked, _ := time.Parse(time.RFC3339Nano, r.resource.Annotations[keys.Readmit])
 	if since := r.Now().Sub(asked); since < 0 || since >= PollEvery {
@@ -46,7 +46,7 @@ func (r *run) askForForm(ctx context.Context, cause string) {
 
 // onHold touches no child, and asks for readmission once an awaited template is there.
 func (r *run) onHold(ctx context.Context, form *normalized.Form) error {
-	problem := plan.Problem{Reason: string(form.Hold.Reason), Message: form.Hold.Message}
+	problem := topology.Problem{Reason: string(form.Hold.Reason), Message: form.Hold.Message}
 	var templates stored.TemplateList
 	if err := r.Cached.List(ctx, &templates); err != nil {
 		return fmt.Errorf("listing templates: %w", err)
@@ -67,7 +67,7 @@ func (r *run) onHold(ctx context.Context, form *normalized.Form) error {
 			return nil
 		}
 		r.requeueIn(PollEvery)
-		problem = plan.Problem{Reason: status.ReadmissionRefused, Message: err.Error()}
+		problem = topology.Problem{Reason: status.ReadmissionRefused, Message: err.Error()}
 	}
 	r.report.Refused(form, problem)
 	return nil

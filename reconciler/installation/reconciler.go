@@ -18,13 +18,17 @@ import (
 
 	"github.com/gatehouse-operator/gatehouse/api/altinity"
 	"github.com/gatehouse-operator/gatehouse/api/engine"
+	"github.com/gatehouse-operator/gatehouse/api/normalized"
 	"github.com/gatehouse-operator/gatehouse/api/stored"
 	"github.com/gatehouse-operator/gatehouse/api/tenancy"
+	"github.com/gatehouse-operator/gatehouse/reconciler/connect"
 	"github.com/gatehouse-operator/gatehouse/reconciler/division"
+	"github.com/gatehouse-operator/gatehouse/reconciler/kube"
 	"github.com/gatehouse-operator/gatehouse/reconciler/metrics"
 	"github.com/gatehouse-operator/gatehouse/reconciler/plan"
+	"github.com/gatehouse-operator/gatehouse/reconciler/plan/probe"
+	"github.com/gatehouse-operator/gatehouse/reconciler/render"
 	"github.com/gatehouse-operator/gatehouse/reconciler/report"
-	"github.com/gatehouse-operator/gatehouse/reconciler/servers"
 )
 
 const (
@@ -48,9 +52,12 @@ type Reconciler struct {
 	WatchCertificates func(ctx context.Context, namespace string) error
 	Altinity          *AltinityDetector
 
-	Perform  func(context.Context, *servers.Access, []plan.Task, plan.Knowledge)
+	// Servers returns what carries out requests. ParallelRequests of one resource are under way at a time.
+	Servers          func(*normalized.Form, *connect.Dialer, render.Ensembles) probe.Servers
+	ParallelRequests int
+	// Resolver is nil for the system's.
 	Resolver *net.Resolver
-	Disabled []string
+	Guards   plan.Guards
 	Now      func() time.Time
 	Metrics  *metrics.Board
 	// RerenderUpTo is the number of hosts whose objects cost less to render again than to keep.
@@ -142,6 +149,9 @@ func (r *run) key() client.ObjectKey {
 	return client.ObjectKeyFromObject(r.object)
 }
 
-func (r *run) owner() metav1.OwnerReference {
-	return *metav1.NewControllerRef(r.object, r.Engine.Traits().Kind)
+func (r *run) owner() kube.Owner {
+	return kube.Owner{
+		OwnerReference: *metav1.NewControllerRef(r.object, r.Engine.Traits().Kind),
+		Labels:         r.Engine.ChildLabels(r.resource.Name),
+	}
 }

@@ -12,7 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/gatehouse-operator/gatehouse/api/stored"
-	"github.com/gatehouse-operator/gatehouse/reconciler/plan"
+	"github.com/gatehouse-operator/gatehouse/reconciler/kube"
 	"github.com/gatehouse-operator/gatehouse/reconciler/report"
 )
 
@@ -78,8 +78,8 @@ func (r *run) emit(ctx context.Context, related runtime.Object, event report.Eve
 }
 
 // recordStep tells of a step that has taken effect.
-func (r *run) recordStep(ctx context.Context, step plan.Step) {
-	if step.Reason == plan.Restarting {
+func (r *run) recordStep(ctx context.Context, step kube.Step) {
+	if step.Reason == kube.Restarting {
 		r.seen.Restarts++
 	}
 	if step.Reason != "" {

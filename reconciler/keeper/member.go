@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"github.com/gatehouse-operator/gatehouse/api/keys"
-	"github.com/gatehouse-operator/gatehouse/reconciler/plan"
 )
 
 const (
@@ -68,26 +67,44 @@ func field(reply, name string) string {
 	return ""
 }
 
+// Role is the part that a member plays.
+type Role string
+
+// The roles.
+const (
+	// NoRole is that of a member outside a quorum.
+	NoRole   Role = ""
+	Leader   Role = keys.Leader
+	Follower Role = keys.Follower
+)
+
+// Status is what a member says of itself.
+type Status struct {
+	Role Role
+	// CommittedIndex is that of the last entry that it has committed, or zero if it does not say.
+	CommittedIndex int64
+}
+
 // Inspect returns a member's role and how far its log is committed.
-func (m Member) Inspect(ctx context.Context) (server plan.Server, err error) {
+func (m Member) Inspect(ctx context.Context) (status Status, err error) {
 	reply, err := m.command(ctx, "mntr")
 	switch field(reply, "zk_server_state") {
 	case "leader", "standalone":
-		server.Role = keys.Leader
+		status.Role = Leader
 	case "follower", "observer":
-		server.Role = keys.Follower
+		status.Role = Follower
 	default:
-		return server, err
+		return status, err
 	}
 	// Not every release knows this word, or is allowed to answer it.
 	if reply, err := m.command(ctx, "lgif"); err == nil {
-		server.Index, _ = strconv.ParseInt(field(reply, "last_committed_log_idx"), 10, 64)
+		status.CommittedIndex, _ = strconv.ParseInt(field(reply, "last_committed_log_idx"), 10, 64)
 	}
-	return server, nil
+	return status, nil
 }
 
-// Yield asks a leader to let another member lead.
-func (m Member) Yield(ctx context.Context) error {
+// TransferLeadership asks a leader to let another member lead.
+func (m Member) TransferLeadership(ctx context.Context) error {
 	_, err := m.command(ctx, "ydld")
 	return err
 }

@@ -13,8 +13,6 @@ import (
 	"time"
 
 	"github.com/go-zookeeper/zk"
-
-	"github.com/gatehouse-operator/gatehouse/reconciler/plan"
 )
 
 const sessionTimeout = 10 * time.Second
@@ -92,16 +90,16 @@ func (s *Session) CreateRoot() error {
 }
 
 // EraseReplica removes a table's replica that is not active, and with its last one the table.
-func (s *Session) EraseReplica(replica plan.Replica) error {
-	table := path.Join(s.root, path.Join("/", replica.Path))
-	if replica.Name == "" || replica.Name != path.Base(path.Join("/", replica.Name)) || table == s.root {
-		return fmt.Errorf("%q is not the name of a replica", replica.Name)
+func (s *Session) EraseReplica(tablePath, replica string) error {
+	table := path.Join(s.root, path.Join("/", tablePath))
+	if replica == "" || replica != path.Base(path.Join("/", replica)) || table == s.root {
+		return fmt.Errorf("%q is not the name of a replica", replica)
 	}
-	own := path.Join(table, "replicas", replica.Name)
+	own := path.Join(table, "replicas", replica)
 	if active, _, err := s.conn.Exists(own + "/is_active"); err != nil {
 		return err
 	} else if active {
-		return fmt.Errorf("the replica %s is still active", replica.Name)
+		return fmt.Errorf("the replica %s is still active", replica)
 	}
 	if err := s.removeTree(own); err != nil {
 		return err

@@ -16,8 +16,9 @@ import (
 	"github.com/gatehouse-operator/gatehouse/api/engine"
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
 	"github.com/gatehouse-operator/gatehouse/api/status"
+	"github.com/gatehouse-operator/gatehouse/reconciler/connect"
 	"github.com/gatehouse-operator/gatehouse/reconciler/plan"
-	"github.com/gatehouse-operator/gatehouse/reconciler/servers"
+	"github.com/gatehouse-operator/gatehouse/reconciler/plan/raft"
 )
 
 // Key names a resource.
@@ -29,13 +30,13 @@ type Key struct {
 // Pass is what one reconcile saw. Nothing in it may change afterwards.
 type Pass struct {
 	Before, After *status.Status
-	// Form is nil for a resource without one, and Access where its servers cannot be asked.
+	// Form is nil for a resource without one, and Dialer where its servers cannot be asked.
 	Form   *normalized.Form
-	Access *servers.Access
+	Dialer *connect.Dialer
 	Pods   map[string]*corev1.Pod
 	// Hosts is empty if no plan was made.
 	Hosts    []plan.HostState
-	Quorum   plan.Quorum
+	Quorum   raft.Quorum
 	Restarts int
 }
 
@@ -52,7 +53,7 @@ type entry struct {
 	Key
 
 	form     *normalized.Form
-	access   *servers.Access
+	dialer   *connect.Dialer
 	pods     map[string]*corev1.Pod
 	figures  figures
 	counters *taskCounters
@@ -68,10 +69,10 @@ func (b *Board) Record(key Key, pass Pass, now time.Time) {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
 	last := b.entries[key]
-	next := entry{Key: key, form: pass.Form, access: pass.Access, pods: pass.Pods, figures: figuresOf(pass), counters: last.counters}
-	if pass.Access == nil {
+	next := entry{Key: key, form: pass.Form, dialer: pass.Dialer, pods: pass.Pods, figures: figuresOf(pass), counters: last.counters}
+	if pass.Dialer == nil {
 		// A pass that ended early says nothing of the servers.
-		next.access, next.pods = last.access, last.pods
+		next.dialer, next.pods = last.dialer, last.pods
 	}
 	if key.Engine == engine.ClickHouse {
 		if next.counters == nil {

@@ -76,18 +76,18 @@ func (c *taskCounters) countHosts(pass Pass, now time.Time) {
 	for _, host := range pass.Hosts {
 		last, waited := c.waiting[host.Name]
 		switch {
-		case host.Awaits == "" && waited:
+		case host.Wait == nil && waited:
 			c.hostsCompleted.Inc()
 			c.hostSeconds.Observe(now.Sub(last.since).Seconds())
-		case host.Awaits != "" && !waited:
+		case host.Wait != nil && !waited:
 			c.hostsStarted.Inc()
 			last.since = now
 		}
-		if host.Failing && !last.failed {
+		if host.IsFailing() && !last.failed {
 			c.hostErrors.Inc()
 		}
-		if host.Awaits != "" {
-			waiting[host.Name] = wait{last.since, last.failed || host.Failing}
+		if host.Wait != nil {
+			waiting[host.Name] = wait{last.since, last.failed || host.IsFailing()}
 		}
 	}
 	c.waiting = waiting

@@ -8,7 +8,7 @@ import (
 
 	"github.com/gatehouse-operator/gatehouse/api/engine"
 	"github.com/gatehouse-operator/gatehouse/api/status"
-	"github.com/gatehouse-operator/gatehouse/reconciler/plan"
+	"github.com/gatehouse-operator/gatehouse/reconciler/plan/raft"
 )
 
 // Prometheus gives a target's own namespace the name namespace.
@@ -29,7 +29,7 @@ type figures struct {
 	hosts, ready, outdated int
 	stalledSince           time.Time
 	stalledFor             string
-	quorum                 plan.Quorum
+	quorum                 raft.Quorum
 }
 
 func figuresOf(pass Pass) figures {
@@ -65,7 +65,7 @@ func (b *Board) Own() prometheus.Collector {
 			gauge(hostsOutdated, float64(f.outdated))
 			gauge(stalled, seconds, f.stalledFor)
 			if e.Engine == engine.Keeper && f.quorum.Members > 0 {
-				gauge(quorum, oneIf(f.quorum.Holds()))
+				gauge(quorum, oneIf(f.quorum.Exists()))
 				gauge(inQuorum, float64(f.quorum.Present))
 			}
 		}

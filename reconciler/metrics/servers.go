@@ -20,7 +20,6 @@ import (
 	"github.com/gatehouse-operator/gatehouse/api/engine"
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
 	"github.com/gatehouse-operator/gatehouse/reconciler/clickhouse"
-	"github.com/gatehouse-operator/gatehouse/reconciler/plan"
 )
 
 const (
@@ -69,7 +68,7 @@ func (b *Board) Servers() http.Handler {
 func (b *Board) scraped(request *http.Request) []entry {
 	wanted := request.URL.Query()
 	return slices.DeleteFunc(b.list(), func(e entry) bool {
-		return e.Engine != engine.ClickHouse || e.form == nil || e.form.Stop || e.access == nil ||
+		return e.Engine != engine.ClickHouse || e.form == nil || e.form.Stop || e.dialer == nil ||
 			wanted.Has("namespace") && !slices.Contains(wanted["namespace"], e.Namespace) || wanted.Has("chi") && !slices.Contains(wanted["chi"], e.Name)
 	})
 }
@@ -100,11 +99,23 @@ func (b *Board) scrape(ctx context.Context, e entry, into chan<- prometheus.Metr
 			defer cancel()
 			host := hostSeries{into, maps.Clone(shared), excluded}
 			host.labels["hostname"] = hostname(e.form, place.Host)
-			e.access.Scrape(ctx, plan.Target{Pod: e.pods[place.Host.PodName()], Cluster: place.Cluster}, tables, host.take)
+			e.scrapeHost(ctx, place, tables, host)
 			return nil
 		})
 	}
 	_ = group.Wait() // Each failure is a series.
+}
+
+func (e entry) scrapeHost(ctx context.Context, place normalized.Place, tables *regexp.Regexp, into hostSeries) {
+	client, _, err := e.dialer.ClickHouse(e.pods[place.Host.PodName()], place.Cluster)
+	if err != nil {
+		for _, source := range clickhouse.Sources {
+			into.take(source, nil, err)
+		}
+		return
+	}
+	defer client.Close()
+	client.Scrape(ctx, tables, into.take)
 }
 
 type hostSeries struct {

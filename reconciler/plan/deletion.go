@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"encoding/json"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -10,141 +9,95 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/gatehouse-operator/gatehouse/api/engine"
-	"github.com/gatehouse-operator/gatehouse/api/manifest"
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
-	"github.com/gatehouse-operator/gatehouse/reconciler/render"
+	"github.com/gatehouse-operator/gatehouse/reconciler/kube"
+	"github.com/gatehouse-operator/gatehouse/reconciler/plan/adopt"
+	"github.com/gatehouse-operator/gatehouse/reconciler/plan/dataloss"
+	"github.com/gatehouse-operator/gatehouse/reconciler/plan/hooks"
+	"github.com/gatehouse-operator/gatehouse/reconciler/plan/probe"
+	"github.com/gatehouse-operator/gatehouse/reconciler/state"
 )
 
 // Deletion is a resource on its way out.
 type Deletion struct {
 	// Form is nil if the resource has no current one.
 	Form  *normalized.Form
-	Owner metav1.OwnerReference
-	Live  Live
+	Owner kube.Owner
+	Live  kube.Live
 	// Orphan says that the deletion was asked to leave the children.
 	Orphan bool
 	// Uninstall says that the resource goes only because its CRD does.
 	Uninstall bool
 }
 
-// Steps returns what must be done before the finalizer is removed, in phases.
-// Whenever there is a doubt, it keeps the data.
-func (d Deletion) Steps() [][]Step {
-	if d.Uninstall {
-		return [][]Step{d.disown()}
-	}
-	if d.keepsAll() {
-		return nil
-	}
-	// A StatefulSet would make a deleted claim anew.
-	var workloads, claims []Step
-	for _, set := range All[*appsv1.StatefulSet](d.Live) {
-		if isControlledBy(set, d.Owner) {
-			workloads = append(workloads, Step{Action: Delete, Object: set})
-		}
-	}
-	for _, pod := range All[*corev1.Pod](d.Live) {
-		if isStrayPod(pod) {
-			workloads = append(workloads, Step{Action: Delete, Object: pod})
-		}
-	}
-	for _, claim := range All[*corev1.PersistentVolumeClaim](d.Live) {
-		if step, needed := d.claim(claim); needed && !isTerminating(claim) {
-			claims = append(claims, step)
-		}
-	}
-	for _, object := range All[client.Object](d.Live) {
-		// cert-manager leaves a key behind, and would make it anew while its Certificate lasts.
-		if KeyOf(object).Kind == "Certificate" && isControlledBy(object, d.Owner) {
-			workloads = append(workloads, Step{Action: Delete, Object: object, Optional: true})
-		} else if isIssued(object) {
-			claims = append(claims, Step{Action: Delete, Object: object, Optional: true})
-		}
-	}
-	return [][]Step{workloads, claims}
-}
-
 func (d Deletion) keepsAll() bool {
+	if d.Uninstall || d.Orphan || d.Form == nil {
+		return true
+	}
 	// The garbage collector may have finished orphaning before we looked.
-	return d.Uninstall || d.Form == nil || d.Orphan || HasOrphans(d.Live, d.Owner) || len(Unadopted(d.Form.Engine, d.Owner, d.Live)) > 0
+	return d.Owner.HasOrphans(d.Live) || len(adopt.Unadopted(d.Form.Engine, d.Owner, d.Live)) > 0
 }
 
-// Tasks returns what the servers should do before they go, in phases: run their hooks, and
-// give up the replicas whose data is deleted, so that a later resource can make them anew.
-func (d Deletion) Tasks() [][]Task {
+func (d Deletion) gate() dataloss.Deletion {
+	return dataloss.Deletion{Form: d.Form, Owner: d.Owner, Live: d.Live}
+}
+
+// Orders returns what the servers should do before they go: first run their hooks, and then drop tables.
+func (d Deletion) Orders() (hookRuns, drops []probe.Request) {
 	if d.keepsAll() || d.Form.Engine != engine.ClickHouse {
-		return nil
+		return nil, nil
 	}
-	var hooks, drops []Task
+	var servers []probe.Target
 	for _, place := range d.Form.Hosts() {
-		pod, set := Get[*corev1.Pod](d.Live, place.Host.PodName()), Get[*appsv1.StatefulSet](d.Live, place.Host.StatefulSet)
-		if !IsReady(pod) || render.LiveEndpoint(pod).Port == 0 || set == nil || !isControlledBy(set, d.Owner) {
+		pod := kube.Get[*corev1.Pod](d.Live, place.Host.PodName())
+		set := kube.Get[*appsv1.StatefulSet](d.Live, place.Host.StatefulSet)
+		if !kube.IsReady(pod) || state.EndpointOf(pod).Port == 0 || set == nil || !d.Owner.Controls(set) {
 			continue
 		}
-		hook := Task{TaskKey: TaskKey{Kind: RunHook, Pod: pod.Name}, Target: Target{pod, place.Cluster}}
-		for _, candidate := range place.Cluster.Rollout.HostHooks.Pre {
-			if fires(candidate, pre, normalized.HostDelete) {
-				hook.Queries = append(hook.Queries, candidate.Queries...)
-			}
-		}
-		if len(hook.Queries) > 0 {
-			hooks = append(hooks, hook)
-		}
-		if place.Cluster.Rollout.DropRemoved && d.deletesAllData(pod) {
-			drops = append(drops, Task{TaskKey: TaskKey{Kind: DropOwnReplicas, Pod: pod.Name}, Target: hook.Target})
+		server := probe.Target{Pod: pod, Cluster: place.Cluster}
+		servers = append(servers, server)
+		if queries := hooks.QueriesBefore(place.Cluster, normalized.HostDelete); len(queries) > 0 {
+			hookRuns = append(hookRuns, probe.HookRequest(server, queries))
 		}
 	}
-	return [][]Task{hooks, drops}
+	return hookRuns, d.gate().DropTables(servers)
 }
 
-// deletesAllData reports whether every volume of a pod that could hold a table goes with the resource.
-func (d Deletion) deletesAllData(pod *corev1.Pod) bool {
-	return !slices.ContainsFunc(pod.Spec.Volumes, func(volume corev1.Volume) bool {
-		if volume.PersistentVolumeClaim == nil {
-			return volume.ConfigMap == nil && volume.Secret == nil && volume.EmptyDir == nil && volume.Projected == nil && volume.DownwardAPI == nil
-		}
-		claim := Get[*corev1.PersistentVolumeClaim](d.Live, volume.PersistentVolumeClaim.ClaimName)
-		if claim == nil {
-			return true
-		}
-		record, ours := recordOf(claim, d.Owner.UID)
-		return !ours || !record.Log && !d.Form.DeletesWithResource(record.Template)
-	})
-}
-
-func (d Deletion) claim(claim *corev1.PersistentVolumeClaim) (step Step, needed bool) {
-	record, ours := recordOf(claim, d.Owner.UID)
-	label := d.Form.Engine.Label(engine.LabelReclaimPolicy)
+// Steps returns what must be done before the finalizer is removed, in phases.
+// The garbage collector sees to the other children.
+func (d Deletion) Steps() [][]kube.Step {
 	switch {
-	case !ours:
-		return Step{}, false
-	case d.Form.DeletesWithResource(record.Template):
-		return deleteClaim(claim), true
+	case d.Uninstall:
+		return [][]kube.Step{d.disown()}
+	case d.keepsAll():
+		return nil
 	}
-	// The label may lag behind a policy that was changed a moment ago.
-	patch := metadataPatch{UID: string(claim.UID), Labels: changes{label: new(string(manifest.Retain))}}
-	return Step{Action: Patch, Object: claim, Patch: metadataOnly{Metadata: patch}.encode(), Optional: true}, claim.Labels[label] != string(manifest.Retain)
+	// A StatefulSet would make a deleted PVC anew, and a Certificate its Secret.
+	var makers, made []kube.Step
+	for _, object := range kube.All[client.Object](d.Live) {
+		pod, _ := object.(*corev1.Pod)
+		switch kind := kube.KeyOf(object).Kind; {
+		case kind == "StatefulSet" && d.Owner.Controls(object), kube.IsStray(pod):
+			makers = append(makers, kube.Step{Action: kube.Delete, Object: object})
+		case kind == "Certificate" && d.Owner.Controls(object):
+			makers = append(makers, kube.Step{Action: kube.Delete, Object: object, Optional: true})
+		case kube.IsIssued(object):
+			made = append(made, kube.Step{Action: kube.Delete, Object: object, Optional: true})
+		}
+	}
+	return [][]kube.Step{makers, slices.Concat(d.gate().Claims(), made)}
 }
 
 // disown keeps the children from the garbage collector.
-func (d Deletion) disown() []Step {
-	var steps []Step
-	for _, child := range All[client.Object](d.Live) {
-		if !isControlledBy(child, d.Owner) {
-			continue
+func (d Deletion) disown() []kube.Step {
+	var steps []kube.Step
+	isOurs := func(owner metav1.OwnerReference) bool { return owner.UID == d.Owner.UID }
+	for _, child := range kube.All[client.Object](d.Live) {
+		if d.Owner.Controls(child) {
+			patch := kube.AsSeen(child)
+			patch.OwnerReferences = slices.DeleteFunc(slices.Clone(child.GetOwnerReferences()), isOurs)
+			steps = append(steps, kube.Step{Action: kube.Patch, Object: child, Patch: patch.Encode()})
 		}
-		var patch struct {
-			Metadata struct {
-				ResourceVersion string                  `json:"resourceVersion"`
-				OwnerReferences []metav1.OwnerReference `json:"ownerReferences"`
-			} `json:"metadata"`
-		}
-		patch.Metadata.ResourceVersion = child.GetResourceVersion()
-		patch.Metadata.OwnerReferences = slices.DeleteFunc(slices.Clone(child.GetOwnerReferences()), func(owner metav1.OwnerReference) bool {
-			return owner.UID == d.Owner.UID
-		})
-		encoded, _ := json.Marshal(patch) // It has only plain types.
-		steps = append(steps, Step{Action: Patch, Object: child, Patch: encoded})
 	}
 	return steps
 }

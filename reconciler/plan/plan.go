@@ -1,113 +1,132 @@
-// Package plan decides the next steps. Steer says what happens to each host, from what is live
-// and what its server says; Next then compares the rendered objects with the live ones.
-// It is pure: all that outlasts a pass is in the cluster.
 package plan
 
 import (
-	"cmp"
-	"fmt"
+	"slices"
 	"time"
 
-	"sigs.k8s.io/controller-runtime/pkg/client"
+	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/gatehouse-operator/gatehouse/api/status"
+	"github.com/gatehouse-operator/gatehouse/reconciler/kube"
+	"github.com/gatehouse-operator/gatehouse/reconciler/plan/lifecycle"
+	"github.com/gatehouse-operator/gatehouse/reconciler/plan/raft"
+	"github.com/gatehouse-operator/gatehouse/reconciler/plan/resources"
+	"github.com/gatehouse-operator/gatehouse/reconciler/plan/topology"
 	"github.com/gatehouse-operator/gatehouse/reconciler/render"
 )
 
-// Plan holds the next steps in phases, and what there is to report.
+// Plan holds the next steps, and what there is to report.
 type Plan struct {
-	// Support writes what pods depend on or are reached through.
-	Support []Step
-	// Workloads writes StatefulSets and marks pods. It restarts nothing.
-	Workloads []Step
-	// Replacements deletes objects that stand in the way of desired ones.
-	Replacements []Step
-	// Disruptions takes pods out of service, restarts them, and deletes what the spec no longer describes.
-	// It runs only if all else succeeded.
-	Disruptions []Step
-
-	Hosts    []HostState
-	Quorum   Quorum
-	Problems []Problem
+	topology.Effects
+	// Hosts are those of the form, or none if nothing could be decided about them.
+	Hosts []HostState
+	// Phases are by the name of the host, and leave out those that are at rest.
+	Phases map[string]Phases
+	Quorum raft.Quorum
 	// Warnings go into status beside those of the form.
 	Warnings []string
-	// Pending names what else is awaited.
-	Pending []string
 	// Leaving counts the hosts that are still to be removed.
-	Leaving  int
+	Leaving int
+	// Retained names the PVCs that no host uses, and that are kept.
 	Retained []string
 	// RecheckIn is when something may have changed of which no event tells, or zero.
 	RecheckIn time.Duration
 }
 
-// Action is what a step does to its object.
-type Action string
-
-// The actions.
-const (
-	// Create fails if the object exists.
-	Create Action = "create"
-	Apply  Action = "update"
-	Patch  Action = "patch"
-	Delete Action = "delete"
-)
-
-// Step is one request to the API server.
-type Step struct {
-	Action Action
-	// Object is the desired object for Create and Apply, and the live one otherwise.
-	Object client.Object
-	// Patch is a merge patch. With Apply, it resets what an edit by hand has made unmergeable.
-	Patch []byte
-	// Successor must pass a dry run before the object is deleted. It has a UID if it exists already.
-	Successor client.Object
-	// Orphan leaves a deleted StatefulSet's pod running.
-	Orphan bool
-
-	// Host is the StatefulSet of the one host that the step concerns, if any.
-	Host string
-	// Optional steps hold nothing back if they fail.
-	Optional bool
-	// Reason and Message make an event of the step.
-	Reason, Message string
-}
-
-func (s Step) String() string {
-	return fmt.Sprintf("%s %s", s.Action, KeyOf(s.Object))
-}
-
-// Restarting is the reason of a step that replaces a pod.
-const Restarting = "Restarting"
-
-// Problem is something that will not pass without help.
-type Problem struct {
-	// Reason is one of those in the package status.
-	Reason, Message string
-}
-
-type planner struct {
-	*Course
-	*Plan
-
-	desired *render.Objects
-	// blocked holds the hosts that must not run, with "" for all of them.
-	blocked map[string]string
-}
-
-// Next returns the steps that follow the course. The objects must have been rendered with
-// its roster. It uses the course up.
-func (c *Course) Next(desired *render.Objects) Plan {
-	p := &planner{Course: c, Plan: &c.notes, desired: desired, blocked: map[string]string{}}
-	if len(c.hosts) == 0 {
-		return c.notes
+// Build renders the objects that follow from a decision, and returns the steps that lead there.
+func (d *Decision) Build(renderer *render.Renderer, facts render.Facts, drift *kube.DriftCache) Plan {
+	if d.Snapshot == nil {
+		return Plan{Effects: d.Effects}
 	}
-	p.claims()
-	p.support()
-	for _, h := range c.hosts {
-		if blocker := cmp.Or(p.blocked[""], p.blocked[h.name]); blocker != "" {
-			h.held = blocker
+	facts.Membership, facts.Policies = d.Membership, d.Policies.Encode()
+	return d.BuildFor(renderer.Render(facts), drift)
+}
+
+// BuildFor takes objects that were rendered with the decision's membership.
+func (d *Decision) BuildFor(desired *render.Objects, drift *kube.DriftCache) Plan {
+	built := resources.Build(resources.Request{
+		Round: d.Round, Decided: d.Hosts, Desired: desired, Membership: d.Membership, Drift: drift,
+	})
+	plan := Plan{
+		Effects:   topology.Join(d.hostEffects(), d.Effects, built.Effects),
+		Phases:    d.phases(),
+		Quorum:    d.Quorum,
+		Warnings:  d.Warnings,
+		Leaving:   d.leaving(),
+		Retained:  built.Retained,
+		RecheckIn: d.Alarm.In(),
+	}
+	plan.Problems = distinct(plan.Problems)
+	for i, host := range d.Snapshot.Hosts {
+		plan.Hosts = append(plan.Hosts, d.hostState(host, built.Hosts[i]))
+	}
+	return plan
+}
+
+// hostEffects returns what the clusters wait for and the problems of the hosts, with causes before their results.
+func (d *Decision) hostEffects() (effects topology.Effects) {
+	for _, host := range d.Snapshot.Hosts {
+		effects.Problems = append(effects.Problems, host.Hold.AllProblems()...)
+	}
+	for _, cluster := range d.Form.Clusters {
+		effects.Await(d.Hosts.Roots[cluster.Name])
+	}
+	for _, host := range d.Snapshot.Hosts {
+		effects.Problems = append(effects.Problems, host.Config.AllProblems()...)
+	}
+	for _, host := range d.Snapshot.Hosts {
+		restart := d.Hosts.Restarts[host]
+		effects.Problems = slices.Concat(effects.Problems,
+			d.Hosts.Startups[host].Wait.AllProblems(), restart.Problems, restart.Wait.AllProblems(), restart.Hold.AllProblems())
+	}
+	return effects
+}
+
+// distinct drops a problem that comes again because one wait is the cause of another.
+func distinct(problems []topology.Problem) []topology.Problem {
+	seen := map[topology.Problem]bool{}
+	return slices.DeleteFunc(problems, func(problem topology.Problem) bool {
+		repeated := seen[problem]
+		seen[problem] = true
+		return repeated
+	})
+}
+
+func (d *Decision) leaving() (count int) {
+	for _, removal := range d.Hosts.Removals {
+		if removal.Phase != lifecycle.Abandoned && (removal.Phase != lifecycle.Paused || removal.Needed) {
+			count++
 		}
 	}
-	p.workloads()
-	p.cleanUp()
-	return c.notes
+	return count
+}
+
+// Destructive returns the steps that need confirming. Clean says that all other steps have succeeded.
+func (p *Plan) Destructive(clean bool) []kube.Step {
+	isClash := func(problem topology.Problem) bool { return problem.Reason == status.NameClash }
+	if clean && !slices.ContainsFunc(p.Problems, isClash) {
+		return slices.Concat(p.Replacements, p.Disruptions)
+	}
+	return p.Replacements
+}
+
+// Confirm returns those of some steps that this plan has too. It is made from a view without
+// caches once the other steps are done, and disrupts nothing if it finds a prerequisite still missing.
+func (p *Plan) Confirm(steps []kube.Step) []kube.Step {
+	type identity struct {
+		key    kube.Key
+		uid    types.UID
+		action kube.Action
+	}
+	identify := func(step kube.Step) identity {
+		return identity{kube.KeyOf(step.Object), step.Object.GetUID(), step.Action}
+	}
+	planned := map[identity]bool{}
+	for _, step := range steps {
+		planned[identify(step)] = true
+	}
+	prepared := !slices.ContainsFunc(p.Prerequisites, func(step kube.Step) bool { return !step.Optional })
+	return slices.DeleteFunc(slices.Clone(p.Destructive(prepared)), func(step kube.Step) bool {
+		return !planned[identify(step)]
+	})
 }

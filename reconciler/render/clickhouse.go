@@ -6,27 +6,28 @@ import (
 
 	"github.com/gatehouse-operator/gatehouse/api/engine"
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
+	"github.com/gatehouse-operator/gatehouse/reconciler/state"
 )
 
 // remoteServers lists the user's clusters, then three that span all hosts.
-func remoteServers(form *normalized.Form, roster *Roster) *element {
-	if len(roster.Members) == 0 {
+func remoteServers(form *normalized.Form, membership *state.Membership) *element {
+	if len(membership.Members) == 0 {
 		return node("remote_servers")
 	}
-	members := map[[2]string][]Member{}
-	for _, member := range roster.Members {
+	members := map[[2]string][]state.Member{}
+	for _, member := range membership.Members {
 		key := [2]string{member.Cluster, member.Shard}
 		if member.IsListed() {
 			members[key] = append(members[key], member)
 		}
 	}
 	// The clusters that span all hosts log in as the first one does.
-	first := roster.Peering.login(form, form.Clusters[0].Secret)
+	first := Peering(membership.Peering).login(form, form.Clusters[0].Secret)
 	replicated := shard(true)
 	sharded, everyShard := cluster("all-sharded", first), cluster("all-clusters", first)
 	var clusters []*element
 	for _, written := range form.Clusters {
-		login := roster.Peering.login(form, written.Secret)
+		login := Peering(membership.Peering).login(form, written.Secret)
 		own := cluster(written.Name, login)
 		for _, line := range written.Shards {
 			hosts := members[[2]string{written.Name, line.Name}]
@@ -68,7 +69,7 @@ func shard(internalReplication bool) *element {
 	return node("shard", leaf("internal_replication", strconv.FormatBool(internalReplication)))
 }
 
-func replica(form *normalized.Form, member Member, login login) *element {
+func replica(form *normalized.Form, member state.Member, login login) *element {
 	entry := node("replica",
 		leaf("host", verifiable(form, member.Hostname())), number("port", member.Port), flag("secure", member.Secure))
 	if login.asPeer {

@@ -7,8 +7,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/gatehouse-operator/gatehouse/api/engine"
-	"github.com/gatehouse-operator/gatehouse/api/keys"
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
+	"github.com/gatehouse-operator/gatehouse/reconciler/state"
 )
 
 // A pod mounts each directory of its server's configuration from a ConfigMap, with an optional Secret
@@ -16,27 +16,27 @@ import (
 // the files, so that the marker among them stands for one object, and the ConfigMap has the rest.
 
 func (r *Renderer) commonDirectory(facts Facts) (*corev1.ConfigMap, *corev1.Secret) {
-	files := commonFiles(r.form, facts.Roster)
+	files := commonFiles(r.form, facts.Membership)
 	public := files
 	if r.redacted != nil {
-		public = commonFiles(r.redacted, facts.Roster)
+		public = commonFiles(r.redacted, facts.Membership)
 	}
 	common := configMap(r.form, normalized.Place{}, r.form.Common.ConfigMap, CommonRole(r.form.Engine))
-	common.Annotations[keys.Roster] = facts.Roster.encode()
-	return common, r.fill(common, contents{files, public, CommonMacro, directory.hash}, facts)
+	common.Annotations[state.MembershipKey] = facts.Membership.Encode()
+	return common, r.fill(common, contents{files, public, normalized.CommonMacro, directory.hash}, facts)
 }
 
 func (d directory) hash() string {
 	return normalized.Hash(d)
 }
 
-func commonFiles(form *normalized.Form, roster *Roster) directory {
+func commonFiles(form *normalized.Form, membership *state.Membership) directory {
 	files, settings := directory{}, form.Common.Settings
 	if form.Engine == engine.Keeper {
-		raftFile(files, form, roster)
+		raftFile(files, form, membership)
 	} else {
-		files.generate("remote_servers", remoteServers(form, roster))
-		settings = roster.Peering.interserver(files, form)
+		files.generate("remote_servers", remoteServers(form, membership))
+		settings = Peering(membership.Peering).interserver(files, form)
 	}
 	files.generateSettings("settings", settings)
 	return files.include(form.Common.Files)
@@ -51,13 +51,13 @@ func (r *Renderer) hostDirectory(place normalized.Place, facts Facts, hashes tex
 		public = hostFiles(r.redacted, same, facts)
 	}
 	own := configMap(r.form, place, place.Host.ConfigMap, "Host")
-	return own, r.fill(own, contents{files, public, HostMacro, hashes.of}, facts)
+	return own, r.fill(own, contents{files, public, normalized.HostMacro, hashes.of}, facts)
 }
 
 func hostFiles(form *normalized.Form, place normalized.Place, facts Facts) directory {
 	files := directory{}
 	if form.Engine == engine.Keeper {
-		keeperHostFiles(files, place.Host, facts.Roster)
+		keeperHostFiles(files, place.Host, facts.Membership)
 	} else {
 		clickHouseHostFiles(files, form, place, facts)
 	}
@@ -87,7 +87,7 @@ func (r *Renderer) fill(object *corev1.ConfigMap, files contents, facts Facts) *
 		return marker
 	}
 	secretive := !maps.Equal(files.whole, files.public)
-	object.Data, object.Annotations[keys.Marker] = files.whole, mark(files.whole)
+	object.Data, object.Annotations[state.MarkerKey] = files.whole, mark(files.whole)
 	if !secretive {
 		return nil
 	}
@@ -96,7 +96,7 @@ func (r *Renderer) fill(object *corev1.ConfigMap, files contents, facts Facts) *
 		object.Data = files.public
 	}
 	overlay := &corev1.Secret{TypeMeta: coreType("Secret"), ObjectMeta: *object.ObjectMeta.DeepCopy(), Data: files.whole.bytes()}
-	delete(overlay.Annotations, keys.Roster)
+	delete(overlay.Annotations, state.MembershipKey)
 	return overlay
 }
 

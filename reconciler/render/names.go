@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
+	"github.com/gatehouse-operator/gatehouse/reconciler/state"
 )
 
 // hostNames are the names by which a user admits an installation's own hosts, and no others.
@@ -17,7 +18,7 @@ type hostNames struct {
 	pods []string
 }
 
-func ownHostNames(form *normalized.Form, roster *Roster) hostNames {
+func ownHostNames(form *normalized.Form, membership *state.Membership) hostNames {
 	var services, pods []string
 	for _, service := range form.AllServices() {
 		services = append(services, service.Name)
@@ -26,7 +27,7 @@ func ownHostNames(form *normalized.Form, roster *Roster) hostNames {
 		}
 	}
 	// One that is leaving still sends its last rows.
-	for _, member := range roster.Members {
+	for _, member := range membership.Members {
 		service, _, _ := strings.Cut(member.Hostname(), ".")
 		services, pods = append(services, service), append(pods, member.Name+"-0."+form.FQDN(service))
 	}

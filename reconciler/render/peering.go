@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
+	"github.com/gatehouse-operator/gatehouse/reconciler/state"
 )
 
 // The variables in which a server has what is generated for all hosts. Every pod gets them, used or
@@ -17,26 +18,8 @@ const (
 	peerVariable          = "GATEHOUSE_PEER_PASSWORD"
 )
 
-// Peering is how far the running pods let the form's Peers take effect. The zero value is all the way.
-type Peering struct {
-	// Lacking are the variables that some pod has yet to get. No shared file may use them.
-	// ClusterSecretVariable stands for all that are generated.
-	Lacking []string `json:"lacking,omitempty"`
-	// Release is the oldest among the pods, where the tags in the form do not tell.
-	Release string     `json:"release,omitempty"`
-	Default DefaultUse `json:"default,omitempty"`
-}
-
-// DefaultUse says whether hosts log in to each other as default, with no password.
-type DefaultUse string
-
-// The uses. Until it is Unused, default stays open to the hosts, whatever the form says.
-const (
-	Unused DefaultUse = ""
-	InUse  DefaultUse = "InUse"
-	// Retiring lasts until every server has loaded the clusters that do without it.
-	Retiring DefaultUse = "Retiring"
-)
+// Peering says what a state.Peering means for the files.
+type Peering state.Peering
 
 // HasGenerated reports whether every pod has the generated credentials.
 func (p Peering) HasGenerated() bool {
@@ -55,7 +38,7 @@ func (p Peering) ClosesDefault(form *normalized.Form) bool {
 }
 
 func (p Peering) generatesDefaultPassword(form *normalized.Form) bool {
-	return form.Peers.OwnPod == normalized.ByPassword && p.HasGenerated() && p.Default == Unused
+	return form.Peers.OwnPod == normalized.ByPassword && p.HasGenerated() && p.Default == state.DefaultUnused
 }
 
 // NeedsDefault reports whether the hosts of some cluster have nothing else to log in with.

@@ -13,6 +13,7 @@ import (
 	"github.com/gatehouse-operator/gatehouse/api/keys"
 	"github.com/gatehouse-operator/gatehouse/api/manifest"
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
+	"github.com/gatehouse-operator/gatehouse/reconciler/state"
 )
 
 // PodTemplate renders a host's pod. What it adds follows what the user wrote, so an
@@ -47,16 +48,16 @@ func podMeta(form *normalized.Form, place normalized.Place) metav1.ObjectMeta {
 	meta.Namespace = ""
 	delete(meta.Labels, keys.Role)
 	delete(meta.Labels, form.Engine.Label(engine.LabelReady))
-	meta.Annotations[keys.DeclaredKeys] = strings.Join(slices.Sorted(maps.Keys(meta.Labels)), ",") +
+	meta.Annotations[state.DeclaredKeysKey] = strings.Join(slices.Sorted(maps.Keys(meta.Labels)), ",") +
 		";" + strings.Join(slices.Sorted(maps.Keys(meta.Annotations)), ",")
 	meta.Labels[form.Engine.Label(engine.LabelReady)] = engine.Ready
-	meta.Annotations[keys.Revision], meta.Annotations[keys.Endpoint] = form.PodRevision(place), EndpointOf(form, place).String()
+	meta.Annotations[keys.Revision], meta.Annotations[state.EndpointKey] = form.PodRevision(place), NextEndpoint(form, place).Encode()
 	return meta
 }
 
 // DeclaredKeys returns the keys of a live pod's labels and annotations that came from its resource.
 func DeclaredKeys(pod *corev1.Pod) (labels, annotations []string) {
-	labelList, annotationList, _ := strings.Cut(pod.Annotations[keys.DeclaredKeys], ";")
+	labelList, annotationList, _ := strings.Cut(pod.Annotations[state.DeclaredKeysKey], ";")
 	comma := func(r rune) bool { return r == ',' }
 	return strings.FieldsFunc(labelList, comma), strings.FieldsFunc(annotationList, comma)
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/gatehouse-operator/gatehouse/api/engine"
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
+	"github.com/gatehouse-operator/gatehouse/reconciler/state"
 )
 
 // Facts are what only a running cluster can tell. The zero value renders a preview, which
@@ -23,11 +24,20 @@ type Facts struct {
 	Credentials Credentials
 	Ensembles   Ensembles
 	Clients     Clients
-	Roster      *Roster
+	Membership  *state.Membership
+	// Policies is the value of state.PoliciesKey.
+	Policies string
 	// CopyUsers says that a pod from the Altinity operator's time mounts the users from a ConfigMap.
 	CopyUsers bool
 	// ConfigMapsAlone says that an older pod has no Secret laid over its ConfigMaps, which must then have all.
 	ConfigMapsAlone bool
+}
+
+// AtAdoption returns the facts while every pod is still the Altinity operator's.
+func AtAdoption(form *normalized.Form) Facts {
+	facts := Facts{Membership: state.EveryHost(form), ConfigMapsAlone: true}
+	facts.Membership.Peering.Lacking = []string{ClusterSecretVariable}
+	return facts
 }
 
 // Objects are all the children of one resource. Callers must not change them.
@@ -83,8 +93,8 @@ func All(form *normalized.Form, facts Facts) *Objects {
 
 // Render returns every object. The facts must not change afterwards.
 func (r *Renderer) Render(facts Facts) *Objects {
-	if facts.Roster == nil {
-		facts.Roster = EveryHost(r.form)
+	if facts.Membership == nil {
+		facts.Membership = state.EveryHost(r.form)
 	}
 	first := r.last == nil
 	if first {
@@ -92,17 +102,18 @@ func (r *Renderer) Render(facts Facts) *Objects {
 	}
 	objects := *r.last
 	all := first || facts.ConfigMapsAlone != r.facts.ConfigMapsAlone
-	newRoster := all || !reflect.DeepEqual(facts.Roster, r.facts.Roster)
-	if newRoster {
+	newMembership := all || !reflect.DeepEqual(facts.Membership, r.facts.Membership)
+	if newMembership {
 		objects.Common, objects.CommonSecret = r.commonDirectory(facts)
 	}
-	if newRoster || !reflect.DeepEqual(facts.Credentials, r.facts.Credentials) || facts.CopyUsers != r.facts.CopyUsers {
+	newSecrets := !reflect.DeepEqual(facts.Credentials, r.facts.Credentials) || facts.Policies != r.facts.Policies
+	if newMembership || newSecrets || facts.CopyUsers != r.facts.CopyUsers {
 		objects.Secrets, objects.UsersCopy = secrets(r.form, facts), nil
 		if facts.CopyUsers {
 			objects.UsersCopy = usersCopy(r.form, objects.Secrets)
 		}
 	}
-	if all || !reflect.DeepEqual(facts.Ensembles, r.facts.Ensembles) || newRoster && r.form.Engine == engine.Keeper {
+	if all || !reflect.DeepEqual(facts.Ensembles, r.facts.Ensembles) || newMembership && r.form.Engine == engine.Keeper {
 		hashes := textHashes{}
 		objects.Hosts = slices.Clone(objects.Hosts)
 		for i, place := range r.places {

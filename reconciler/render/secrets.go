@@ -7,8 +7,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/gatehouse-operator/gatehouse/api/engine"
-	"github.com/gatehouse-operator/gatehouse/api/keys"
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
+	"github.com/gatehouse-operator/gatehouse/reconciler/state"
 )
 
 // The server reads only XML and YAML files, so it passes over this one.
@@ -97,8 +97,11 @@ func credentialsSecret(form *normalized.Form, facts Facts) *corev1.Secret {
 	for key, value := range facts.Credentials.Hosts.ByKey() {
 		values[key] = *value
 	}
-	if facts.Roster.Peering.generatesDefaultPassword(form) {
+	if Peering(facts.Membership.Peering).generatesDefaultPassword(form) {
 		values[clientFileKey] = document(leaf("password", facts.Credentials.Hosts.Default))
+	}
+	if facts.Policies != "" {
+		values[state.PoliciesKey] = facts.Policies
 	}
 	return secret(form, normalized.Place{}, form.CredentialsSecret(), values)
 }
@@ -120,7 +123,7 @@ func usersSecret(form *normalized.Form, facts Facts) *corev1.Secret {
 		files[credentialsKey] = string(kept)
 	}
 	users := secret(form, normalized.Place{}, form.Access.Secret, files)
-	users.Annotations[keys.Marker] = marker
+	users.Annotations[state.MarkerKey] = marker
 	return users
 }
 

@@ -9,15 +9,13 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/gatehouse-operator/gatehouse/api/keys"
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
+	"github.com/gatehouse-operator/gatehouse/reconciler/state"
 )
 
 const (
 	// TLSVolume is the name of the volume with a host's certificate.
 	TLSVolume = "gatehouse-tls"
-	// AuthorityKey is the key of a Secret that holds the trusted authorities.
-	AuthorityKey = "ca.crt"
 
 	tlsDir = "/etc/gatehouse/tls/"
 )
@@ -34,7 +32,7 @@ func certificate(form *normalized.Form, place normalized.Place) *cmapi.Certifica
 			SecretName: name,
 			// With these the reconciler sees the Secret, and knows that it may delete it with the host.
 			SecretTemplate: &cmapi.CertificateSecretTemplate{
-				Labels: form.Selector(place), Annotations: map[string]string{keys.IssuedFor: place.Host.StatefulSet},
+				Labels: form.Selector(place), Annotations: map[string]string{state.IssuedForKey: place.Host.StatefulSet},
 			},
 			IssuerRef: cmmeta.IssuerReference{Name: tls.Issuer.Name, Kind: tls.Issuer.Kind, Group: tls.Issuer.Group},
 			// Some issuers, and older servers, refuse a certificate with no subject.
@@ -66,7 +64,7 @@ func MountedCertificate(pod *corev1.Pod) string {
 // openSSL keeps the system's authorities for the client, which also reaches object storage.
 func openSSL(tls *normalized.TLS) *element {
 	shared := func(side string) *element {
-		return node(side, leaf("caConfig", tlsDir+AuthorityKey), leaf("verificationMode", "relaxed"), leaf("disableProtocols", "sslv2,sslv3,tlsv1,tlsv1_1"))
+		return node(side, leaf("caConfig", tlsDir+cmmeta.TLSCAKey), leaf("verificationMode", "relaxed"), leaf("disableProtocols", "sslv2,sslv3,tlsv1,tlsv1_1"))
 	}
 	client := shared("client").add(leaf("loadDefaultCAFile", "true"),
 		node("invalidCertificateHandler", leaf("name", "RejectCertificateHandler")))

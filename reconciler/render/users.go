@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
+	"github.com/gatehouse-operator/gatehouse/reconciler/state"
 )
 
 const (
@@ -25,7 +26,7 @@ type accounts struct {
 
 func newAccounts(form *normalized.Form, facts Facts) *accounts {
 	a := &accounts{
-		form: form, credentials: facts.Credentials, peering: facts.Roster.Peering, names: ownHostNames(form, facts.Roster),
+		form: form, credentials: facts.Credentials, peering: Peering(facts.Membership.Peering), names: ownHostNames(form, facts.Membership),
 	}
 	secretless := slices.ContainsFunc(form.Clusters, func(cluster normalized.Cluster) bool { return cluster.Secret == nil })
 	for _, user := range form.Access.Users {
@@ -52,7 +53,7 @@ func (a *accounts) users() *element {
 
 // defaultUser returns default as far as the running pods let it be closed.
 func (a *accounts) defaultUser(user normalized.User) normalized.User {
-	inUse := a.peering.Default != Unused
+	inUse := a.peering.Default != state.DefaultUnused
 	switch {
 	case inUse && (user.Remove || user.Password != nil):
 		// The networks that go with its password must wait for that too.
@@ -138,7 +139,7 @@ func (a *accounts) lastFile(marker string) string {
 	const name = normalized.ReconcilerUser
 	login := hashed(a.credentials.Reconciler)
 	profile := node(name, flag("readonly", false), flag("allow_ddl", true), flag("log_queries", false),
-		number("max_execution_time", 0), number("max_result_rows", 0), leaf(UsersSetting, marker))
+		number("max_execution_time", 0), number("max_result_rows", 0), leaf(normalized.UsersSetting, marker))
 	user := node(name,
 		leaf(string(login.Encoding), login.Hash), leaf("profile", name), leaf("quota", name),
 		node("networks", leaf("ip", "::/0")),

@@ -36,15 +36,15 @@ func (r *Reporter) count(observed plan.Plan) {
 	r.HostsReady, r.HostsCompleted, r.HostsDelete = 0, 0, observed.Leaving
 	var down, busy, held []status.WaitingHost
 	for _, host := range observed.Hosts {
-		waiting := status.WaitingHost{Name: host.Name, For: bounded(host.Awaits)}
-		if host.Missing {
+		waiting := status.WaitingHost{Name: host.Name, For: bounded(Words(host.Wait))}
+		if host.LacksPod() {
 			waiting.MissingSince = r.missingSince(host.Name)
 		}
 		if host.Ready {
 			r.HostsReady++
 		}
 		switch {
-		case host.Awaits == "":
+		case host.Wait == nil:
 			r.HostsCompleted++
 		case host.Ready && host.Busy:
 			busy = append(busy, waiting)

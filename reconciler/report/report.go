@@ -17,6 +17,7 @@ import (
 	"github.com/gatehouse-operator/gatehouse/api/status"
 	"github.com/gatehouse-operator/gatehouse/api/stored"
 	"github.com/gatehouse-operator/gatehouse/reconciler/plan"
+	"github.com/gatehouse-operator/gatehouse/reconciler/plan/topology"
 )
 
 const (
@@ -45,7 +46,7 @@ func New(resource *stored.Resource, now time.Time) *Reporter {
 }
 
 // Refused reports a resource on which no work can be done.
-func (r *Reporter) Refused(form *normalized.Form, problem plan.Problem) {
+func (r *Reporter) Refused(form *normalized.Form, problem topology.Problem) {
 	if form != nil {
 		r.Warnings = form.Warnings
 	}
@@ -158,7 +159,7 @@ func (r *Reporter) complete() {
 }
 
 // abort leaves a completed task completed: what fails afterwards shows in the conditions.
-func (r *Reporter) abort(problem plan.Problem) {
+func (r *Reporter) abort(problem topology.Problem) {
 	if r.Phase == status.Completed {
 		return
 	}
@@ -172,9 +173,9 @@ func push(list []string, item string) []string {
 }
 
 // worstProblem returns what stalls the resource, and whether it aborts the task.
-func (r *Reporter) worstProblem(form *normalized.Form, observed plan.Plan) (problem plan.Problem, fatal bool) {
+func (r *Reporter) worstProblem(form *normalized.Form, observed plan.Plan) (problem topology.Problem, fatal bool) {
 	if len(observed.Problems) > 0 {
-		problem = observed.Problems[0]
+		problem = topology.Problem{Reason: observed.Problems[0].Reason, Message: Message(observed.Problems[0])}
 		if more := len(observed.Problems) - 1; more > 0 {
 			problem.Message = fmt.Sprintf("%s (and %d more)", bounded(problem.Message), more)
 		}
@@ -182,23 +183,33 @@ func (r *Reporter) worstProblem(form *normalized.Form, observed plan.Plan) (prob
 	}
 	patience := time.Duration(form.Policy.ReadySeconds) * time.Second
 	for _, host := range observed.Hosts {
-		if host.Missing {
-			host.DownSince = r.missingSince(host.Name).Time
-		}
-		if host.DownSince.IsZero() {
+		since := r.waitingSince(host)
+		if since.IsZero() {
 			continue
 		}
-		message := host.Name + " waits for " + host.Awaits
-		left := patience - min(r.now.Sub(host.DownSince), r.now.Sub(r.TaskStartedAt.Time))
+		failing := host.IsFailing()
+		message := host.Name + " waits for " + Words(host.Wait)
+		left := patience - min(r.now.Sub(since), r.now.Sub(r.TaskStartedAt.Time))
 		if left <= 0 {
-			return plan.Problem{Reason: pick(host.Failing, status.PodFailing, status.TimedOut), Message: message}, true
+			return topology.Problem{Reason: pick(failing, status.PodFailing, status.TimedOut), Message: message}, true
 		}
 		r.recheck(left)
-		if host.Failing && problem.Reason == "" {
-			problem = plan.Problem{Reason: status.PodFailing, Message: message}
+		if failing && problem.Reason == "" {
+			problem = topology.Problem{Reason: status.PodFailing, Message: message}
 		}
 	}
 	return problem, false
+}
+
+// waitingSince returns the zero time unless a host waits for something that should not take long.
+func (r *Reporter) waitingSince(host plan.HostState) time.Time {
+	switch {
+	case host.Wait == nil:
+		return time.Time{}
+	case host.LacksPod():
+		return r.missingSince(host.Name).Time
+	}
+	return host.Wait.Since
 }
 
 func (r *Reporter) recheck(in time.Duration) {
@@ -212,8 +223,8 @@ func (r *Reporter) awaited(observed plan.Plan) string {
 		first, waiting := r.HostsWaiting[0], r.Hosts-r.HostsCompleted
 		parts = append(parts, fmt.Sprintf("%d of %d hosts to go; %s waits for %s", waiting, r.Hosts, first.Name, first.For))
 	}
-	if len(observed.Pending) > 0 {
-		parts = append(parts, "waiting for "+observed.Pending[0])
+	if len(observed.Waits) > 0 {
+		parts = append(parts, "waiting for "+Words(observed.Waits[0]))
 	}
 	return strings.Join(parts, "; also ")
 }

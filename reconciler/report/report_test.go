@@ -11,16 +11,21 @@ import (
 	"github.com/gatehouse-operator/gatehouse/api/engine"
 	"github.com/gatehouse-operator/gatehouse/api/status"
 	"github.com/gatehouse-operator/gatehouse/reconciler/plan"
+	"github.com/gatehouse-operator/gatehouse/reconciler/plan/topology"
 	"github.com/gatehouse-operator/gatehouse/reconciler/report"
 	"github.com/gatehouse-operator/gatehouse/test/fixture"
 )
 
+func waiting(wait topology.Wait) plan.HostState {
+	return plan.HostState{Name: "h", Wait: &wait}
+}
+
 func TestTheLifeOfATask(t *testing.T) {
 	resource := fixture.New(engine.ClickHouse, "spec.taskID=t1", "metadata.generation=1").Over(nil)
 	start := time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
-	up, slow := plan.HostState{Name: "h", Ready: true}, plan.HostState{Name: "h", Awaits: "a node", DownSince: start}
-	failing := plan.HostState{Name: "h", Awaits: "an image", DownSince: start, Failing: true}
-	missing := plan.HostState{Name: "h", Awaits: "its pod", Missing: true}
+	up, slow := plan.HostState{Name: "h", Ready: true}, waiting(topology.Wait{Reason: topology.ForNode, Since: start})
+	failing := waiting(topology.Wait{Reason: topology.ForContainer, Since: start})
+	missing := waiting(topology.Wait{Reason: topology.ForPodCreation})
 	for _, step := range []struct {
 		second     int
 		host       plan.HostState
@@ -59,8 +64,8 @@ func TestTheListsOfAStatusAreBounded(t *testing.T) {
 	resource := fixture.New(engine.ClickHouse).Over(nil)
 	var observed plan.Plan
 	for i := range 100 {
-		observed.Hosts = append(observed.Hosts, plan.HostState{Name: fmt.Sprint(i), Awaits: "a node"})
-		observed.Problems = []plan.Problem{{Reason: "R", Message: fmt.Sprint(i)}}
+		observed.Hosts = append(observed.Hosts, plan.HostState{Name: fmt.Sprint(i), Wait: &topology.Wait{Reason: topology.ForNode}})
+		observed.Problems = []topology.Problem{{Reason: "R", Message: fmt.Sprint(i)}}
 		resource.Generation++
 		reporter := report.New(resource, time.Now())
 		reporter.Progress(fixture.FormOf(resource), observed)
@@ -79,10 +84,10 @@ func TestOnlyNewsOfProgressMayWait(t *testing.T) {
 		defer func() { resource.Status.Status = reporter.Status }()
 		return report.Pause(&resource.Status.Status, &reporter.Status)
 	}
-	g.Expect(pauseFor(plan.HostState{Awaits: "a node"})).To(BeZero(), "a task has begun")
-	g.Expect(pauseFor(plan.HostState{Awaits: "its tables", Ready: true})).To(BeNumerically("~", 2*time.Second, 10*time.Millisecond))
-	g.Expect(pauseFor(plan.HostState{Awaits: "an image", DownSince: now, Failing: true})).To(BeZero(), "it is stalled")
-	g.Expect(pauseFor(plan.HostState{Awaits: "another image", DownSince: now, Failing: true})).To(BeZero(), "for another cause")
+	g.Expect(pauseFor(waiting(topology.Wait{Reason: topology.ForNode}))).To(BeZero(), "a task has begun")
+	g.Expect(pauseFor(plan.HostState{Wait: &topology.Wait{Reason: topology.ForTablesLoaded}, Ready: true})).To(BeNumerically("~", 2*time.Second, 10*time.Millisecond))
+	g.Expect(pauseFor(waiting(topology.Wait{Reason: topology.ForContainer, Detail: "a", Since: now}))).To(BeZero(), "it is stalled")
+	g.Expect(pauseFor(waiting(topology.Wait{Reason: topology.ForContainer, Detail: "b", Since: now}))).To(BeZero(), "for another cause")
 	g.Expect(pauseFor(plan.HostState{Ready: true})).To(BeZero(), "it is completed")
-	g.Expect(pauseFor(plan.HostState{Awaits: "a node"})).To(BeZero(), "it is no longer ready")
+	g.Expect(pauseFor(waiting(topology.Wait{Reason: topology.ForNode}))).To(BeZero(), "it is no longer ready")
 }

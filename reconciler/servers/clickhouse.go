@@ -3,67 +3,161 @@ package servers
 import (
 	"context"
 	"fmt"
+	"slices"
+	"sync"
+	"time"
 
-	"golang.org/x/sync/errgroup"
-
+	"github.com/gatehouse-operator/gatehouse/api/normalized"
 	"github.com/gatehouse-operator/gatehouse/reconciler/clickhouse"
-	"github.com/gatehouse-operator/gatehouse/reconciler/plan"
-	"github.com/gatehouse-operator/gatehouse/reconciler/render"
+	"github.com/gatehouse-operator/gatehouse/reconciler/plan/probe"
+	"github.com/gatehouse-operator/gatehouse/reconciler/state"
 )
 
-func (v *visit) client(target plan.Target, seen *presented) *clickhouse.Client {
-	at := address(target.Pod.Status.PodIP, render.LiveEndpoint(target.Pod).Port)
-	client := clickhouse.New(at, v.Password, v.podTLS(target, target.Cluster.ServerTrust, seen))
-	v.closers = append(v.closers, client.Close)
-	return client
-}
-
-func (v *visit) onClickHouse(ctx context.Context) (err error) {
-	task := v.task
-	target := v.client(task.Target, &v.presented)
-	var peers []*clickhouse.Client
-	for _, peer := range task.Peers {
-		peers = append(peers, v.client(peer, &presented{}))
-	}
-	switch task.Kind {
-	case plan.Inspect:
-		v.server, err = target.Inspect(ctx, task.Reload)
-	case plan.CheckDisk:
-		for i := 0; i < len(peers) && err == nil && !v.result.Changed; i++ {
-			v.result.Changed, err = target.IsListedBy(ctx, peers[i])
+// withClients calls a function with a client for each of some servers, in their order.
+func (s Servers) withClients(
+	ctx context.Context, limit time.Duration, targets []probe.Target, use func(context.Context, []*clickhouse.Client) error,
+) error {
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	var clients []*clickhouse.Client
+	for _, target := range targets {
+		client, _, err := s.Dialer.ClickHouse(target.Pod, target.Cluster)
+		if err != nil {
+			return err
 		}
-	case plan.CopySchema:
-		v.result.Changed, err = clickhouse.Copy{
-			Target: target, Sources: peers, Part: task.Schema, DropLost: task.Target.Cluster.Rollout.DropLost, Erase: v.eraser(),
-		}.Run(ctx)
-	case plan.Announce:
-		err = v.announce(ctx, peers)
-	case plan.StopListening, plan.StartListening:
-		err = target.Listen(ctx, task.Kind == plan.StartListening)
-	case plan.ListReplicas:
-		v.result.Replicas, err = target.Replicas(ctx)
-	case plan.DropReplicas:
-		err = target.Forget(ctx, task.Departure, v.eraser())
-	case plan.DropOwnReplicas:
-		err = target.DropOwnReplicas(ctx)
-	case plan.RunHook:
-		err = target.RunHook(ctx, task.Queries)
-	default:
-		err = unknownTask(task)
+		defer client.Close()
+		clients = append(clients, client)
 	}
-	return err
+	return stable(use(ctx, clients))
 }
 
-// announce waits for DNS first, or the peers would only look up the old address again.
-func (v *visit) announce(ctx context.Context, peers []*clickhouse.Client) error {
-	if pod := v.task.Target.Pod; v.isStaleInDNS(ctx, pod) {
-		return fmt.Errorf("DNS does not lead %s to its pod yet", pod.Spec.Subdomain)
+func (s Servers) withClient(
+	ctx context.Context, limit time.Duration, target probe.Target, use func(context.Context, *clickhouse.Client) error,
+) error {
+	return s.withClients(ctx, limit, []probe.Target{target}, func(ctx context.Context, clients []*clickhouse.Client) error {
+		return use(ctx, clients[0])
+	})
+}
+
+func (s Servers) inspectClickHouse(
+	ctx context.Context, target probe.Target, inspection probe.Inspection,
+) (probe.Server, error) {
+	ctx, cancel := context.WithTimeout(ctx, quick)
+	defer cancel()
+	client, handshake, err := s.Dialer.ClickHouse(target.Pod, target.Cluster)
+	if err != nil {
+		return probe.Server{}, err
 	}
-	var group errgroup.Group
-	for _, peer := range peers {
-		group.Go(func() error { return peer.ForgetAddresses(ctx) })
+	defer client.Close()
+	status, err := client.Inspect(ctx, inspection.Reload)
+	return withCertificate(probe.Server{ClickHouse: status}, handshake, err)
+}
+
+// IsListedInKeeper implements probe.Servers.
+func (s Servers) IsListedInKeeper(ctx context.Context, target probe.Target, peers []probe.Target) (listed bool, err error) {
+	all := slices.Concat([]probe.Target{target}, peers)
+	err = s.withClients(ctx, quick, all, func(ctx context.Context, clients []*clickhouse.Client) (err error) {
+		for _, peer := range clients[1:] {
+			listed, err = clients[0].IsListedBy(ctx, peer)
+			if listed || err != nil {
+				break
+			}
+		}
+		return err
+	})
+	return listed, err
+}
+
+// CopySchema implements probe.Servers.
+func (s Servers) CopySchema(
+	ctx context.Context, target probe.Target, sources []probe.Target, part normalized.Schema,
+) (changed bool, err error) {
+	eraser := &eraser{servers: s, cluster: target.Cluster}
+	defer eraser.close()
+	all := slices.Concat([]probe.Target{target}, sources)
+	err = s.withClients(ctx, slow, all, func(ctx context.Context, clients []*clickhouse.Client) (err error) {
+		changed, err = clickhouse.Copy{
+			Target:   clients[0],
+			Sources:  clients[1:],
+			Part:     part,
+			DropLost: target.Cluster.Rollout.DropLost,
+			Erase:    eraser.erase,
+		}.Run(ctx)
+		return err
+	})
+	return changed, err
+}
+
+// FlushPeerDNS implements probe.Servers. It waits for DNS first, or the peers would look up the old address again.
+func (s Servers) FlushPeerDNS(ctx context.Context, target probe.Target, peers []probe.Target) error {
+	return s.withClients(ctx, quick, peers, func(ctx context.Context, clients []*clickhouse.Client) error {
+		if s.Dialer.IsStaleInDNS(ctx, target.Pod) {
+			return fmt.Errorf("DNS does not lead %s to its pod yet", target.Pod.Spec.Subdomain)
+		}
+		var flushes sync.WaitGroup
+		for _, peer := range clients {
+			// A peer that misses this refreshes its addresses by itself, and its own health is checked elsewhere.
+			flushes.Go(func() { _ = peer.FlushDNS(ctx) })
+		}
+		flushes.Wait()
+		return nil
+	})
+}
+
+// StopListening implements probe.Servers.
+func (s Servers) StopListening(ctx context.Context, target probe.Target) error {
+	return s.withClient(ctx, quick, target, func(ctx context.Context, client *clickhouse.Client) error {
+		return client.Listen(ctx, false)
+	})
+}
+
+// StartListening implements probe.Servers.
+func (s Servers) StartListening(ctx context.Context, target probe.Target) error {
+	return s.withClient(ctx, quick, target, func(ctx context.Context, client *clickhouse.Client) error {
+		return client.Listen(ctx, true)
+	})
+}
+
+// ListReplicas implements probe.Servers.
+func (s Servers) ListReplicas(ctx context.Context, target probe.Target) (replicas []state.Replica, err error) {
+	err = s.withClient(ctx, quick, target, func(ctx context.Context, client *clickhouse.Client) error {
+		own, err := client.Replicas(ctx)
+		for _, replica := range own {
+			replicas = append(replicas, state.Replica(replica))
+		}
+		return err
+	})
+	return replicas, err
+}
+
+// DropReplicas implements probe.Servers.
+func (s Servers) DropReplicas(ctx context.Context, target probe.Target, removal state.Removal) error {
+	var replicas []clickhouse.Replica
+	for _, replica := range removal.Replicas {
+		replicas = append(replicas, clickhouse.Replica(replica))
 	}
-	// A peer that misses this refreshes its addresses by itself, and its own health is checked elsewhere.
-	_ = group.Wait()
-	return nil
+	var guessed *clickhouse.Identity
+	if removal.Guess {
+		guessed = &clickhouse.Identity{Cluster: removal.Cluster, Shard: removal.Shard, Replica: removal.Replica}
+	}
+	eraser := &eraser{servers: s, cluster: target.Cluster}
+	defer eraser.close()
+	return s.withClient(ctx, slow, target, func(ctx context.Context, client *clickhouse.Client) error {
+		return client.DropReplicas(ctx, replicas, guessed, eraser.erase)
+	})
+}
+
+// DropOwnReplicas implements probe.Servers.
+func (s Servers) DropOwnReplicas(ctx context.Context, target probe.Target) error {
+	return s.withClient(ctx, slow, target, func(ctx context.Context, client *clickhouse.Client) error {
+		return client.DropOwnReplicas(ctx)
+	})
+}
+
+// RunHook implements probe.Servers. A hook cannot go on in the next reconcile, so it has the resource's timeout.
+func (s Servers) RunHook(ctx context.Context, target probe.Target, queries []string) error {
+	limit := time.Duration(s.Form.Policy.ReadySeconds) * time.Second
+	return s.withClient(ctx, limit, target, func(ctx context.Context, client *clickhouse.Client) error {
+		return client.RunHook(ctx, queries)
+	})
 }

@@ -3,81 +3,88 @@ package servers
 import (
 	"context"
 
-	"k8s.io/utils/ptr"
-
+	"github.com/gatehouse-operator/gatehouse/api/normalized"
 	"github.com/gatehouse-operator/gatehouse/reconciler/clickhouse"
 	"github.com/gatehouse-operator/gatehouse/reconciler/keeper"
-	"github.com/gatehouse-operator/gatehouse/reconciler/plan"
+	"github.com/gatehouse-operator/gatehouse/reconciler/plan/probe"
 	"github.com/gatehouse-operator/gatehouse/reconciler/render"
 )
 
-func (v *visit) onKeeper(ctx context.Context) (err error) {
-	target := v.task.Target
-	member := keeper.Member{
-		Address: address(target.Pod.Status.PodIP, render.LiveEndpoint(target.Pod).Port),
-		TLS:     v.podTLS(target, target.Cluster.KeeperTrust, &v.presented),
+func (s Servers) inspectKeeper(ctx context.Context, target probe.Target, inspection probe.Inspection) (probe.Server, error) {
+	ctx, cancel := context.WithTimeout(ctx, quick)
+	defer cancel()
+	member, handshake, err := s.Dialer.Keeper(target.Pod, target.Cluster)
+	if err != nil {
+		return probe.Server{}, err
 	}
-	switch v.task.Kind {
-	case plan.Inspect:
-		if v.server, err = member.Inspect(ctx); err == nil && v.task.RaftPort != 0 {
-			v.inspectRaftPort(ctx)
-		}
-	case plan.ReadMembers:
-		v.result.Members, err = member.Members(ctx)
-	case plan.Yield:
-		err = member.Yield(ctx)
-	default:
-		err = unknownTask(v.task)
+	status, err := member.Inspect(ctx)
+	server, err := withCertificate(probe.Server{Keeper: status}, handshake, err)
+	if err != nil || inspection.RaftPort == 0 {
+		return server, err
 	}
-	return err
+	// It has loaded the mounted certificate only if both its ports show that.
+	toPeers := s.Dialer.RaftCertificate(ctx, target.Pod, target.Cluster, inspection.RaftPort)
+	if toPeers != "" && toPeers != s.Dialer.Certificates[render.MountedCertificate(target.Pod)].Fingerprint {
+		server.Certificate = toPeers
+	}
+	return server, nil
 }
 
-// inspectRaftPort looks at the certificate that peers get, which Keeper loads apart from that for clients.
-func (v *visit) inspectRaftPort(ctx context.Context) {
-	target, seen := v.task.Target, &presented{}
-	port := keeper.Member{Address: address(target.Pod.Status.PodIP, v.task.RaftPort), TLS: v.podTLS(target, target.Cluster.KeeperTrust, seen)}
-	if connection, err := port.Dial(ctx); err == nil {
-		_ = connection.Close()
+// ReadMembers implements probe.Servers.
+func (s Servers) ReadMembers(ctx context.Context, target probe.Target) ([]int, error) {
+	ctx, cancel := context.WithTimeout(ctx, quick)
+	defer cancel()
+	member, _, err := s.Dialer.Keeper(target.Pod, target.Cluster)
+	if err != nil {
+		return nil, err
 	}
-	if fingerprint, _ := seen.get(); fingerprint != "" && fingerprint != v.Certificates[render.MountedCertificate(target.Pod)].Fingerprint {
-		v.presented.set(fingerprint, false)
-	}
+	ids, err := member.Members(ctx)
+	return ids, stable(err)
 }
 
-// session connects to the Keeper of the task's cluster, as its servers do.
-func (v *visit) session(ctx context.Context) (*keeper.Session, error) {
-	cluster := v.task.Target.Cluster
-	var members []keeper.Member
-	for _, node := range v.Ensembles.Of(cluster) {
-		member := keeper.Member{Address: address(v.resolve(ctx, node.Host), node.Port)}
-		if ptr.Deref(node.Secure, false) {
-			member.TLS = v.ensembleTLS(cluster, node.Host)
-		}
-		members = append(members, member)
-	}
-	session, err := keeper.Open(ctx, members, cluster.ZooKeeper.Option("root"), cluster.ZooKeeper.Option("identity"))
-	if err == nil {
-		v.closers = append(v.closers, session.Close)
-	}
-	return session, err
-}
-
-func (v *visit) createRoot(ctx context.Context) error {
-	session, err := v.session(ctx)
+// TransferLeadership implements probe.Servers.
+func (s Servers) TransferLeadership(ctx context.Context, target probe.Target) error {
+	ctx, cancel := context.WithTimeout(ctx, quick)
+	defer cancel()
+	member, _, err := s.Dialer.Keeper(target.Pod, target.Cluster)
 	if err != nil {
 		return err
 	}
-	return session.CreateRoot()
+	return stable(member.TransferLeadership(ctx))
 }
 
-func (v *visit) eraser() clickhouse.Eraser {
-	var session *keeper.Session
-	return func(ctx context.Context, replica plan.Replica) (err error) {
-		if session == nil {
-			if session, err = v.session(ctx); err != nil {
-				return err
-			}
+// CreateRoot implements probe.Servers.
+func (s Servers) CreateRoot(ctx context.Context, cluster *normalized.Cluster) error {
+	ctx, cancel := context.WithTimeout(ctx, quick)
+	defer cancel()
+	session, err := s.Dialer.Ensemble(ctx, cluster, s.Ensembles.Of(cluster))
+	if err != nil {
+		return stable(err)
+	}
+	defer session.Close()
+	return stable(session.CreateRoot())
+}
+
+// eraser removes replicas from Keeper itself, for a server that is too old to. It connects only if it is used.
+type eraser struct {
+	servers Servers
+	cluster *normalized.Cluster
+	session *keeper.Session
+}
+
+func (e *eraser) erase(ctx context.Context, replica clickhouse.Replica) error {
+	if e.session == nil {
+		session, err := e.servers.Dialer.Ensemble(ctx, e.cluster, e.servers.Ensembles.Of(e.cluster))
+		if err != nil {
+			return err
 		}
-		return session.EraseReplica(replica)
+		e.session = session
+	}
+	return e.session.EraseReplica(replica.Path, replica.Name)
+}
+
+func (e *eraser) close() {
+	if e.session != nil {
+		e.session.Close()
 	}
 }

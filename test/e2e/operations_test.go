@@ -10,7 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/gatehouse-operator/gatehouse/api/engine"
-	"github.com/gatehouse-operator/gatehouse/api/keys"
+	"github.com/gatehouse-operator/gatehouse/reconciler/state"
 	"github.com/gatehouse-operator/gatehouse/test/e2e/rig"
 )
 
@@ -56,7 +56,7 @@ var _ = Describe("Under inserts and reads, and with the reconciler killed midway
 		s.change(func(g Gomega) {
 			var pod corev1.Pod
 			g.Expect(space.Get(shopPod(0, 1), &pod)).To(Succeed())
-			g.Expect(pod.Annotations).To(HaveKey(keys.Draining))
+			g.Expect(pod.Annotations).To(HaveKey(state.DrainKey))
 		})
 		s.settleUnnoticed(load)
 		Expect(onPod(shopPod(0, 0)).Query(replicasInKeeper(0))).To(Equal("chi-shop-main-0-0"))

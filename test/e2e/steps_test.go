@@ -15,7 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/gatehouse-operator/gatehouse/api/engine"
-	"github.com/gatehouse-operator/gatehouse/reconciler/plan"
+	"github.com/gatehouse-operator/gatehouse/reconciler/kube"
 	"github.com/gatehouse-operator/gatehouse/test/e2e/rig"
 	"github.com/gatehouse-operator/gatehouse/test/figures"
 	"github.com/gatehouse-operator/gatehouse/test/fixture"
@@ -55,7 +55,7 @@ func awaitReady(count int, gone rig.Lives) {
 		var pods corev1.PodList
 		Expect(space.List(&pods, client.HasLabels{"floor"})).To(Succeed())
 		for _, pod := range pods.Items {
-			if plan.IsReady(&pod) && gone[pod.Name].UID != pod.UID {
+			if kube.IsReady(&pod) && gone[pod.Name].UID != pod.UID {
 				ready++
 			}
 		}

@@ -14,11 +14,10 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/gatehouse-operator/gatehouse/api/engine"
-	"github.com/gatehouse-operator/gatehouse/api/keys"
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
 	"github.com/gatehouse-operator/gatehouse/reconciler/clickhouse"
 	"github.com/gatehouse-operator/gatehouse/reconciler/keeper"
-	"github.com/gatehouse-operator/gatehouse/reconciler/plan"
+	"github.com/gatehouse-operator/gatehouse/reconciler/state"
 	"github.com/gatehouse-operator/gatehouse/test/fixture"
 )
 
@@ -30,9 +29,12 @@ func TestAnInspectionShowsTheMarkersAndTheQueriesOfOthers(t *testing.T) {
 	g, s := NewWithT(t), serve(t, twoByTwo(), 0)
 	seen, err := s.Inspect(t.Context(), true)
 	g.Expect(err).NotTo(HaveOccurred())
-	g.Expect(seen).To(Equal(plan.Server{Version: s.run("SELECT version()"), Markers: plan.Markers{
-		Common: s.objects.Common.Annotations[keys.Marker], Host: s.objects.Hosts[0].ConfigMap.Annotations[keys.Marker], Users: s.objects.Secrets[0].Annotations[keys.Marker],
-	}}))
+	g.Expect(seen).To(Equal(clickhouse.Status{
+		Version:      s.run("SELECT version()"),
+		CommonMarker: state.MarkerOf(s.objects.Common),
+		HostMarker:   state.MarkerOf(s.objects.Hosts[0].ConfigMap),
+		UsersMarker:  state.MarkerOf(s.objects.Secrets[0]),
+	}))
 	go func() { _, _ = s.try("SELECT sleepEachRow(0.1) FROM numbers(600) SETTINGS max_block_size = 1") }() // It ends with the test.
 	g.Eventually(s.Inspect, patience).WithArguments(t.Context(), false).Should(And(HaveField("Queries", 1), HaveField("OldestQuery", BeNumerically(">", 0))))
 
@@ -53,7 +55,7 @@ func TestADrainClosesOnlyTheNativePort(t *testing.T) {
 	g.Expect(native()).To(Succeed())
 	g.Expect(s.Listen(t.Context(), false)).To(Succeed())
 	g.Eventually(native, patience).ShouldNot(Succeed())
-	g.Expect(s.ForgetAddresses(t.Context())).To(Succeed())
+	g.Expect(s.FlushDNS(t.Context())).To(Succeed())
 	g.Expect(s.Listen(t.Context(), true)).To(Succeed())
 	g.Expect(native()).To(Succeed())
 }
@@ -154,8 +156,8 @@ func TestKeeperForgetsLostAndRemovedReplicas(t *testing.T) {
 	rebuilt.run("DETACH TABLE shop.rows")
 	other.run("DETACH TABLE shop.rows")
 	for range 2 {
-		g.Expect(first.Forget(t.Context(), &plan.Departure{Replicas: replicas}, nil)).To(Succeed())
-		g.Expect(first.Forget(t.Context(), &plan.Departure{Cluster: "main", Shard: "1", Replica: "chi-demo-main-1-0", Guess: true}, nil)).To(Succeed())
+		g.Expect(first.DropReplicas(t.Context(), replicas, nil, nil)).To(Succeed())
+		g.Expect(first.DropReplicas(t.Context(), nil, &clickhouse.Identity{Cluster: "main", Shard: "1", Replica: "chi-demo-main-1-0"}, nil)).To(Succeed())
 		g.Expect(listed("0")).To(ConsistOf("chi-demo-main-0-0"))
 		g.Expect(listed("1")).To(BeEmpty())
 	}

@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/gatehouse-operator/gatehouse/reconciler/plan"
+	"github.com/gatehouse-operator/gatehouse/reconciler/kube"
 )
 
 // OwnerUID stands in a frozen object for the UID of its resource.
@@ -28,7 +28,7 @@ func Thaw(ctx context.Context, api client.Client, text string) error {
 			err = createWithStatus(ctx, api, &object)
 			owner = string(object.GetUID())
 		} else {
-			err = api.Apply(ctx, client.ApplyConfigurationFromUnstructured(&object), client.FieldOwner(plan.FieldManager))
+			err = api.Apply(ctx, client.ApplyConfigurationFromUnstructured(&object), client.FieldOwner(kube.FieldManager))
 		}
 		if err != nil {
 			return fmt.Errorf("thawing the %s %s: %w", object.GetKind(), object.GetName(), err)

@@ -13,8 +13,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gatehouse-operator/gatehouse/api/normalized"
 	"github.com/gatehouse-operator/gatehouse/reconciler/clickhouse"
-	"github.com/gatehouse-operator/gatehouse/reconciler/render"
 )
 
 const (
@@ -30,6 +30,14 @@ const (
 	// Everything is a value of HangMark.
 	Everything = "everything"
 )
+
+const fakeVersion = "25.8.1"
+
+// stateRow has the columns of the reconciler's first question.
+type stateRow struct {
+	Version, CommonMarker, HostMarker, UsersMarker string
+	Queries, OldestQuery, Unsent                   int
+}
 
 func (s server) serveClickHouse(listener net.Listener) {
 	_ = (&http.Server{Handler: s, ReadHeaderTimeout: time.Minute, ErrorLog: log.New(io.Discard, "", 0)}).Serve(listener) // It ends with the listener.
@@ -65,13 +73,17 @@ func (s server) ServeHTTP(reply http.ResponseWriter, request *http.Request) {
 	queries, _ := strconv.Atoi(marks[QueriesMark])
 	lag, _ := strconv.ParseUint(marks[LagMark], 10, 32)
 	switch answer := json.NewEncoder(reply); purpose {
-	case "version", "state":
-		_ = answer.Encode(clickhouse.State{
-			Version: "25.8.1", Queries: queries, OldestQuery: float64(queries) * 3600,
-			CommonMarker: marker(render.CommonMacro), HostMarker: marker(render.HostMacro), UsersMarker: marker(render.UsersSetting),
+	case "version":
+		_ = answer.Encode(struct{ Version string }{fakeVersion})
+	case "state":
+		_ = answer.Encode(stateRow{
+			Version: fakeVersion, Queries: queries, OldestQuery: queries * 3600,
+			CommonMarker: marker(normalized.CommonMacro), HostMarker: marker(normalized.HostMacro), UsersMarker: marker(normalized.UsersSetting),
 		})
-	case "loading", "replication":
-		_ = answer.Encode(clickhouse.Replication{Lag: uint32(lag)})
+	case "loading":
+		_ = answer.Encode(struct{ Loading int }{})
+	case "replication":
+		_ = answer.Encode(struct{ Replicated, ReadOnly, Fetches, Lag uint64 }{Lag: lag})
 	case "metrics":
 		switch {
 		case marks[HangMark] != "":

@@ -14,7 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/gatehouse-operator/gatehouse/api/engine"
-	"github.com/gatehouse-operator/gatehouse/reconciler/plan"
+	"github.com/gatehouse-operator/gatehouse/reconciler/kube"
 )
 
 func (s server) serveKeeper(listener net.Listener) {
@@ -50,7 +50,7 @@ func (s server) role(yield bool) string {
 	members, ready := values(s.files(), "id"), []string{}
 	for _, pod := range pods.Items {
 		id := values(server{s.node, client.ObjectKeyFromObject(&pod)}.files(), "server_id")
-		if plan.IsReady(&pod) && len(id) == 1 && slices.Contains(members, id[0]) {
+		if kube.IsReady(&pod) && len(id) == 1 && slices.Contains(members, id[0]) {
 			ready = append(ready, pod.Name)
 		}
 	}

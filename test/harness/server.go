@@ -12,8 +12,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/gatehouse-operator/gatehouse/api/engine"
-	"github.com/gatehouse-operator/gatehouse/api/keys"
 	"github.com/gatehouse-operator/gatehouse/reconciler/render"
+	"github.com/gatehouse-operator/gatehouse/reconciler/state"
 )
 
 // server stands in for the program in a pod, as far as the reconciler talks to it. It has no
@@ -25,8 +25,8 @@ type server struct {
 
 // serve starts a pod's server at the pod's loopback address, unless it runs.
 func (n *Node) serve(ctx context.Context, pod *corev1.Pod) error {
-	endpoint := render.LiveEndpoint(pod)
-	if _, ours := pod.Annotations[keys.Endpoint]; !ours {
+	endpoint := state.EndpointOf(pod)
+	if _, ours := pod.Annotations[state.EndpointKey]; !ours {
 		endpoint = render.DeclaredEndpoint(&pod.Spec)
 	}
 	if _, runs := n.listeners.Load(pod.UID); runs || endpoint.Port == 0 {

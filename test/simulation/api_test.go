@@ -13,12 +13,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/gatehouse-operator/gatehouse/api/stored"
-	"github.com/gatehouse-operator/gatehouse/reconciler/plan"
+	"github.com/gatehouse-operator/gatehouse/reconciler/kube"
 )
 
 // api is an API server. Its objects never change: a write stores another.
 type api struct {
-	live    plan.Live
+	live    kube.Live
 	version int
 	// unseen holds, by kind, the changes that the reconciler's cache has yet to see.
 	unseen map[string][]change
@@ -26,12 +26,12 @@ type api struct {
 
 // change has no object if it is a deletion.
 type change struct {
-	key    plan.Key
+	key    kube.Key
 	object client.Object
 }
 
 func newAPI() api {
-	return api{live: plan.Live{}, unseen: map[string][]change{}}
+	return api{live: kube.Live{}, unseen: map[string][]change{}}
 }
 
 func shallow[T client.Object](object T) T {
@@ -47,13 +47,13 @@ func (w *world) put(object client.Object) client.Object {
 		object.SetUID(types.UID("uid-" + object.GetResourceVersion()))
 		object.SetCreationTimestamp(w.stamp())
 	}
-	key := plan.KeyOf(object)
+	key := kube.KeyOf(object)
 	w.api.live[key], w.api.unseen[key.Kind] = object, append(w.api.unseen[key.Kind], change{key, object})
 	return object
 }
 
-func (w *world) resourceKey() plan.Key {
-	return plan.Key{Kind: plan.KeyOf(stored.New(w.spec.engine)).Kind, Name: w.form.Name}
+func (w *world) resourceKey() kube.Key {
+	return kube.Key{Kind: kube.KeyOf(stored.New(w.spec.engine)).Kind, Name: w.form.Name}
 }
 
 // resource returns nil once it has gone.
@@ -84,7 +84,7 @@ func (w *world) stamp() metav1.Time {
 }
 
 func (w *world) remove(object client.Object) {
-	key := plan.KeyOf(object)
+	key := kube.KeyOf(object)
 	delete(w.api.live, key)
 	w.api.unseen[key.Kind] = append(w.api.unseen[key.Kind], change{key: key})
 }
@@ -98,21 +98,21 @@ func (w *world) terminate(object client.Object) {
 }
 
 // send carries out a step if its preconditions hold, and returns the object that results.
-func (w *world) send(step plan.Step) (seen client.Object, done bool) {
-	live := w.api.live[plan.KeyOf(step.Object)]
+func (w *world) send(step kube.Step) (seen client.Object, done bool) {
+	live := w.api.live[kube.KeyOf(step.Object)]
 	switch {
-	case live != nil && step.Action == plan.Create:
+	case live != nil && step.Action == kube.Create:
 		return live, false
-	case live == nil && step.Action != plan.Create:
+	case live == nil && step.Action != kube.Create:
 		return nil, false
-	case step.Action == plan.Create:
+	case step.Action == kube.Create:
 		return w.put(bound(shallow(step.Object))), true
 	case live.GetUID() != step.Object.GetUID():
 		return nil, false
-	case step.Action == plan.Delete:
+	case step.Action == kube.Delete:
 		w.delete(live, step.Orphan)
 		return nil, true
-	case step.Action == plan.Patch:
+	case step.Action == kube.Patch:
 		return w.patch(live, step.Patch)
 	case live.GetResourceVersion() != step.Object.GetResourceVersion():
 		return nil, false
@@ -138,7 +138,7 @@ func (w *world) delete(live client.Object, orphan bool) {
 	case *corev1.Pod, *corev1.PersistentVolumeClaim:
 		w.terminate(live)
 	case *appsv1.StatefulSet:
-		if pod := plan.Get[*corev1.Pod](w.api.live, live.GetName()+"-0"); pod != nil && !orphan {
+		if pod := kube.Get[*corev1.Pod](w.api.live, live.GetName()+"-0"); pod != nil && !orphan {
 			w.terminate(pod)
 		}
 		w.remove(live)

@@ -10,7 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/gatehouse-operator/gatehouse/api/engine"
-	"github.com/gatehouse-operator/gatehouse/reconciler/plan"
+	"github.com/gatehouse-operator/gatehouse/reconciler/clickhouse"
+	"github.com/gatehouse-operator/gatehouse/reconciler/kube"
 )
 
 // rows is a set of inserts, by their number.
@@ -86,7 +87,7 @@ func (w *world) loseDisk(p *process) {
 		return
 	}
 	w.tell("the claim of %s is deleted", p.pod)
-	w.terminate(plan.Get[*corev1.PersistentVolumeClaim](w.api.live, "data-"+p.pod))
+	w.terminate(kube.Get[*corev1.PersistentVolumeClaim](w.api.live, "data-"+p.pod))
 	w.terminate(p.object())
 }
 
@@ -130,50 +131,38 @@ func (w *world) backlog(p *process) (fetches int, lag time.Duration) {
 	return bits.OnesCount64(missing), w.now.Sub(w.tables.insertedAt[bits.TrailingZeros64(missing)]).Truncate(time.Second)
 }
 
-func (w *world) askClickHouse(task plan.Task, p *process, peers []*process) (server plan.Server, result plan.Result) {
-	peerHasTable := slices.ContainsFunc(peers, func(peer *process) bool { return peer.disk.hasTable })
-	switch task.Kind {
-	case plan.Inspect:
-		if server.Markers = p.markers; p.disk.hasTable {
-			server.Replicated = 1
-		}
-		if server.Fetches, server.Lag = w.backlog(p); w.befalls(3, "a query on "+p.pod) {
-			server.Queries, server.OldestQuery = 1, time.Hour
-		}
-	case plan.CheckDisk:
-		result.Changed = !p.disk.hasTable && peerHasTable && w.tables.registered[p.host]
-	case plan.CopySchema:
-		if result.Changed = !p.disk.hasTable && peerHasTable; result.Changed {
-			p.disk.hasTable, w.tables.registered[p.host] = true, true
-		}
-	case plan.StopListening, plan.StartListening:
-		p.deaf = task.Kind == plan.StopListening
-	case plan.ListReplicas:
-		if p.disk.hasTable {
-			result.Replicas = []plan.Replica{{Path: "/events/" + p.shard, Name: p.host}}
-		}
-	case plan.DropReplicas:
-		for _, other := range w.tables.disks {
-			if other.host == task.Departure.Host {
-				other.rows &^= w.elsewhere(other)
-				if other.rows&w.tables.acknowledged[other.shard] != 0 {
-					w.breach("no row is lost", "Keeper forgets %s, which alone has some", other.host)
-				}
-				other.hasTable, other.rows = false, 0
-			}
-		}
-		delete(w.tables.registered, task.Departure.Host)
-	case plan.DropOwnReplicas:
-		if !w.spec.deleteClaims {
-			w.breach("a deletion keeps the claims", "the table of %s is dropped", p.host)
-		}
-		p.disk.hasTable, p.disk.rows = false, 0
-		delete(w.tables.registered, p.host)
-	case plan.Announce:
-	default:
-		panic("the model of ClickHouse does not know " + task.Kind)
+func (w *world) statusOf(p *process) clickhouse.Status {
+	status := clickhouse.Status{CommonMarker: p.markers.Common, HostMarker: p.markers.Host, UsersMarker: p.markers.Users}
+	if p.disk.hasTable {
+		status.Replicated = 1
 	}
-	return server, result
+	status.Fetches, status.Lag = w.backlog(p)
+	if w.befalls(3, "a query on "+p.pod) {
+		status.Queries, status.OldestQuery = 1, time.Hour
+	}
+	return status
+}
+
+// dropReplica has Keeper forget a host, after which its disk is of no use.
+func (w *world) dropReplica(host string) {
+	for _, own := range w.tables.disks {
+		if own.host != host {
+			continue
+		}
+		if own.rows&^w.elsewhere(own)&w.tables.acknowledged[own.shard] != 0 {
+			w.breach("no row is lost", "Keeper forgets %s, which alone has some", host)
+		}
+		own.hasTable, own.rows = false, 0
+	}
+	delete(w.tables.registered, host)
+}
+
+func (w *world) dropTable(p *process) {
+	if !w.spec.deleteClaims {
+		w.breach("a deletion keeps the claims", "the table of %s is dropped", p.host)
+	}
+	p.disk.hasTable, p.disk.rows = false, 0
+	delete(w.tables.registered, p.host)
 }
 
 // checkReplicaTaken is called before a server that runs is stopped or taken out of the Service.
@@ -217,7 +206,7 @@ func (w *world) checkTables() {
 	stays := w.form.HostsByStatefulSet()
 	for _, host := range slices.Sorted(maps.Keys(w.tables.registered)) {
 		// After a lost disk, a leaver's claim may be kept as the last copy, and is of use only with its entry.
-		kept := len(w.tables.lost) > 0 && plan.Get[*corev1.PersistentVolumeClaim](w.api.live, "data-"+host+"-0") != nil
+		kept := len(w.tables.lost) > 0 && kube.Get[*corev1.PersistentVolumeClaim](w.api.live, "data-"+host+"-0") != nil
 		if stays[host].Host == nil && !kept {
 			w.breach("convergence", "Keeper still lists %s", host)
 		}

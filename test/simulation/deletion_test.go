@@ -5,9 +5,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/gatehouse-operator/gatehouse/api/keys"
 	"github.com/gatehouse-operator/gatehouse/api/stored"
-	"github.com/gatehouse-operator/gatehouse/reconciler/plan"
+	"github.com/gatehouse-operator/gatehouse/reconciler/kube"
+	"github.com/gatehouse-operator/gatehouse/reconciler/state"
 )
 
 // deleteResource ends a history, at whatever point it has reached.
@@ -18,7 +18,7 @@ func (w *world) deleteResource() {
 	if w.spec.deleteClaims {
 		clear(w.tables.acknowledged)
 	}
-	claims := plan.All[*corev1.PersistentVolumeClaim](w.api.live)
+	claims := kube.All[*corev1.PersistentVolumeClaim](w.api.live)
 
 	w.calm = false
 	for range w.IntN(10) {
@@ -33,8 +33,8 @@ func (w *world) deleteResource() {
 		w.breach("convergence", "the resource or its pods are still there")
 	}
 	for _, claim := range claims {
-		left := plan.Get[*corev1.PersistentVolumeClaim](w.api.live, claim.Name)
-		switch inUse := claim.Annotations[keys.ClaimedBy] != ""; {
+		left := kube.Get[*corev1.PersistentVolumeClaim](w.api.live, claim.Name)
+		switch inUse := claim.Annotations[state.ClaimKey] != ""; {
 		case !w.spec.deleteClaims && left == nil && claim.DeletionTimestamp == nil:
 			w.breach("a deletion keeps the claims", "%s has gone", claim.Name)
 		case w.spec.deleteClaims && left != nil && left.UID == claim.UID && inUse:
@@ -48,7 +48,7 @@ func (w *world) collectGarbage() {
 	if w.resource() != nil {
 		return
 	}
-	for _, child := range plan.All[client.Object](w.api.live) {
+	for _, child := range kube.All[client.Object](w.api.live) {
 		if _, isPod := child.(*corev1.Pod); !isPod && metav1.GetControllerOf(child) != nil {
 			w.delete(child, false)
 		}

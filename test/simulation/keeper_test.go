@@ -3,9 +3,8 @@ package simulation_test
 import (
 	"slices"
 
-	"github.com/gatehouse-operator/gatehouse/api/keys"
-	"github.com/gatehouse-operator/gatehouse/reconciler/plan"
-	"github.com/gatehouse-operator/gatehouse/reconciler/render"
+	"github.com/gatehouse-operator/gatehouse/reconciler/keeper"
+	"github.com/gatehouse-operator/gatehouse/reconciler/state"
 )
 
 // ensemble is what Raft has committed. The leader follows its own file, one member at a time.
@@ -16,8 +15,8 @@ type ensemble struct {
 }
 
 func (p *process) id() (id int, listed bool) {
-	if p.roster != nil {
-		for _, member := range p.roster.Members {
+	if p.membership != nil {
+		for _, member := range p.membership.Members {
 			if member.Name == p.host {
 				return member.ID, member.IsListed()
 			}
@@ -37,21 +36,21 @@ func (w *world) hasQuorum() bool {
 	return len(w.voters()) > len(w.ensemble.committed)/2
 }
 
-func (w *world) roleOf(p *process) string {
+func (w *world) roleOf(p *process) keeper.Role {
 	switch voters := w.voters(); {
 	case !w.hasQuorum() || !slices.Contains(voters, w.ensemble.leader) || !slices.Contains(voters, p):
-		return ""
+		return keeper.NoRole
 	case p == w.ensemble.leader:
-		return keys.Leader
+		return keeper.Leader
 	}
-	return keys.Follower
+	return keeper.Follower
 }
 
 func (w *world) runEnsemble() {
 	e := &w.ensemble
 	if running := w.running(); e.committed == nil && len(running) > 0 {
 		e.committed = map[string]int{}
-		for _, member := range listedIn(running[0].roster) {
+		for _, member := range listedIn(running[0].membership) {
 			e.committed[member.Name] = member.ID
 		}
 	}
@@ -62,11 +61,11 @@ func (w *world) runEnsemble() {
 	case !slices.Contains(voters, e.leader):
 		e.leader = voters[w.IntN(len(voters))]
 	case !w.chance(2):
-		w.reconfigure(listedIn(e.leader.roster))
+		w.reconfigure(listedIn(e.leader.membership))
 	}
 }
 
-func (w *world) reconfigure(file []render.Member) {
+func (w *world) reconfigure(file []state.Member) {
 	e := &w.ensemble
 	for _, member := range file {
 		joiner := w.processes[member.Name+"-0"]
@@ -88,33 +87,14 @@ func (w *world) reconfigure(file []render.Member) {
 }
 
 // surplus returns the members that a file does not list.
-func surplus(committed map[string]int, file []render.Member) (hosts []string) {
+func surplus(committed map[string]int, file []state.Member) (hosts []string) {
 	for host := range committed {
-		if !slices.ContainsFunc(file, func(member render.Member) bool { return member.Name == host }) {
+		if !slices.ContainsFunc(file, func(member state.Member) bool { return member.Name == host }) {
 			hosts = append(hosts, host)
 		}
 	}
 	slices.Sort(hosts)
 	return hosts
-}
-
-func (w *world) askKeeper(task plan.Task, p *process) (server plan.Server, result plan.Result) {
-	switch server.Role = w.roleOf(p); {
-	case task.Kind == plan.Inspect:
-	case server.Role == "":
-		result.Err = "no quorum"
-	case task.Kind == plan.ReadMembers:
-		for _, id := range w.ensemble.committed {
-			result.Members = append(result.Members, id)
-		}
-		slices.Sort(result.Members)
-	case task.Kind == plan.Yield:
-		voters := w.voters()
-		w.ensemble.leader = voters[(slices.Index(voters, p)+1)%len(voters)]
-	default:
-		panic("the model of Keeper does not know " + task.Kind)
-	}
-	return server, result
 }
 
 // checkMemberStopped is called before a server that runs is stopped. One or two members cannot spare any.
@@ -126,7 +106,7 @@ func (w *world) checkMemberStopped(victim *process) {
 }
 
 // checkRaftFile is called after the file has been written.
-func (w *world) checkRaftFile(before []render.Member) {
+func (w *world) checkRaftFile(before []state.Member) {
 	file, committed := w.listed(), w.ensemble.committed
 	leaving := surplus(committed, file)
 	if joining := len(file) + len(leaving) - len(committed); committed != nil && len(leaving)+joining > 1 {

@@ -11,9 +11,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/gatehouse-operator/gatehouse/api/engine"
-	"github.com/gatehouse-operator/gatehouse/api/keys"
-	"github.com/gatehouse-operator/gatehouse/reconciler/plan"
+	"github.com/gatehouse-operator/gatehouse/reconciler/kube"
 	"github.com/gatehouse-operator/gatehouse/reconciler/render"
+	"github.com/gatehouse-operator/gatehouse/reconciler/state"
 )
 
 // process is the server in a pod.
@@ -27,11 +27,11 @@ type process struct {
 	// The server starts, answers and replicates from these times on.
 	downUntil, silentUntil, lagsUntil time.Time
 
-	// markers and roster are what it has mounted, since the pod had the annotations of touch.
-	markers plan.Markers
-	roster  *render.Roster
-	touch   string
-	synced  time.Time
+	// markers and membership are what it has mounted, since the pod had the annotations of refreshed.
+	markers    state.Files
+	membership *state.Membership
+	refreshed  string
+	synced     time.Time
 	// deaf says that it does not listen to its peers, and dismissed that a Keeper has seen its own removal.
 	deaf, dismissed bool
 }
@@ -45,7 +45,7 @@ func (p *process) isUnwell() bool {
 }
 
 func (p *process) object() *corev1.Pod {
-	return plan.Get[*corev1.Pod](p.world.api.live, p.pod)
+	return kube.Get[*corev1.Pod](p.world.api.live, p.pod)
 }
 
 // running returns the servers that run and have not been told to stop, in the order of their names.
@@ -66,39 +66,43 @@ func imageOf(spec *corev1.PodSpec) int {
 }
 
 func (w *world) isSelected(pod *corev1.Pod) bool {
-	return plan.IsReady(pod) && pod.Labels[w.spec.engine.Label(engine.LabelReady)] == engine.Ready
+	return kube.IsReady(pod) && pod.Labels[w.spec.engine.Label(engine.LabelReady)] == engine.Ready
 }
 
-func (w *world) roster() *render.Roster {
-	return render.RosterOf(plan.Get[*corev1.ConfigMap](w.api.live, w.form.Common.ConfigMap))
+func (w *world) membership() *state.Membership {
+	membership, err := state.MembershipOf(kube.Get[*corev1.ConfigMap](w.api.live, w.form.Common.ConfigMap))
+	if err != nil {
+		panic(err)
+	}
+	return membership
 }
 
 // listed returns the members that the live files name.
-func (w *world) listed() []render.Member {
-	return listedIn(w.roster())
+func (w *world) listed() []state.Member {
+	return listedIn(w.membership())
 }
 
-func listedIn(roster *render.Roster) []render.Member {
-	if roster == nil {
+func listedIn(membership *state.Membership) []state.Member {
+	if membership == nil {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(roster.Members), func(member render.Member) bool { return !member.IsListed() })
+	return slices.DeleteFunc(slices.Clone(membership.Members), func(member state.Member) bool { return !member.IsListed() })
 }
 
-func (w *world) markers(pod *corev1.Pod) plan.Markers {
+func (w *world) markers(pod *corev1.Pod) state.Files {
 	marker := func(kind, name string) string {
-		if object := w.api.live[plan.Key{Kind: kind, Name: name}]; object != nil {
-			return object.GetAnnotations()[keys.Marker]
+		if object := w.api.live[kube.Key{Kind: kind, Name: name}]; object != nil {
+			return object.GetAnnotations()[state.MarkerKey]
 		}
 		return ""
 	}
 	own, _ := render.Mounted(pod.Spec.Volumes[len(pod.Spec.Volumes)-2])
-	return plan.Markers{Common: marker("ConfigMap", w.form.Common.ConfigMap), Host: marker("ConfigMap", own), Users: marker("Secret", w.form.Access.Secret)}
+	return state.Files{Common: marker("ConfigMap", w.form.Common.ConfigMap), Host: marker("ConfigMap", own), Users: marker("Secret", w.form.Access.Secret)}
 }
 
 // runControllers does some of what the StatefulSet controller, the kubelet and the claims' protection would.
 func (w *world) runControllers() {
-	for _, pod := range plan.All[*corev1.Pod](w.api.live) {
+	for _, pod := range kube.All[*corev1.Pod](w.api.live) {
 		if pod.DeletionTimestamp == nil {
 			w.runPod(pod, w.processes[pod.Name])
 		} else if !w.chance(2) {
@@ -106,13 +110,13 @@ func (w *world) runControllers() {
 			w.remove(pod)
 		}
 	}
-	for _, claim := range plan.All[*corev1.PersistentVolumeClaim](w.api.live) {
+	for _, claim := range kube.All[*corev1.PersistentVolumeClaim](w.api.live) {
 		if claim.DeletionTimestamp != nil && w.processes[strings.TrimPrefix(claim.Name, "data-")] == nil {
 			w.discard(claim)
 			w.remove(claim)
 		}
 	}
-	for _, set := range plan.All[*appsv1.StatefulSet](w.api.live) {
+	for _, set := range kube.All[*appsv1.StatefulSet](w.api.live) {
 		if w.chance(4) {
 			continue
 		}
@@ -134,7 +138,7 @@ func (w *world) createPod(set *appsv1.StatefulSet) {
 	pod.Name, pod.Spec.Subdomain, pod.OwnerReferences = set.Name+"-0", set.Spec.ServiceName, []metav1.OwnerReference{{Controller: new(true)}}
 	pod.Labels = maps.Clone(pod.Labels)
 	pod.Labels[appsv1.StatefulSetPodNameLabel] = pod.Name
-	claim := plan.Get[*corev1.PersistentVolumeClaim](w.api.live, "data-"+pod.Name)
+	claim := kube.Get[*corev1.PersistentVolumeClaim](w.api.live, "data-"+pod.Name)
 	if claim == nil {
 		claim = shallow(&set.Spec.VolumeClaimTemplates[0])
 		claim.Name = "data-" + pod.Name
@@ -153,11 +157,11 @@ func (w *world) createPod(set *appsv1.StatefulSet) {
 }
 
 func (w *world) runPod(pod *corev1.Pod, p *process) {
-	touch := pod.Annotations[keys.MountedFiles] + pod.Annotations[keys.Draining]
-	if !p.runs || touch != p.touch || w.now.Sub(p.synced) > time.Minute {
-		p.markers, p.touch, p.synced = w.markers(pod), touch, w.now
+	refreshed := pod.Annotations[state.RefreshKey] + pod.Annotations[state.DrainKey]
+	if !p.runs || refreshed != p.refreshed || w.now.Sub(p.synced) > time.Minute {
+		p.markers, p.refreshed, p.synced = w.markers(pod), refreshed, w.now
 		if w.spec.engine == engine.Keeper {
-			p.roster = w.roster()
+			p.membership = w.membership()
 		}
 	}
 	// A Keeper does not start unless its file lists it.
@@ -168,7 +172,7 @@ func (w *world) runPod(pod *corev1.Pod, p *process) {
 }
 
 func (w *world) reportStatuses() {
-	for _, pod := range plan.All[*corev1.Pod](w.api.live) {
+	for _, pod := range kube.All[*corev1.Pod](w.api.live) {
 		p := w.processes[pod.Name]
 		ready := p.runs && (w.spec.engine != engine.Keeper || w.roleOf(p) != "")
 		container := corev1.ContainerStatus{Name: pod.Spec.Containers[0].Name, RestartCount: p.restarts}
@@ -176,11 +180,11 @@ func (w *world) reportStatuses() {
 			container.State.Running = &corev1.ContainerStateRunning{}
 		}
 		was := pod.Status.ContainerStatuses
-		if pod.DeletionTimestamp != nil || len(was) > 0 && ready == plan.IsReady(pod) && was[0].RestartCount == p.restarts && (was[0].State.Running != nil) == p.runs {
+		if pod.DeletionTimestamp != nil || len(was) > 0 && ready == kube.IsReady(pod) && was[0].RestartCount == p.restarts && (was[0].State.Running != nil) == p.runs {
 			continue
 		}
 		updated := shallow(pod)
-		if len(was) == 0 || ready != plan.IsReady(pod) {
+		if len(was) == 0 || ready != kube.IsReady(pod) {
 			condition := corev1.PodCondition{Type: corev1.PodReady, Status: corev1.ConditionFalse, LastTransitionTime: w.stamp()}
 			if ready {
 				condition.Status = corev1.ConditionTrue

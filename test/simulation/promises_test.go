@@ -7,14 +7,13 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/gatehouse-operator/gatehouse/api/engine"
-	"github.com/gatehouse-operator/gatehouse/reconciler/apply"
-	"github.com/gatehouse-operator/gatehouse/reconciler/plan"
-	"github.com/gatehouse-operator/gatehouse/reconciler/render"
+	"github.com/gatehouse-operator/gatehouse/reconciler/kube"
+	"github.com/gatehouse-operator/gatehouse/reconciler/state"
 )
 
 // sendChecked holds each step against the promises, as things really are.
-func (w *world) sendChecked(step plan.Step) apply.Outcome {
-	key, keeper := plan.KeyOf(step.Object), w.spec.engine == engine.Keeper
+func (w *world) sendChecked(step kube.Step) kube.Outcome {
+	key, keeper := kube.KeyOf(step.Object), w.spec.engine == engine.Keeper
 	host := strings.TrimPrefix(key.Name, "data-")
 	if key.Kind != "StatefulSet" {
 		host = strings.TrimSuffix(host, "-0")
@@ -23,11 +22,11 @@ func (w *world) sendChecked(step plan.Step) apply.Outcome {
 	if (key.Kind == "Pod" || key.Kind == "StatefulSet") && slices.Contains(w.running(), victim) && !w.spec.stop && !w.deleted {
 		w.checkDisruption(step, victim)
 	}
-	if _, member := w.ensemble.committed[host]; member && !w.deleted && step.Action == plan.Delete && (key.Kind == "StatefulSet" || key.Kind == "PersistentVolumeClaim") {
+	if _, member := w.ensemble.committed[host]; member && !w.deleted && step.Action == kube.Delete && (key.Kind == "StatefulSet" || key.Kind == "PersistentVolumeClaim") {
 		w.breach("a leaver stops only after its removal", "the %s was deleted", key)
 	}
 	raft := keeper && key.Name == w.form.Common.ConfigMap
-	var before []render.Member
+	var before []state.Member
 	if raft {
 		before = w.listed()
 	}
@@ -38,20 +37,20 @@ func (w *world) sendChecked(step plan.Step) apply.Outcome {
 	if done && w.story != nil {
 		w.tell("  %s %s %s%s", step, patchOf(step), step.Object.GetAnnotations()["gatehouse.dev/stage"], step.Object.GetAnnotations()["gatehouse.dev/roster"])
 	}
-	return apply.Outcome{Step: step, Seen: seen, Superseded: !done}
+	return kube.Outcome{Step: step, Seen: seen, Superseded: !done}
 }
 
-func patchOf(step plan.Step) []byte {
-	if step.Action == plan.Patch {
+func patchOf(step kube.Step) []byte {
+	if step.Action == kube.Patch {
 		return step.Patch
 	}
 	return nil
 }
 
-func (w *world) checkDisruption(step plan.Step, victim *process) {
+func (w *world) checkDisruption(step kube.Step, victim *process) {
 	pod, isPod := step.Object.(*corev1.Pod)
-	stops := step.Action == plan.Delete && !step.Orphan
-	excludes := isPod && step.Action == plan.Patch && strings.Contains(string(step.Patch), `/ready":"no"`) && w.isSelected(victim.object())
+	stops := step.Action == kube.Delete && !step.Orphan
+	excludes := isPod && step.Action == kube.Patch && strings.Contains(string(step.Patch), `/ready":"no"`) && w.isSelected(victim.object())
 	switch {
 	case isPod && pod.UID != victim.object().UID:
 	case w.spec.engine == engine.Keeper && stops:
@@ -65,10 +64,10 @@ func (w *world) checkDisruption(step plan.Step, victim *process) {
 }
 
 func (w *world) checkCanary(victim *process) {
-	if w.spec.image != brokenImage || !plan.IsReady(victim.object()) || !victim.disk.hasTable || victim.disk.replaced {
+	if w.spec.image != brokenImage || !kube.IsReady(victim.object()) || !victim.disk.hasTable || victim.disk.replaced {
 		return
 	}
-	for _, other := range plan.All[*corev1.Pod](w.api.live) {
+	for _, other := range kube.All[*corev1.Pod](w.api.live) {
 		if imageOf(&other.Spec) == brokenImage && w.form.HostsByStatefulSet()[strings.TrimSuffix(other.Name, "-0")].Host != nil {
 			w.breach("a bad spec stops at the canary", "%s was restarted although %s fails", victim.pod, other.Name)
 		}

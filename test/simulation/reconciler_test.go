@@ -20,20 +20,24 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"github.com/gatehouse-operator/gatehouse/api/normalized"
 	"github.com/gatehouse-operator/gatehouse/api/status"
 	"github.com/gatehouse-operator/gatehouse/api/stored"
 	"github.com/gatehouse-operator/gatehouse/api/tenancy"
-	"github.com/gatehouse-operator/gatehouse/reconciler/apply"
+	"github.com/gatehouse-operator/gatehouse/reconciler/connect"
 	"github.com/gatehouse-operator/gatehouse/reconciler/installation"
+	"github.com/gatehouse-operator/gatehouse/reconciler/kube"
 	"github.com/gatehouse-operator/gatehouse/reconciler/metrics"
 	"github.com/gatehouse-operator/gatehouse/reconciler/plan"
+	"github.com/gatehouse-operator/gatehouse/reconciler/plan/probe"
+	"github.com/gatehouse-operator/gatehouse/reconciler/render"
 )
 
 // operator runs the real reconciler as its controller would: when an informer shows a change, or when it asked to.
 type operator struct {
-	disabled   []string
+	guards     plan.Guards
 	reconciler *installation.Reconciler
-	informers  plan.Live
+	informers  kube.Live
 	// due is zero if no reconcile has been asked for.
 	due  time.Time
 	dead bool
@@ -58,10 +62,12 @@ func (w *world) restartReconciler() {
 		Uncached: view{w, w.api.live},
 		Writer:   writer{w},
 		Events:   &events.FakeRecorder{},
-		Perform:  w.perform,
-		Disabled: o.disabled,
-		Now:      func() time.Time { return w.now },
-		Metrics:  metrics.NewBoard(),
+		Servers:  func(*normalized.Form, *connect.Dialer, render.Ensembles) probe.Servers { return servers{w} },
+		// One at a time, so that a history repeats.
+		ParallelRequests: 1,
+		Guards:           o.guards,
+		Now:              func() time.Time { return w.now },
+		Metrics:          metrics.NewBoard(),
 	}
 }
 
@@ -129,10 +135,10 @@ func (w *world) mayDie(after string) {
 // view implements installation.View. It fails on a kind that the model does not have.
 type view struct {
 	world   *world
-	objects plan.Live
+	objects kube.Live
 }
 
-func (v view) Children(context.Context, client.ObjectKey) (plan.Live, error) {
+func (v view) Children(context.Context, client.ObjectKey) (kube.Live, error) {
 	children := maps.Clone(v.objects)
 	delete(children, v.world.resourceKey())
 	return children, nil
@@ -143,7 +149,7 @@ func (v view) Get(_ context.Context, key client.ObjectKey, into client.Object, _
 	case *apiextensionsv1.CustomResourceDefinition:
 		return nil
 	case stored.Object:
-		found, exists := v.objects[plan.Key{Kind: plan.KeyOf(into).Kind, Name: key.Name}]
+		found, exists := v.objects[kube.Key{Kind: kube.KeyOf(into).Kind, Name: key.Name}]
 		if !exists {
 			return apierrors.NewNotFound(schema.GroupResource{}, key.Name)
 		}
@@ -166,22 +172,22 @@ type writer struct {
 	*world
 }
 
-func (w writer) Apply(_ context.Context, steps []plan.Step) []apply.Outcome {
+func (w writer) Apply(_ context.Context, steps []kube.Step) []kube.Outcome {
 	w.operator.steps += len(steps)
 	steps = slices.Clone(steps)
-	slices.SortStableFunc(steps, func(a, b plan.Step) int { return cmp.Compare(w.dice(a.String()), w.dice(b.String())) })
-	outcomes := make([]apply.Outcome, len(steps))
+	slices.SortStableFunc(steps, func(a, b kube.Step) int { return cmp.Compare(w.dice(a.String()), w.dice(b.String())) })
+	outcomes := make([]kube.Outcome, len(steps))
 	for i, step := range steps {
 		name := step.String()
 		switch {
 		case w.operator.dead:
-			outcomes[i] = apply.Outcome{Step: step, Err: errKilled}
+			outcomes[i] = kube.Outcome{Step: step, Err: errKilled}
 		case w.befalls(25, "refused "+name):
-			outcomes[i] = apply.Outcome{Step: step, Err: errAPI}
+			outcomes[i] = kube.Outcome{Step: step, Err: errAPI}
 		default:
 			outcomes[i] = w.sendChecked(step)
 			if w.befalls(25, "unanswered "+name) {
-				outcomes[i] = apply.Outcome{Step: step, Err: errAPI}
+				outcomes[i] = kube.Outcome{Step: step, Err: errAPI}
 			}
 		}
 		w.mayDie(name)

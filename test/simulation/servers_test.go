@@ -3,38 +3,158 @@ package simulation_test
 import (
 	"cmp"
 	"context"
+	"errors"
+	"maps"
 	"slices"
 
 	"github.com/gatehouse-operator/gatehouse/api/engine"
-	"github.com/gatehouse-operator/gatehouse/reconciler/plan"
-	"github.com/gatehouse-operator/gatehouse/reconciler/servers"
+	"github.com/gatehouse-operator/gatehouse/api/normalized"
+	"github.com/gatehouse-operator/gatehouse/reconciler/keeper"
+	"github.com/gatehouse-operator/gatehouse/reconciler/plan/probe"
+	"github.com/gatehouse-operator/gatehouse/reconciler/state"
 )
 
-func (w *world) perform(_ context.Context, _ *servers.Access, tasks []plan.Task, known plan.Knowledge) {
-	reach := func(target plan.Target) *process {
-		if p := w.processes[target.Pod.Name]; p != nil && p.runs && p.object().UID == target.Pod.UID && !w.now.Before(p.silentUntil) {
-			return p
+// servers implements probe.Servers. It fails on a request that the model does not know.
+type servers struct {
+	*world
+}
+
+var (
+	errNoAnswer = errors.New("no answer")
+	errNoQuorum = errors.New("no quorum")
+)
+
+// reach returns the processes of some targets, if all of them answer.
+func (s servers) reach(e engine.Engine, targets ...probe.Target) ([]*process, error) {
+	if e != s.spec.engine {
+		panic("a request for " + e + " went to the other engine")
+	}
+	var reached []*process
+	for _, target := range targets {
+		p := s.processes[target.Pod.Name]
+		if s.operator.dead || p == nil || !p.runs || p.object().UID != target.Pod.UID || s.now.Before(p.silentUntil) {
+			return nil, errNoAnswer
+		}
+		reached = append(reached, p)
+	}
+	return reached, nil
+}
+
+// carryOut tells of a request in the story, and may kill the reconciler after it.
+func (s servers) carryOut(kind probe.Kind, targets []probe.Target, do func(p *process, peers []*process) error) error {
+	e := engine.ClickHouse
+	if kind == probe.TransferLeadership {
+		e = engine.Keeper
+	}
+	reached, err := s.reach(e, targets...)
+	if err == nil {
+		err = do(reached[0], reached[1:])
+	}
+	name := string(kind) + " on " + targets[0].Pod.Name
+	s.tell("  %s: %s", name, cmp.Or(err, errors.New("done")))
+	s.mayDie(name)
+	return err
+}
+
+func (s servers) onHost(kind probe.Kind, target probe.Target, do func(*process)) error {
+	return s.carryOut(kind, []probe.Target{target}, func(p *process, _ []*process) error {
+		do(p)
+		return nil
+	})
+}
+
+func (s servers) Inspect(_ context.Context, target probe.Target, _ probe.Inspection) (probe.Server, error) {
+	reached, err := s.reach(s.spec.engine, target)
+	switch {
+	case err != nil:
+		return probe.Server{}, err
+	case s.spec.engine == engine.Keeper:
+		return probe.Server{Keeper: keeper.Status{Role: s.roleOf(reached[0])}}, nil
+	}
+	return probe.Server{ClickHouse: s.statusOf(reached[0])}, nil
+}
+
+func lacksTableOf(p *process, peers []*process) bool {
+	return !p.disk.hasTable && slices.ContainsFunc(peers, func(peer *process) bool { return peer.disk.hasTable })
+}
+
+func (s servers) IsListedInKeeper(_ context.Context, target probe.Target, peers []probe.Target) (listed bool, err error) {
+	err = s.carryOut(probe.CheckDisk, slices.Insert(peers, 0, target), func(p *process, peers []*process) error {
+		listed = lacksTableOf(p, peers) && s.tables.registered[p.host]
+		return nil
+	})
+	return listed, err
+}
+
+func (s servers) CopySchema(
+	_ context.Context, target probe.Target, sources []probe.Target, _ normalized.Schema,
+) (changed bool, err error) {
+	err = s.carryOut(probe.CopySchema, slices.Insert(sources, 0, target), func(p *process, sources []*process) error {
+		changed = lacksTableOf(p, sources)
+		if changed {
+			p.disk.hasTable, s.tables.registered[p.host] = true, true
 		}
 		return nil
+	})
+	return changed, err
+}
+
+// FlushPeerDNS changes nothing, since the model has no addresses.
+func (s servers) FlushPeerDNS(_ context.Context, target probe.Target, _ []probe.Target) error {
+	return s.onHost(probe.FlushPeerDNS, target, func(*process) {})
+}
+
+func (s servers) StopListening(_ context.Context, target probe.Target) error {
+	return s.onHost(probe.StopListening, target, func(p *process) { p.deaf = true })
+}
+
+func (s servers) StartListening(_ context.Context, target probe.Target) error {
+	return s.onHost(probe.StartListening, target, func(p *process) { p.deaf = false })
+}
+
+func (s servers) ListReplicas(_ context.Context, target probe.Target) (replicas []state.Replica, err error) {
+	err = s.onHost(probe.ListReplicas, target, func(p *process) {
+		if p.disk.hasTable {
+			replicas = []state.Replica{{Path: "/events/" + p.shard, Name: p.host}}
+		}
+	})
+	return replicas, err
+}
+
+func (s servers) DropReplicas(_ context.Context, target probe.Target, removal state.Removal) error {
+	return s.onHost(probe.DropReplicas, target, func(*process) { s.dropReplica(removal.Host) })
+}
+
+func (s servers) DropOwnReplicas(_ context.Context, target probe.Target) error {
+	return s.onHost(probe.DropOwnReplicas, target, s.dropTable)
+}
+
+func (s servers) RunHook(context.Context, probe.Target, []string) error {
+	panic("no spec of the model has a hook")
+}
+
+func (s servers) CreateRoot(context.Context, *normalized.Cluster) error {
+	panic("no spec of the model has a root")
+}
+
+func (s servers) ReadMembers(_ context.Context, target probe.Target) ([]int, error) {
+	reached, err := s.reach(engine.Keeper, target)
+	switch {
+	case err != nil:
+		return nil, err
+	case s.roleOf(reached[0]) == keeper.NoRole:
+		return nil, errNoQuorum
 	}
-	for _, task := range tasks {
-		var peers []*process
-		for _, peer := range task.Peers {
-			peers = append(peers, reach(peer))
+	return slices.Sorted(maps.Values(s.ensemble.committed)), nil
+}
+
+func (s servers) TransferLeadership(_ context.Context, target probe.Target) error {
+	return s.carryOut(probe.TransferLeadership, []probe.Target{target}, func(p *process, _ []*process) error {
+		if s.roleOf(p) == keeper.NoRole {
+			return errNoQuorum
 		}
-		server, result := plan.Server{Err: "no answer"}, plan.Result{Err: "no answer"}
-		switch p := reach(task.Target); {
-		case w.operator.dead, p == nil, task.Kind != plan.Announce && slices.Contains(peers, nil):
-		case w.spec.engine == engine.Keeper:
-			server, result = w.askKeeper(task, p)
-		default:
-			server, result = w.askClickHouse(task, p, slices.DeleteFunc(peers, func(peer *process) bool { return peer == nil }))
-		}
-		if task.Kind != plan.Inspect && task.Kind != plan.ReadMembers {
-			order := string(task.Kind) + " on " + task.Target.Pod.Name
-			w.tell("  %s: %s", order, cmp.Or(result.Err, "done"))
-			w.mayDie(order)
-		}
-		known.Learn(task, server, result, w.now)
-	}
+		voters := s.voters()
+		s.ensemble.leader = voters[(slices.Index(voters, p)+1)%len(voters)]
+		return nil
+	})
 }

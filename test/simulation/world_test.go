@@ -18,6 +18,7 @@ import (
 	"github.com/gatehouse-operator/gatehouse/api/engine"
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
 	"github.com/gatehouse-operator/gatehouse/api/stored"
+	"github.com/gatehouse-operator/gatehouse/reconciler/kube"
 	"github.com/gatehouse-operator/gatehouse/reconciler/plan"
 	"github.com/gatehouse-operator/gatehouse/test/fixture"
 )
@@ -118,7 +119,7 @@ func (w *world) breach(promise, format string, args ...any) {
 }
 
 // run returns the promise that a seed's history broke, or "", with the story if that is wanted.
-func run(e engine.Engine, seed uint64, disabled []string, narrate bool) (broken, story string) {
+func run(e engine.Engine, seed uint64, guards plan.Guards, narrate bool) (broken, story string) {
 	w := &world{
 		Rand: rand.New(rand.NewPCG(seed, 0)), //nolint:gosec // Seeded, so that a failure repeats.
 		seed: seed,
@@ -127,7 +128,7 @@ func run(e engine.Engine, seed uint64, disabled []string, narrate bool) (broken,
 	if narrate {
 		w.story = []string{}
 	}
-	w.operator.disabled = disabled
+	w.operator.guards = guards
 	first := spec{engine: e, shards: 1 + w.IntN(2), replicas: 1 + w.IntN(3), rollBack: w.IntN(4) == 0}
 	if e == engine.Keeper {
 		first = spec{engine: e, shards: 1, replicas: 1 + 2*w.IntN(3)}
@@ -164,8 +165,8 @@ func (w *world) mend() {
 	mended.image, mended.stop = mended.image%brokenImage, false
 	// A host that cannot start has no way to hand over its rows or to vote, so it is mended before it leaves.
 	whole, hosts := mended, w.form.HostsByStatefulSet()
-	for _, set := range plan.All[*appsv1.StatefulSet](w.api.live) {
-		pod := plan.Get[*corev1.Pod](w.api.live, set.Name+"-0")
+	for _, set := range kube.All[*appsv1.StatefulSet](w.api.live) {
+		pod := kube.Get[*corev1.Pod](w.api.live, set.Name+"-0")
 		if hosts[set.Name].Host == nil && (imageOf(&set.Spec.Template.Spec) == brokenImage || pod != nil && imageOf(&pod.Spec) == brokenImage) {
 			whole.replicas = max(whole.replicas, 1+int(set.Name[len(set.Name)-1]-'0'))
 		}
@@ -217,7 +218,7 @@ func (w *world) write(next spec) {
 }
 
 func (w *world) misfortune() {
-	pods := plan.All[*corev1.Pod](w.api.live)
+	pods := kube.All[*corev1.Pod](w.api.live)
 	if len(pods) == 0 || !w.chance(6) {
 		return
 	}
@@ -272,7 +273,7 @@ func (w *world) settle() {
 func (w *world) checkOutcome() {
 	hosts := w.form.Hosts()
 	for _, place := range hosts {
-		pod := plan.Get[*corev1.Pod](w.api.live, place.Host.PodName())
+		pod := kube.Get[*corev1.Pod](w.api.live, place.Host.PodName())
 		if !w.isSelected(pod) || imageOf(&pod.Spec) != w.spec.image || w.processes[pod.Name].markers != w.markers(pod) {
 			w.breach("convergence", "%s does not serve with the last spec", place.Host.StatefulSet)
 			return

@@ -14,7 +14,7 @@ import (
 	"github.com/gatehouse-operator/gatehouse/api/altinity"
 	"github.com/gatehouse-operator/gatehouse/api/engine"
 	"github.com/gatehouse-operator/gatehouse/api/status"
-	"github.com/gatehouse-operator/gatehouse/reconciler/plan"
+	"github.com/gatehouse-operator/gatehouse/reconciler/kube"
 	"github.com/gatehouse-operator/gatehouse/test/harness"
 	"github.com/gatehouse-operator/gatehouse/test/legacy"
 )
@@ -31,7 +31,7 @@ func switchOver(s *harness.Space, i *legacy.Installation, before func()) {
 	cluster.WithoutReconciler(func() {
 		cluster.WithoutWebhook(func() {
 			Expect(i.Create(context.Background(), s.API)).To(Succeed())
-			Eventually(s.List).WithArguments(&corev1.PodList{}).Should(And(HaveLen(i.Replicas), HaveEach(Satisfy(plan.IsReady))))
+			Eventually(s.List).WithArguments(&corev1.PodList{}).Should(And(HaveLen(i.Replicas), HaveEach(Satisfy(kube.IsReady))))
 			before()
 		})
 	})

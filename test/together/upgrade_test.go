@@ -18,7 +18,7 @@ import (
 
 	"github.com/gatehouse-operator/gatehouse/api/engine"
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
-	"github.com/gatehouse-operator/gatehouse/reconciler/plan"
+	"github.com/gatehouse-operator/gatehouse/reconciler/kube"
 	"github.com/gatehouse-operator/gatehouse/test/fixture"
 	"github.com/gatehouse-operator/gatehouse/test/frozen"
 	"github.com/gatehouse-operator/gatehouse/test/harness"
@@ -90,7 +90,7 @@ var _ = DescribeTable("What an earlier release stored is taken up with no pod re
 		var pods, claims any
 		cluster.WithoutReconciler(func() {
 			cluster.WithoutWebhook(func() { Expect(frozen.Thaw(ctx, s.API, string(text))).To(Succeed()) })
-			Eventually(s.List).WithArguments(&corev1.PodList{}).Should(And(HaveLen(3), HaveEach(Satisfy(plan.IsReady))))
+			Eventually(s.List).WithArguments(&corev1.PodList{}).Should(And(HaveLen(3), HaveEach(Satisfy(kube.IsReady))))
 			pods, claims = s.Pods(), s.Claims()
 		})
 		Expect(s.Resource().Form()).To(HaveField("Pods", ConsistOf(HaveField("Spec.TerminationGracePeriodSeconds", HaveValue(BeEquivalentTo(20))))))

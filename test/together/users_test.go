@@ -9,8 +9,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/gatehouse-operator/gatehouse/api/engine"
-	"github.com/gatehouse-operator/gatehouse/api/keys"
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
+	"github.com/gatehouse-operator/gatehouse/reconciler/state"
 	"github.com/gatehouse-operator/gatehouse/test/fixture"
 	"github.com/gatehouse-operator/gatehouse/test/harness"
 )
@@ -31,7 +31,7 @@ var _ = Describe("Users", func() {
 		s.Must(before.JSON(), append(create, "-f", "-")...)
 		s.AwaitCompleted()
 		Expect(s.UsersFile()).To(And(ContainSubstring("<intern>"), ContainSubstring("::/0")))
-		pods, mounted := s.Pods(), harness.Get[*corev1.Pod](s, firstPod).Annotations[keys.MountedFiles]
+		pods, mounted := s.Pods(), harness.Get[*corev1.Pod](s, firstPod).Annotations[state.RefreshKey]
 
 		s.Must(after.JSON(), append(update, "-f", "-")...)
 		s.AwaitCompleted()
@@ -40,7 +40,7 @@ var _ = Describe("Users", func() {
 		}
 		Expect(s.UsersFile()).To(And(ContainSubstring(hash("second")), ContainSubstring(hash("third")), ContainSubstring(`<password remove="1">`)))
 		Expect(s.Pods()).To(Equal(pods))
-		Expect(harness.Get[*corev1.Pod](s, firstPod).Annotations[keys.MountedFiles]).NotTo(Equal(mounted))
+		Expect(harness.Get[*corev1.Pod](s, firstPod).Annotations[state.RefreshKey]).NotTo(Equal(mounted))
 
 		generation := s.Resource().Generation
 		s.Must(after.JSON(), append(update, "-f", "-")...)

@@ -46,8 +46,7 @@ type surveyor struct {
 // Survey compares the live objects with those of a form, by meaning.
 func (f *Found) Survey(form *normalized.Form, defaults site.Defaults) Survey {
 	// This is what the running pods get.
-	facts := render.Facts{Roster: render.EveryHost(form), ConfigMapsAlone: true}
-	facts.Roster.Peering.Lacking = []string{render.ClusterSecretVariable}
+	facts := render.AtAdoption(form)
 	// Grants that spell out a user's rights are among the new defaults, and no change to ask about.
 	asWritten := *form
 	asWritten.Access.ImplicitRights = nil

@@ -109,7 +109,7 @@ func (s subject) authority(written string, at finding.Path) {
 // reconcilerAccess says where the reconciler cannot check a server, or cannot be sure whom it talks to.
 func reconcilerAccess(s subject) {
 	for _, host := range s.distinctHosts {
-		endpoint, trust, section := render.EndpointOf(s.form, host.Place), host.Cluster.ServerTrust, "clickhouse"
+		endpoint, trust, section := render.NextEndpoint(s.form, host.Place), host.Cluster.ServerTrust, "clickhouse"
 		if s.form.Engine == engine.Keeper {
 			trust, section = host.Cluster.KeeperTrust, "zookeeper"
 		}

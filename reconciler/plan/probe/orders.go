@@ -1,0 +1,131 @@
+package probe
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/gatehouse-operator/gatehouse/api/normalized"
+	"github.com/gatehouse-operator/gatehouse/reconciler/plan/topology"
+)
+
+// SchemaCopy is what came of one try to copy a schema.
+type SchemaCopy struct {
+	// Changed says that it found something to do.
+	Changed bool
+	// CompleteSince is when the last try that did had ended, or else the first.
+	CompleteSince time.Time
+}
+
+func (a *Asker) schemaCopy(host *topology.Host) call[SchemaCopy] {
+	cache := &a.session.Cache.copies
+	return call[SchemaCopy]{Key: keyOf(CopySchema, host), occasion: host.ServerRun, isOrder: true, cache: cache}
+}
+
+// CopySchema tries once in each reconcile.
+func (a *Asker) CopySchema(host *topology.Host, sources []*topology.Host, part normalized.Schema) Answer[SchemaCopy] {
+	c := a.schemaCopy(host)
+	earlier := c.last()
+	c.do = func(ctx context.Context, servers Servers) (SchemaCopy, error) {
+		changed, err := servers.CopySchema(ctx, targetOf(host), targetsOf(sources), part)
+		if changed || !earlier.IsKnown() {
+			return SchemaCopy{Changed: changed}, err
+		}
+		return SchemaCopy{CompleteSince: cmp.Or(earlier.value.CompleteSince, earlier.At)}, err
+	}
+	answer := fetch(a, c)
+	answer.value.CompleteSince = cmp.Or(answer.value.CompleteSince, answer.At)
+	return answer
+}
+
+// HasTriedSchemaCopy reports whether one was sent to the host's present server. It queues nothing.
+func (a *Asker) HasTriedSchemaCopy(host *topology.Host) bool {
+	return !a.schemaCopy(host).last().IsPending()
+}
+
+func order(cache *Cache, key Key, occasion string, do func(context.Context, Servers) error) call[Done] {
+	return call[Done]{
+		Key: key, occasion: occasion, isOrder: true, cache: &cache.orders,
+		do: func(ctx context.Context, servers Servers) (Done, error) { return Done{}, do(ctx, servers) },
+	}
+}
+
+func (a *Asker) ensureDone(key Key, occasion string, do func(context.Context, Servers) error) Answer[Done] {
+	return ensure(a, order(a.session.Cache, key, occasion, do))
+}
+
+// FlushPeerDNS is done once for each run of a host's server.
+func (a *Asker) FlushPeerDNS(host *topology.Host, peers []*topology.Host) Answer[Done] {
+	return a.ensureDone(keyOf(FlushPeerDNS, host), host.ServerRun, func(ctx context.Context, servers Servers) error {
+		return servers.FlushPeerDNS(ctx, targetOf(host), targetsOf(peers))
+	})
+}
+
+// StopListening is done once for each drain.
+func (a *Asker) StopListening(host *topology.Host) Answer[Done] {
+	occasion := host.ServerRun + string(host.Drain)
+	return a.ensureDone(keyOf(StopListening, host), occasion, func(ctx context.Context, servers Servers) error {
+		return servers.StopListening(ctx, targetOf(host))
+	})
+}
+
+// StartListening is done again whenever the pod has changed, since it may have been drained meanwhile.
+func (a *Asker) StartListening(host *topology.Host) Answer[Done] {
+	occasion := host.ServerRun + host.Pod.ResourceVersion
+	return a.ensureDone(keyOf(StartListening, host), occasion, func(ctx context.Context, servers Servers) error {
+		return servers.StartListening(ctx, targetOf(host))
+	})
+}
+
+// TransferLeadership is done once for each run of a leader.
+func (a *Asker) TransferLeadership(leader *topology.Host) Answer[Done] {
+	key := keyOf(TransferLeadership, leader)
+	return a.ensureDone(key, leader.ServerRun, func(ctx context.Context, servers Servers) error {
+		return servers.TransferLeadership(ctx, targetOf(leader))
+	})
+}
+
+// DropReplicas is done once for each record, through any host that shares the removed one's Keeper.
+func (a *Asker) DropReplicas(record *topology.Record, through *topology.Host) Answer[Done] {
+	key := Key{Kind: DropReplicas, Detail: record.Host}
+	return a.ensureDone(key, string(record.ConfigMap.UID), func(ctx context.Context, servers Servers) error {
+		return servers.DropReplicas(ctx, targetOf(through), record.Removal)
+	})
+}
+
+// CreateRoot is done once for each ensemble and occasion.
+func (a *Asker) CreateRoot(cluster *normalized.Cluster, occasion string) Answer[Done] {
+	key := Key{Kind: CreateRoot, Detail: cluster.Name}
+	return a.ensureDone(key, normalized.Hash(cluster.ZooKeeper)+occasion, func(ctx context.Context, servers Servers) error {
+		return servers.CreateRoot(ctx, cluster)
+	})
+}
+
+// RunHook runs a hook once for each pod and occasion. One whose failure is ignored is not tried again.
+func (a *Asker) RunHook(host *topology.Host, hook normalized.Hook, name, occasion string) Answer[Done] {
+	key := Key{Kind: RunHook, Pod: host.Pod.Name, Detail: name}
+	occasion = string(host.Pod.UID) + occasion + normalized.Hash(hook)
+	c := order(a.session.Cache, key, occasion, func(ctx context.Context, servers Servers) error {
+		return servers.RunHook(ctx, targetOf(host), hook.Queries)
+	})
+	if last := c.last(); hook.IgnoreFailure && !last.IsPending() {
+		return last
+	}
+	return ensure(a, c)
+}
+
+// HookRequest is for a deletion, which is tried once and remembers nothing.
+func HookRequest(target Target, queries []string) Request {
+	key := Key{Kind: RunHook, Pod: target.Pod.Name}
+	return order(&Cache{}, key, "", func(ctx context.Context, servers Servers) error {
+		return servers.RunHook(ctx, target, queries)
+	}).request()
+}
+
+// DropOwnReplicasRequest is for a deletion too.
+func DropOwnReplicasRequest(target Target) Request {
+	key := Key{Kind: DropOwnReplicas, Pod: target.Pod.Name}
+	return order(&Cache{}, key, "", func(ctx context.Context, servers Servers) error {
+		return servers.DropOwnReplicas(ctx, target)
+	}).request()
+}

@@ -1,0 +1,90 @@
+// Package probe lets decisions ask servers and give them orders without doing any I/O. An Asker answers
+// from its Cache. Where that has nothing that counts, it queues a Request and says that the answer is
+// pending, and the decision assumes the worst. The caller sends the requests, and decides again.
+package probe
+
+import (
+	"context"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/gatehouse-operator/gatehouse/api/normalized"
+	"github.com/gatehouse-operator/gatehouse/reconciler/clickhouse"
+	"github.com/gatehouse-operator/gatehouse/reconciler/keeper"
+	"github.com/gatehouse-operator/gatehouse/reconciler/plan/topology"
+	"github.com/gatehouse-operator/gatehouse/reconciler/state"
+)
+
+// Servers carries out requests. All but RunHook can be repeated without harm.
+type Servers interface {
+	// Inspect asks a server about itself.
+	Inspect(ctx context.Context, target Target, inspection Inspection) (Server, error)
+	// IsListedInKeeper reports whether Keeper lists the target for tables that only its peers have.
+	IsListedInKeeper(ctx context.Context, target Target, peers []Target) (bool, error)
+	// CopySchema creates on the target what its sources have and it lacks, and reports whether there was any.
+	CopySchema(ctx context.Context, target Target, sources []Target, part normalized.Schema) (bool, error)
+	// FlushPeerDNS makes the peers forget the target's last address.
+	FlushPeerDNS(ctx context.Context, target Target, peers []Target) error
+	// StopListening makes peers turn to other replicas, and StartListening undoes that.
+	StopListening(ctx context.Context, target Target) error
+	StartListening(ctx context.Context, target Target) error
+	// ListReplicas returns the target's entries in Keeper.
+	ListReplicas(ctx context.Context, target Target) ([]state.Replica, error)
+	// DropReplicas has the target remove those of a host that has gone.
+	DropReplicas(ctx context.Context, target Target, removal state.Removal) error
+	// DropOwnReplicas has the target drop its replicated tables, before its data is deleted.
+	DropOwnReplicas(ctx context.Context, target Target) error
+	RunHook(ctx context.Context, target Target, queries []string) error
+	// CreateRoot creates the path under which a cluster keeps everything in Keeper.
+	CreateRoot(ctx context.Context, cluster *normalized.Cluster) error
+
+	// ReadMembers returns the ids of an ensemble's committed members.
+	ReadMembers(ctx context.Context, target Target) ([]int, error)
+	// TransferLeadership asks a leader to let another member lead.
+	TransferLeadership(ctx context.Context, target Target) error
+}
+
+// Target is a server.
+type Target struct {
+	Pod     *corev1.Pod
+	Cluster *normalized.Cluster
+}
+
+func targetOf(host *topology.Host) Target {
+	return Target{Pod: host.Pod, Cluster: host.Cluster}
+}
+
+func targetsOf(hosts []*topology.Host) []Target {
+	var targets []Target
+	for _, host := range hosts {
+		targets = append(targets, targetOf(host))
+	}
+	return targets
+}
+
+// Inspection says what to do besides asking.
+type Inspection struct {
+	// Reload has ClickHouse reload its files first.
+	Reload bool
+	// RaftPort, unless it is zero, is where a Keeper's second certificate is looked at.
+	RaftPort int32
+}
+
+// Server is what a server of either engine said of itself.
+type Server struct {
+	ClickHouse clickhouse.Status
+	Keeper     keeper.Status
+	// Certificate is the fingerprint of the one that it presented, or "".
+	Certificate string
+}
+
+// UntrustedError is the failure to inspect a server whose certificate was refused.
+type UntrustedError struct {
+	// Certificate is its fingerprint.
+	Certificate string
+	Err         error
+}
+
+func (e *UntrustedError) Error() string {
+	return e.Err.Error()
+}

@@ -1,0 +1,130 @@
+package rollout
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+
+	"github.com/gatehouse-operator/gatehouse/api/engine"
+	"github.com/gatehouse-operator/gatehouse/api/normalized"
+	"github.com/gatehouse-operator/gatehouse/reconciler/plan/hooks"
+	"github.com/gatehouse-operator/gatehouse/reconciler/plan/lifecycle"
+	"github.com/gatehouse-operator/gatehouse/reconciler/plan/topology"
+	"github.com/gatehouse-operator/gatehouse/reconciler/plan/traffic"
+	"github.com/gatehouse-operator/gatehouse/reconciler/render"
+	"github.com/gatehouse-operator/gatehouse/reconciler/state"
+)
+
+// prepare is for a host that the guards have let through. Its pod is replaced once nothing is left to wait for.
+func (r *Rollout) prepare(host *topology.Host) lifecycle.Restart {
+	var drain state.Drain
+	var wait *topology.Wait
+	if r.Form.Engine == engine.Keeper {
+		wait = traffic.TransferLeadership(r.Round, host, r.decided.Ensemble.Size)
+	} else {
+		drain, wait = r.runHooksAndDrain(host)
+	}
+	restart := lifecycle.Restart{Phase: lifecycle.Preparing, Stage: r.decided.Stage(host), Wait: wait}
+	if wait == nil {
+		restart = r.replace(host)
+	}
+	restart.Drain = drain
+	return restart
+}
+
+func (r *Rollout) runHooksAndDrain(host *topology.Host) (state.Drain, *topology.Wait) {
+	if host.Drain.IsActive() {
+		return host.Drain, r.awaitDrained(host)
+	}
+	if !host.IsBeingReplaced() {
+		if wait := hooks.RunBefore(r.Ask, host, r.restartEvent(host)); wait != nil {
+			return state.NotDraining, wait
+		}
+	}
+	if !r.needsDrain(host) {
+		return state.NotDraining, nil
+	}
+	return state.DrainFrom(r.Now), &topology.Wait{Guard: topology.GuardDrain, Reason: topology.ForClientsToLeave}
+}
+
+// drains reports whether the cluster's policy gives a drain anything to wait for.
+func (r *Rollout) drains(host *topology.Host) bool {
+	policy := host.Cluster.Rollout
+	return policy.DrainSeconds > 0 || (policy.ExcludeSeconds > 0 && r.decided.HasSteadySibling(host))
+}
+
+func (r *Rollout) needsDrain(host *topology.Host) bool {
+	switch {
+	case !r.drains(host):
+		return false
+	case r.decided.HasSteadySibling(host):
+		return true
+	case host.IsBeingReplaced(), !host.Reachable:
+		return false
+	}
+	// It has nobody to hand its clients to, so there is nothing to wait for unless it is busy.
+	server, known := r.Ask.Inspect(host).Value()
+	return !known || server.ClickHouse.Queries > 0
+}
+
+func (r *Rollout) awaitDrained(host *topology.Host) *topology.Wait {
+	switch {
+	case !r.drains(host), host.IsBeingReplaced():
+		return nil
+	case r.decided.HasSteadySibling(host):
+		return traffic.AwaitHandOver(r.Round, host)
+	}
+	return traffic.AwaitIdle(r.Round, host)
+}
+
+// replace records in the host's stage which pod goes, and what it takes to come back.
+func (r *Rollout) replace(host *topology.Host) lifecycle.Restart {
+	stage := r.decided.Stage(host)
+	switch {
+	case stage.LacksSchema():
+	case host.Stage.Phase == state.Starting && host.IsBeingReplaced():
+		stage = host.Stage
+	default:
+		previous := stage.Previous
+		if previous == nil && host.StatefulSet != nil && r.Form.Policy.OnUpdateFailure == normalized.Rollback {
+			previous = &host.StatefulSet.Spec.Template
+		}
+		stage = state.Stage{
+			Phase:    state.Starting,
+			Since:    r.Now.Unix(),
+			Replaces: host.Pod.UID,
+			Event:    r.restartEvent(host),
+			Previous: previous,
+		}
+	}
+	return lifecycle.Restart{Phase: lifecycle.Replacing, Stage: stage}
+}
+
+// restartEvent tells a new pod template from a restart that only the configuration needs.
+func (r *Rollout) restartEvent(host *topology.Host) normalized.Event {
+	switch {
+	case host.Cluster.Rollout.HostHooks.IsZero():
+		return ""
+	case host.StatefulSet == nil:
+		return normalized.HostRollout
+	}
+	wanted, live := render.PodTemplate(r.Form, host.Place).Spec, host.StatefulSet.Spec.Template.Spec
+	if equality.Semantic.DeepDerivative(processes(wanted), processes(live)) && len(wanted.Volumes) == len(live.Volumes) {
+		return normalized.HostConfigRestart
+	}
+	return normalized.HostRollout
+}
+
+// processes returns those fields of a pod's containers that say what runs.
+func processes(spec corev1.PodSpec) []corev1.Container {
+	var list []corev1.Container
+	for _, container := range spec.Containers {
+		list = append(list, corev1.Container{
+			Image:     container.Image,
+			Command:   container.Command,
+			Args:      container.Args,
+			Env:       container.Env,
+			Resources: container.Resources,
+		})
+	}
+	return list
+}

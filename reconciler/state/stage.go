@@ -1,0 +1,90 @@
+package state
+
+import (
+	"cmp"
+	"encoding/json"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/gatehouse-operator/gatehouse/api/normalized"
+)
+
+// Phase is where a host is in its life.
+type Phase string
+
+// The phases.
+const (
+	// Serving is a host that has nothing to prove.
+	Serving Phase = ""
+	// Joining is a new host, which needs its schema and its rows before peers are told of it.
+	Joining Phase = "Joining"
+	// Rebuilding is a host that peers know, and that needs them again since it has lost its disk.
+	Rebuilding Phase = "Rebuilding"
+	// Starting is a host that must load its tables and catch up after a restart.
+	Starting Phase = "Starting"
+	// RolledBack is a host that has failed with a change, and keeps its last pod template until the next edit.
+	RolledBack Phase = "RolledBack"
+	// Unreadable is never stored. It stands for a phase that cannot be told, in which a host is left as it is.
+	Unreadable Phase = "Unreadable"
+)
+
+func (p Phase) String() string {
+	return cmp.Or(string(p), "Serving")
+}
+
+// Stage is a host's phase, with what it takes to finish that.
+type Stage struct {
+	Phase Phase `json:"kind,omitempty"`
+	// Since is a Unix time.
+	Since int64 `json:"since,omitempty"`
+	// Replaces is the pod that was to be restarted.
+	Replaces types.UID `json:"replaces,omitempty"`
+	// Event picks the hooks that run at the end.
+	Event normalized.Event `json:"event,omitempty"`
+	// Previous is the template to roll back to, and Generation the edit that was rolled back.
+	Previous   *corev1.PodTemplateSpec `json:"previous,omitempty"`
+	Generation int64                   `json:"generation,omitempty"`
+}
+
+// servingStage is not empty, so that an apply always overrides a patch.
+const servingStage = "{}"
+
+// StageOf returns the stage of a StatefulSet, which may be nil. With an error, its phase is Unreadable.
+func StageOf(set *appsv1.StatefulSet) (Stage, error) {
+	if set == nil || set.Annotations[StageKey] == "" || set.Annotations[StageKey] == servingStage {
+		return Stage{}, nil
+	}
+	var stage Stage
+	err := json.Unmarshal([]byte(set.Annotations[StageKey]), &stage)
+	complete := stage.LacksSchema() || stage.Phase == Starting || stage.Phase == RolledBack && stage.Previous != nil
+	if err != nil || !complete {
+		return Stage{Phase: Unreadable}, unreadableAnnotation(StageKey, "StatefulSet", set)
+	}
+	return stage, nil
+}
+
+// Encode returns the value of StageKey.
+func (s Stage) Encode() string {
+	if s.Phase == Serving {
+		return servingStage
+	}
+	return encode(s)
+}
+
+// Began returns when the phase did.
+func (s Stage) Began() time.Time {
+	return time.Unix(s.Since, 0)
+}
+
+// LacksSchema reports whether the host is known to be without its tables.
+func (s Stage) LacksSchema() bool {
+	return s.Phase == Joining || s.Phase == Rebuilding
+}
+
+// HasSchema reports whether it is known to have them.
+func (s Stage) HasSchema() bool {
+	return !s.LacksSchema() && s.Phase != Unreadable
+}
