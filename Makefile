@@ -36,7 +36,7 @@ BUILDXFLAGS ?= $(if $(REGISTRY),--platform linux/amd64 --platform linux/arm64 --
 NAMESPACE := gatehouse-system
 HELMFLAGS ?= --wait
 
-.PHONY: help build demo run test test-engine test-standin simulate fuzz lint generate check-generated catalogue control-plane engine
+.PHONY: help build demo run test test-engine test-fake-keeper simulate fuzz lint generate check-generated catalogue control-plane engine
 .PHONY: e2e bench bench-fleet bench-pods dist chart install-file plugin images deploy undeploy helm kustomize
 
 help: ## List the targets.
@@ -46,22 +46,22 @@ build: ## Build both services and the kubectl plugin into .local/bin.
 	go build -ldflags '$(LDFLAGS)' -o $(BIN)/ ./cmd/...
 
 demo: build control-plane $(BIN)/local ## Show a refusal and an installation on a throwaway control plane.
-	@exec $(BIN)/local --state $(LOCAL)/demo -- bash test/demo.sh
+	@exec $(BIN)/local --state $(LOCAL)/demo -- bash test/tools/demo.sh
 
 run: build control-plane $(BIN)/local ## Run both services until interrupted. USE_EXISTING_CLUSTER=true uses $KUBECONFIG.
 	@exec $(BIN)/local --state $(LOCAL)/run --kubeconfig-out $(LOCAL)/kubeconfig
 
 test: control-plane helm kustomize ## Run the unit, golden, property, simulation, envtest and packaging suites.
-	go test -timeout 30m $(TESTFLAGS) $$(go list ./... | grep -v /test/together)
-	go tool ginkgo --procs 4 --timeout 30m $(TESTFLAGS) ./test/together
+	go test -timeout 30m $(TESTFLAGS) $$(go list ./... | grep -v /test/integration)
+	go tool ginkgo --procs 4 --timeout 30m $(TESTFLAGS) ./test/integration
 
 test-engine: engine ## Try rendered configuration and SQL on a real ClickHouse engine. Needs npm, apt-get and a JDK.
-	@bash test/standin/install.sh $(LOCAL)
+	@bash test/support/fakekeeper/install.sh $(LOCAL)
 	go test -tags engine $(TESTFLAGS) ./test/engine
 
-test-standin: ## Test the stand-in for Keeper itself, after a change to it. Needs apt-get and a JDK.
-	@bash test/standin/install.sh $(LOCAL)
-	go test -tags e2e $(TESTFLAGS) ./test/standin
+test-fake-keeper: ## Test the stand-in for Keeper itself, after a change to it. Needs apt-get and a JDK.
+	@bash test/support/fakekeeper/install.sh $(LOCAL)
+	go test -tags e2e $(TESTFLAGS) ./test/support/fakekeeper
 
 simulate: ## Drive the plan through HISTORIES random histories of each kind, from SEED on.
 	go test ./test/simulation -timeout 0 -v -histories $(HISTORIES) -seed $(SEED)
@@ -94,14 +94,14 @@ generate: $(CONTROLLER_GEN) ## Regenerate deep copies, CRDs, RBAC, the webhook c
 	$(CONTROLLER_GEN) crd paths=./api/clickhouse/... paths=./api/keeper/... output:crd:dir=config/crd
 	$(CONTROLLER_GEN) webhook rbac:roleName=gatehouse-webhook,fileName=webhook.yaml paths=./webhook output:webhook:dir=config/webhook output:rbac:dir=config/rbac
 	$(CONTROLLER_GEN) rbac:roleName=gatehouse-reconciler,fileName=reconciler.yaml paths=./reconciler output:rbac:dir=config/rbac
-	go run ./test/cmd/docs
+	go run ./test/tools/docs
 
 check-generated: ## Fail if make generate would change anything.
 	@sum() { find api config docs -type f | sort | xargs cksum; }; before=$$(sum); $(MAKE) -s generate; \
 	[ "$$before" = "$$(sum)" ] || { echo "Generated files were out of date; commit these:"; git status --short api config docs; exit 1; }
 
 catalogue: engine ## Read the names of settings from a real ClickHouse engine. Needs npm.
-	go run ./test/cmd/catalogue
+	go run ./test/tools/catalogue
 
 dist: chart install-file plugin ## Build the chart, the install file and the plugin into .local/dist.
 
@@ -141,15 +141,15 @@ kustomize: $(KUSTOMIZE)
 	@mkdir -p $(BIN) && ln -sf $(KUSTOMIZE:$(LOCAL)/%=../%) $(BIN)/kustomize
 
 control-plane:
-	@bash test/controlplane/install.sh $(LOCAL)
+	@bash test/support/controlplane/install.sh $(LOCAL)
 
 engine:
-	@bash test/chdb/install.sh $(LOCAL)
-	go build -o $(BIN)/chdb ./test/cmd/chdb
+	@bash test/support/chdb/install.sh $(LOCAL)
+	go build -o $(BIN)/chdb ./test/support/cmd/chdb
 
 .PHONY: $(BIN)/local
 $(BIN)/local:
-	go build -o $@ ./test/cmd/local
+	go build -o $@ ./test/tools/local
 
 $(CONTROLLER_GEN):
 	GOBIN=$(@D) go install sigs.k8s.io/controller-tools/cmd/controller-gen@$(CONTROLLER_GEN_VERSION)

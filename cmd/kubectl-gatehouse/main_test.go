@@ -16,8 +16,8 @@ import (
 
 	"github.com/gatehouse-operator/gatehouse/api/engine"
 	"github.com/gatehouse-operator/gatehouse/api/stored"
-	"github.com/gatehouse-operator/gatehouse/test/fixture"
-	"github.com/gatehouse-operator/gatehouse/test/repository"
+	"github.com/gatehouse-operator/gatehouse/test/support/fixture"
+	"github.com/gatehouse-operator/gatehouse/test/support/repository"
 	"github.com/gatehouse-operator/gatehouse/webhook/document"
 	"github.com/gatehouse-operator/gatehouse/webhook/offline"
 )

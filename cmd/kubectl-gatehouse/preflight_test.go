@@ -18,7 +18,7 @@ import (
 	"github.com/gatehouse-operator/gatehouse/api/engine"
 	"github.com/gatehouse-operator/gatehouse/api/stored"
 	"github.com/gatehouse-operator/gatehouse/api/tenancy"
-	"github.com/gatehouse-operator/gatehouse/test/legacy"
+	"github.com/gatehouse-operator/gatehouse/test/support/altinityfixture"
 	"github.com/gatehouse-operator/gatehouse/webhook"
 	"github.com/gatehouse-operator/gatehouse/webhook/document"
 )
@@ -40,10 +40,10 @@ func altinitySite(folders map[string]map[string]string) []client.Object {
 }
 
 func TestASiteIsSafeToSwitchOnceItIsConverted(t *testing.T) {
-	g, i := NewWithT(t), legacy.New(legacy.Options{Engine: engine.ClickHouse, Replicas: 1, Keepers: 1})
+	g, i := NewWithT(t), altinityfixture.New(altinityfixture.Options{Engine: engine.ClickHouse, Replicas: 1, Keepers: 1})
 	i.Manifest = i.Manifest.With("layout.shardCount=2")
-	legacy.Get[*corev1.Secret](i, "passwords").Data = map[string][]byte{"reader": []byte("x")}
-	pod := &legacy.Get[*appsv1.StatefulSet](i, "main-0-0").Spec.Template.Spec
+	altinityfixture.Get[*corev1.Secret](i, "passwords").Data = map[string][]byte{"reader": []byte("x")}
+	pod := &altinityfixture.Get[*appsv1.StatefulSet](i, "main-0-0").Spec.Template.Spec
 	pod.TerminationGracePeriodSeconds, pod.PriorityClassName = new(int64(90)), "high"
 	g.Expect(stored.AddToScheme(scheme.Scheme)).To(Succeed())
 	cluster := fake.NewClientBuilder().WithObjects(i.Objects...).WithObjects(altinitySite(map[string]map[string]string{
@@ -52,8 +52,8 @@ func TestASiteIsSafeToSwitchOnceItIsConverted(t *testing.T) {
 		"chi/templates.d": {"old.yaml.example": "{", "high.yaml": `{apiVersion: clickhouse.altinity.com/v1, kind: ClickHouseInstallationTemplate, metadata: {name: high},
   spec: {templating: {policy: auto}, templates: {podTemplates: [{name: pod, spec: {priorityClassName: high}}]}}}`},
 	})...).Build()
-	legacy.Get[*corev1.ConfigMap](i, "deploy-confd-main-0-0").Data["own.xml"] = "<yandex><a>1</a></yandex>"
-	g.Expect(cluster.Update(t.Context(), legacy.Get[*corev1.ConfigMap](i, "deploy-confd-main-0-0"))).To(Succeed())
+	altinityfixture.Get[*corev1.ConfigMap](i, "deploy-confd-main-0-0").Data["own.xml"] = "<yandex><a>1</a></yandex>"
+	g.Expect(cluster.Update(t.Context(), altinityfixture.Get[*corev1.ConfigMap](i, "deploy-confd-main-0-0"))).To(Succeed())
 	lookup := webhook.Lookup{Reader: cluster, Tenancy: tenancy.Policy{Operator: tenancy.DefaultNamespace}}
 	report := func(converted string) (string, error) {
 		next, err := foresee(t.Context(), lookup, i.Engine, i.Resource(), document.Parse("site.yaml", []byte(converted), "default"))
@@ -77,14 +77,14 @@ func TestASiteIsSafeToSwitchOnceItIsConverted(t *testing.T) {
 	g.Expect(converted.String()).To(And(ContainSubstring("conf.d/own.xml"), Not(MatchRegexp("hunter2|logger|readme"))))
 	g.Expect(report(converted.String())).To(And(HavePrefix("chi/demo in ns: safe"), ContainSubstring("mistake: spec.configuration.clusters[0].layout.shardCount")))
 
-	g.Expect(cluster.Delete(t.Context(), legacy.Get[*corev1.Secret](i, "passwords"))).To(Succeed())
+	g.Expect(cluster.Delete(t.Context(), altinityfixture.Get[*corev1.Secret](i, "passwords"))).To(Succeed())
 	text, err = report(converted.String())
 	g.Expect(err).To(MatchError(errFaults))
 	g.Expect(text).To(ContainSubstring("obstacle: the password of reader is missing"))
 }
 
 func TestOnlyTheCRDOfInstallationsIsNeededBeforeTheSwitch(t *testing.T) {
-	g, i := NewWithT(t), legacy.New(legacy.Options{Engine: engine.ClickHouse, Replicas: 1, Keepers: 1})
+	g, i := NewWithT(t), altinityfixture.New(altinityfixture.Options{Engine: engine.ClickHouse, Replicas: 1, Keepers: 1})
 	g.Expect(stored.AddToScheme(scheme.Scheme)).To(Succeed())
 	hasInstallations, policy := true, tenancy.Policy{Operator: tenancy.DefaultNamespace}
 	cluster := fake.NewClientBuilder().WithObjects(i.Objects...).WithObjects(altinitySite(map[string]map[string]string{"": {"config.yaml": "{}"}})...).

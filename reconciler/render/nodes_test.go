@@ -10,7 +10,7 @@ import (
 
 	"github.com/gatehouse-operator/gatehouse/api/engine"
 	"github.com/gatehouse-operator/gatehouse/reconciler/render"
-	"github.com/gatehouse-operator/gatehouse/test/fixture"
+	"github.com/gatehouse-operator/gatehouse/test/support/fixture"
 )
 
 func TestTheNodesOfAKeeperThatChanges(t *testing.T) {

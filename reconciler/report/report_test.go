@@ -13,7 +13,7 @@ import (
 	"github.com/gatehouse-operator/gatehouse/reconciler/plan"
 	"github.com/gatehouse-operator/gatehouse/reconciler/plan/topology"
 	"github.com/gatehouse-operator/gatehouse/reconciler/report"
-	"github.com/gatehouse-operator/gatehouse/test/fixture"
+	"github.com/gatehouse-operator/gatehouse/test/support/fixture"
 )
 
 func waiting(wait topology.Wait) plan.HostState {

@@ -28,8 +28,8 @@ import (
 
 	"github.com/gatehouse-operator/gatehouse/api/engine"
 	"github.com/gatehouse-operator/gatehouse/api/stored"
-	"github.com/gatehouse-operator/gatehouse/test/figures"
-	"github.com/gatehouse-operator/gatehouse/test/fixture"
+	"github.com/gatehouse-operator/gatehouse/test/support/figures"
+	"github.com/gatehouse-operator/gatehouse/test/support/fixture"
 	"github.com/gatehouse-operator/gatehouse/webhook"
 )
 

@@ -22,10 +22,10 @@ import (
 
 	"github.com/gatehouse-operator/gatehouse/api/status"
 	"github.com/gatehouse-operator/gatehouse/api/stored"
-	"github.com/gatehouse-operator/gatehouse/test/controlplane"
-	"github.com/gatehouse-operator/gatehouse/test/figures"
-	"github.com/gatehouse-operator/gatehouse/test/fixture"
-	"github.com/gatehouse-operator/gatehouse/test/harness"
+	"github.com/gatehouse-operator/gatehouse/test/support/controlplane"
+	"github.com/gatehouse-operator/gatehouse/test/support/figures"
+	"github.com/gatehouse-operator/gatehouse/test/support/fixture"
+	"github.com/gatehouse-operator/gatehouse/test/support/harness"
 )
 
 const (

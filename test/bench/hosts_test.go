@@ -16,8 +16,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/gatehouse-operator/gatehouse/test/figures"
-	"github.com/gatehouse-operator/gatehouse/test/harness"
+	"github.com/gatehouse-operator/gatehouse/test/support/figures"
+	"github.com/gatehouse-operator/gatehouse/test/support/harness"
 )
 
 // The default of five shards at a time would measure only the wait for clients to move on.

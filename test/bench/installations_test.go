@@ -15,8 +15,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/gatehouse-operator/gatehouse/test/figures"
-	"github.com/gatehouse-operator/gatehouse/test/fixture"
+	"github.com/gatehouse-operator/gatehouse/test/support/figures"
+	"github.com/gatehouse-operator/gatehouse/test/support/fixture"
 )
 
 const unrelated = 10000

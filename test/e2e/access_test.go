@@ -10,7 +10,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"github.com/gatehouse-operator/gatehouse/test/e2e/rig"
+	"github.com/gatehouse-operator/gatehouse/test/support/rig"
 )
 
 // fetch asks for a URL from inside a pod, with no login.

@@ -18,7 +18,7 @@ import (
 
 	"github.com/gatehouse-operator/gatehouse/api/engine"
 	"github.com/gatehouse-operator/gatehouse/api/keys"
-	"github.com/gatehouse-operator/gatehouse/test/e2e/rig"
+	"github.com/gatehouse-operator/gatehouse/test/support/rig"
 )
 
 var members = engine.Keeper.NameLabel()

@@ -13,8 +13,8 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"github.com/gatehouse-operator/gatehouse/test/e2e/rig"
-	"github.com/gatehouse-operator/gatehouse/test/repository"
+	"github.com/gatehouse-operator/gatehouse/test/support/repository"
+	"github.com/gatehouse-operator/gatehouse/test/support/rig"
 )
 
 func scrape(ctx context.Context, target string, port int) string {

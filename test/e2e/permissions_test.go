@@ -6,7 +6,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"github.com/gatehouse-operator/gatehouse/test/e2e/rig"
+	"github.com/gatehouse-operator/gatehouse/test/support/rig"
 )
 
 // The suite looks for refusals after every spec. This one covers the start of the services,

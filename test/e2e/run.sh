@@ -21,10 +21,10 @@ if [ "${USE_EXISTING_CLUSTER:-}" = true ]; then
   exec go test -tags e2e -count=1 -timeout 0 -v ./test/e2e "${flags[@]}"
 fi
 
-bash test/node/check.sh || { echo "To test on another cluster, set USE_EXISTING_CLUSTER=true." >&2; exit 1; }
+bash test/support/node/check.sh || { echo "To test on another cluster, set USE_EXISTING_CLUSTER=true." >&2; exit 1; }
 state=$(realpath -m "${E2E_NODE:-$local/e2e}")
 build=$state.build
-node() { bash test/node/node.sh "$state" "$@"; }
+node() { bash test/support/node/node.sh "$state" "$@"; }
 step() { echo "[${SECONDS}s] $*"; }
 finish() {
   wait
@@ -33,17 +33,17 @@ finish() {
 }
 
 if [ -z "${E2E_NODE:-}" ] && node running; then
-  echo "A node is already up in $state. Use it with E2E_NODE=$state, or end it: test/node/node.sh $state down" >&2
+  echo "A node is already up in $state. Use it with E2E_NODE=$state, or end it: test/support/node/node.sh $state down" >&2
   exit 1
 fi
 trap finish EXIT
 
 step "Downloading, building and starting the node"
 pids=()
-{ bash test/node/install.sh "$local" && { node running || node up "${E2E_CLUSTER_DOMAIN:-gatehouse.test}"; }; } & pids+=($!)
-bash test/images/install.sh "$local" & pids+=($!)
+{ bash test/support/node/install.sh "$local" && { node running || node up "${E2E_CLUSTER_DOMAIN:-gatehouse.test}"; }; } & pids+=($!)
+bash test/support/images/install.sh "$local" & pids+=($!)
 # The default flags share the build cache with make build; leaving out symbols only shortens linking.
-go build -ldflags '-s -w' -o "$build/" ./cmd/{webhook,reconciler} ./test/cmd/{certmanager,chdb,chdbserver,images,keeper}
+go build -ldflags '-s -w' -o "$build/" ./cmd/{webhook,reconciler} ./test/support/cmd/{certmanager,chdb,chdbserver,images,keeper}
 go test -c -vet off -tags e2e -ldflags '-s -w' -o "$build/e2e.test" ./test/e2e
 for pid in "${pids[@]}"; do wait "$pid"; done
 
@@ -53,7 +53,7 @@ tag=$(cat "$build"/{webhook,reconciler} | cksum | cut -d' ' -f1)
 # Takes an image's name and the programs that go into it, and does nothing if the node has those.
 load() {
   local stamp=$state/data/image-$1 sum
-  sum=$(cd "$build" && cat "${@:2}" "$OLDPWD"/test/images/{*.*,clickhouse/*} </dev/null | cksum)
+  sum=$(cd "$build" && cat "${@:2}" "$OLDPWD"/test/support/images/{*.*,clickhouse/*} </dev/null | cksum)
   [ "$(cat "$stamp" 2>/dev/null)" = "$sum" ] && return
   "$build/images" --local "$local" --programs "$build" --tag "build-$tag" "$1" | node import
   echo "$sum" >"$stamp"

@@ -13,7 +13,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"github.com/gatehouse-operator/gatehouse/test/e2e/rig"
+	"github.com/gatehouse-operator/gatehouse/test/support/rig"
 )
 
 // shop is an installation with a Keeper and a schema, for specs to disturb while it is in use.

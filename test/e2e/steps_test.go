@@ -16,9 +16,9 @@ import (
 
 	"github.com/gatehouse-operator/gatehouse/api/engine"
 	"github.com/gatehouse-operator/gatehouse/reconciler/kube"
-	"github.com/gatehouse-operator/gatehouse/test/e2e/rig"
-	"github.com/gatehouse-operator/gatehouse/test/figures"
-	"github.com/gatehouse-operator/gatehouse/test/fixture"
+	"github.com/gatehouse-operator/gatehouse/test/support/figures"
+	"github.com/gatehouse-operator/gatehouse/test/support/fixture"
+	"github.com/gatehouse-operator/gatehouse/test/support/rig"
 )
 
 const (

@@ -11,7 +11,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"github.com/gatehouse-operator/gatehouse/test/e2e/rig"
+	"github.com/gatehouse-operator/gatehouse/test/support/rig"
 )
 
 var (

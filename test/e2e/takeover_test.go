@@ -12,8 +12,8 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/gatehouse-operator/gatehouse/api/engine"
-	"github.com/gatehouse-operator/gatehouse/test/e2e/rig"
-	"github.com/gatehouse-operator/gatehouse/test/legacy"
+	"github.com/gatehouse-operator/gatehouse/test/support/altinityfixture"
+	"github.com/gatehouse-operator/gatehouse/test/support/rig"
 	"github.com/gatehouse-operator/gatehouse/webhook/normalize"
 )
 
@@ -21,15 +21,15 @@ var _ = It("takes over from the Altinity operator under load, with no restart an
 	// That operator's pods run as root.
 	space.Kubectl("label", "namespace", space.Name, "pod-security.kubernetes.io/enforce-")
 	install := operator.Uninstall()
-	for _, options := range []legacy.Options{
+	for _, options := range []altinityfixture.Options{
 		{Engine: engine.Keeper, Replicas: 3, Image: normalize.DefaultImages[engine.Keeper]},
 		{Engine: engine.ClickHouse, Replicas: 2, Image: space.ServerImage, Keepers: 3, Old: space.OldServer()},
 	} {
 		options.Namespace = space.Name
-		Expect(legacy.New(options).Create(ctx, space.Client)).To(Succeed())
+		Expect(altinityfixture.New(options).Create(ctx, space.Client)).To(Succeed())
 	}
 	host := func(replica int) rig.Session {
-		return space.Pod(fmt.Sprintf("chi-demo-main-0-%d-0", replica)).As("app", legacy.AppPassword)
+		return space.Pod(fmt.Sprintf("chi-demo-main-0-%d-0", replica)).As("app", altinityfixture.AppPassword)
 	}
 	for replica := range 2 {
 		host(replica).Await("CREATE TABLE IF NOT EXISTS rows (n UInt64) ENGINE = ReplicatedMergeTree('/tables/{shard}/rows', '{replica}') ORDER BY n", "")
@@ -37,7 +37,7 @@ var _ = It("takes over from the Altinity operator under load, with no restart an
 	}
 	host(0).Await("SELECT count() FROM rows", "2")
 	entry := space.Service("clickhouse-demo")
-	writer, reader := entry.As("app", legacy.AppPassword), entry.As("reader", legacy.ReaderPassword)
+	writer, reader := entry.As("app", altinityfixture.AppPassword), entry.As("reader", altinityfixture.ReaderPassword)
 	Eventually(reader.Login).Should(Succeed())
 	state := func() []string {
 		return []string{

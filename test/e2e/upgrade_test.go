@@ -12,9 +12,9 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"github.com/gatehouse-operator/gatehouse/test/e2e/rig"
-	"github.com/gatehouse-operator/gatehouse/test/frozen"
-	"github.com/gatehouse-operator/gatehouse/test/repository"
+	"github.com/gatehouse-operator/gatehouse/test/support/frozen"
+	"github.com/gatehouse-operator/gatehouse/test/support/repository"
+	"github.com/gatehouse-operator/gatehouse/test/support/rig"
 )
 
 // The objects are those of form version 1, from real pods: a Keeper, the installation shop with two

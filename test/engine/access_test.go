@@ -16,8 +16,8 @@ import (
 
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
 	"github.com/gatehouse-operator/gatehouse/reconciler/render"
-	"github.com/gatehouse-operator/gatehouse/test/authority"
-	"github.com/gatehouse-operator/gatehouse/test/chdb"
+	"github.com/gatehouse-operator/gatehouse/test/support/authority"
+	"github.com/gatehouse-operator/gatehouse/test/support/chdb"
 )
 
 func TestFinalGivesOneRowForAKeyThatSpansPartitions(t *testing.T) {

@@ -17,9 +17,9 @@ import (
 	"github.com/gatehouse-operator/gatehouse/api/engine"
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
 	"github.com/gatehouse-operator/gatehouse/reconciler/render"
-	"github.com/gatehouse-operator/gatehouse/test/chdb"
-	"github.com/gatehouse-operator/gatehouse/test/fixture"
-	"github.com/gatehouse-operator/gatehouse/test/repository"
+	"github.com/gatehouse-operator/gatehouse/test/support/chdb"
+	"github.com/gatehouse-operator/gatehouse/test/support/fixture"
+	"github.com/gatehouse-operator/gatehouse/test/support/repository"
 	"github.com/gatehouse-operator/gatehouse/webhook/document"
 	"github.com/gatehouse-operator/gatehouse/webhook/offline"
 )
@@ -43,7 +43,7 @@ func write(t *testing.T, directory, name, text string) {
 func install(t *testing.T, objects *render.Objects, host render.Host) string {
 	t.Helper()
 	directory := t.TempDir()
-	baseUsers, err := os.ReadFile(repository.Path("test", "images", "clickhouse", "users.xml"))
+	baseUsers, err := os.ReadFile(repository.Path("test", "support", "images", "clickhouse", "users.xml"))
 	NewWithT(t).Expect(err).NotTo(HaveOccurred())
 	files := map[string]string{"config.xml": baseConfig, "users.xml": string(baseUsers), "config.d/zz-local.xml": localLog}
 	for folder, configMap := range map[string]*corev1.ConfigMap{"config.d/": objects.Common, "conf.d/": host.ConfigMap} {

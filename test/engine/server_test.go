@@ -22,8 +22,8 @@ import (
 	"github.com/gatehouse-operator/gatehouse/reconciler/clickhouse"
 	"github.com/gatehouse-operator/gatehouse/reconciler/keeper"
 	"github.com/gatehouse-operator/gatehouse/reconciler/render"
-	"github.com/gatehouse-operator/gatehouse/test/chdb"
-	"github.com/gatehouse-operator/gatehouse/test/repository"
+	"github.com/gatehouse-operator/gatehouse/test/support/chdb"
+	"github.com/gatehouse-operator/gatehouse/test/support/repository"
 )
 
 const (

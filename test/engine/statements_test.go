@@ -18,7 +18,7 @@ import (
 	"github.com/gatehouse-operator/gatehouse/reconciler/clickhouse"
 	"github.com/gatehouse-operator/gatehouse/reconciler/keeper"
 	"github.com/gatehouse-operator/gatehouse/reconciler/state"
-	"github.com/gatehouse-operator/gatehouse/test/fixture"
+	"github.com/gatehouse-operator/gatehouse/test/support/fixture"
 )
 
 func twoByTwo(edits ...string) *normalized.Form {

@@ -13,9 +13,9 @@ import (
 
 	"github.com/gatehouse-operator/gatehouse/api/engine"
 	"github.com/gatehouse-operator/gatehouse/api/tenancy"
-	"github.com/gatehouse-operator/gatehouse/test/fixture"
-	"github.com/gatehouse-operator/gatehouse/test/harness"
-	"github.com/gatehouse-operator/gatehouse/test/repository"
+	"github.com/gatehouse-operator/gatehouse/test/support/fixture"
+	"github.com/gatehouse-operator/gatehouse/test/support/harness"
+	"github.com/gatehouse-operator/gatehouse/test/support/repository"
 )
 
 // No Deployment gets pods here, and cert-manager is only its CRDs. Where the services are

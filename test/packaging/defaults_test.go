@@ -13,7 +13,7 @@ import (
 	security "k8s.io/pod-security-admission/api"
 	"k8s.io/pod-security-admission/policy"
 
-	"github.com/gatehouse-operator/gatehouse/test/repository"
+	"github.com/gatehouse-operator/gatehouse/test/support/repository"
 )
 
 var services = []string{"webhook", "reconciler"}

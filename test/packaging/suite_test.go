@@ -20,8 +20,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/yaml"
 
 	"github.com/gatehouse-operator/gatehouse/api/tenancy"
-	"github.com/gatehouse-operator/gatehouse/test/controlplane"
-	"github.com/gatehouse-operator/gatehouse/test/repository"
+	"github.com/gatehouse-operator/gatehouse/test/support/controlplane"
+	"github.com/gatehouse-operator/gatehouse/test/support/repository"
 )
 
 var (

@@ -7,7 +7,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"github.com/gatehouse-operator/gatehouse/test/harness"
+	"github.com/gatehouse-operator/gatehouse/test/support/harness"
 )
 
 var cluster harness.Cluster

@@ -10,8 +10,8 @@ import (
 	"github.com/gatehouse-operator/gatehouse/api/engine"
 	"github.com/gatehouse-operator/gatehouse/api/keys"
 	"github.com/gatehouse-operator/gatehouse/api/stored"
-	"github.com/gatehouse-operator/gatehouse/test/fixture"
-	"github.com/gatehouse-operator/gatehouse/test/harness"
+	"github.com/gatehouse-operator/gatehouse/test/support/fixture"
+	"github.com/gatehouse-operator/gatehouse/test/support/harness"
 )
 
 var _ = DescribeTableSubtree("Admission", func(e engine.Engine) {

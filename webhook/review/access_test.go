@@ -14,8 +14,8 @@ import (
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
 	"github.com/gatehouse-operator/gatehouse/api/stored"
 	"github.com/gatehouse-operator/gatehouse/reconciler/render"
-	"github.com/gatehouse-operator/gatehouse/test/fixture"
-	"github.com/gatehouse-operator/gatehouse/test/legacy"
+	"github.com/gatehouse-operator/gatehouse/test/support/altinityfixture"
+	"github.com/gatehouse-operator/gatehouse/test/support/fixture"
 	"github.com/gatehouse-operator/gatehouse/webhook/finding"
 )
 
@@ -148,9 +148,9 @@ func TestNamesakesMayNotShareAnEnsembleAndRoot(t *testing.T) {
 
 func TestATakeoverWaitsForAUserWhoseOnlyPasswordIsTheFallback(t *testing.T) {
 	g, i := NewWithT(t), left(engine.ClickHouse, "users.app/password=")
-	users := legacy.Get[*corev1.ConfigMap](i, "common-usersd").Data
+	users := altinityfixture.Get[*corev1.ConfigMap](i, "common-usersd").Data
 	hash := func(password string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(password))) }
-	users["chop-generated-users.xml"] = strings.Replace(users["chop-generated-users.xml"], hash(legacy.AppPassword), hash("default"), 1)
+	users["chop-generated-users.xml"] = strings.Replace(users["chop-generated-users.xml"], hash(altinityfixture.AppPassword), hash("default"), 1)
 	g.Expect(adopt(i).Form.Hold).To(HaveField("Message", ContainSubstring("would be locked: app")))
 	g.Expect(adopt(i, "annotations.gatehouse~dev/adopt=anyway").Form.Hold).NotTo(BeNil())
 	g.Expect(adopt(i, "users.app/password=default").Form.Hold).To(BeNil())
@@ -164,7 +164,7 @@ func TestATakeoverMendsTheStockFilesAndSaysSo(t *testing.T) {
 }
 
 func TestAnAdoptedResourceStaysOpenUntilThatPartIsEdited(t *testing.T) {
-	g, i := NewWithT(t), legacy.New(legacy.Options{Engine: engine.ClickHouse, Replicas: 2, Keepers: 1, Old: true})
+	g, i := NewWithT(t), altinityfixture.New(altinityfixture.Options{Engine: engine.ClickHouse, Replicas: 2, Keepers: 1, Old: true})
 	first := adopt(i)
 	g.Expect(later(i, first).Form).To(And(HaveField("Peers", BeZero()), HaveField("Clusters", HaveEach(HaveField("Secret", BeNil())))))
 

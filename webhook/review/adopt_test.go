@@ -18,27 +18,27 @@ import (
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
 	"github.com/gatehouse-operator/gatehouse/api/status"
 	"github.com/gatehouse-operator/gatehouse/reconciler/render"
-	"github.com/gatehouse-operator/gatehouse/test/fixture"
-	"github.com/gatehouse-operator/gatehouse/test/legacy"
+	"github.com/gatehouse-operator/gatehouse/test/support/altinityfixture"
+	"github.com/gatehouse-operator/gatehouse/test/support/fixture"
 	"github.com/gatehouse-operator/gatehouse/webhook/finding"
 	"github.com/gatehouse-operator/gatehouse/webhook/review"
 )
 
-func left(e engine.Engine, edits ...string) *legacy.Installation {
-	i := legacy.New(legacy.Options{Engine: e, Replicas: 3, Keepers: 1})
+func left(e engine.Engine, edits ...string) *altinityfixture.Installation {
+	i := altinityfixture.New(altinityfixture.Options{Engine: e, Replicas: 3, Keepers: 1})
 	i.Manifest = i.Manifest.With(edits...)
 	return i
 }
 
 // adopt gives the first verdict, on an edit if there is one.
-func adopt(i *legacy.Installation, edits ...string) review.Verdict {
+func adopt(i *altinityfixture.Installation, edits ...string) review.Verdict {
 	world := fixture.World()
 	world.Children = i.Children()
 	return review.Admit(review.NewRequest(i.Engine, i.Manifest.With(edits...).Resource(), i.Resource()), world)
 }
 
 // later judges an edit after the takeover is over.
-func later(i *legacy.Installation, first review.Verdict, edits ...string) review.Verdict {
+func later(i *altinityfixture.Installation, first review.Verdict, edits ...string) review.Verdict {
 	old, err := i.Manifest.Resource().WithForm(first.Form)
 	if err != nil {
 		panic(err)
@@ -59,20 +59,22 @@ func ofRule(rule *finding.Rule, verdict review.Verdict) (texts []string) {
 	return texts
 }
 
-func eachPod(i *legacy.Installation, change func(*corev1.PodSpec)) {
+func eachPod(i *altinityfixture.Installation, change func(*corev1.PodSpec)) {
 	for replica := range i.Replicas {
-		change(&legacy.Get[*appsv1.StatefulSet](i, fmt.Sprint("main-0-", replica)).Spec.Template.Spec)
+		change(&altinityfixture.Get[*appsv1.StatefulSet](i, fmt.Sprint("main-0-", replica)).Spec.Template.Spec)
 	}
 }
 
-func setFile(configMap, name, text string) func(*legacy.Installation) {
-	return func(i *legacy.Installation) { legacy.Get[*corev1.ConfigMap](i, configMap).Data[name] = text }
+func setFile(configMap, name, text string) func(*altinityfixture.Installation) {
+	return func(i *altinityfixture.Installation) {
+		altinityfixture.Get[*corev1.ConfigMap](i, configMap).Data[name] = text
+	}
 }
 
-func inEachHostFile(text string) func(*legacy.Installation) {
-	return func(i *legacy.Installation) {
+func inEachHostFile(text string) func(*altinityfixture.Installation) {
+	return func(i *altinityfixture.Installation) {
 		for replica := range i.Replicas {
-			setFile(fmt.Sprint("deploy-confd-main-0-", replica), "chop-generated-settings.xml", legacy.XML("%s", text))(i)
+			setFile(fmt.Sprint("deploy-confd-main-0-", replica), "chop-generated-settings.xml", altinityfixture.XML("%s", text))(i)
 		}
 	}
 }
@@ -105,12 +107,12 @@ func TestWhatAltinityIgnoredStaysIgnoredUntilItIsEdited(t *testing.T) {
 		keeper        bool
 		written, edit string
 		// live is what the operator made of it.
-		live func(*legacy.Installation)
+		live func(*altinityfixture.Installation)
 	}{
 		"a nested map": {written: "users.etl={password: x}", edit: "users.etl={password: z}"},
 		"a small fraction": {
 			written: "settings.ratio=0.0005", edit: "settings.ratio=0.0006",
-			live: setFile("common-configd", "chop-generated-settings.xml", legacy.XML("<max_concurrent_queries>150</max_concurrent_queries><ratio>0</ratio>")),
+			live: setFile("common-configd", "chop-generated-settings.xml", altinityfixture.XML("<max_concurrent_queries>150</max_concurrent_queries><ratio>0</ratio>")),
 		},
 		"a setting below the top level's": {
 			written: "cluster.settings.max_concurrent_queries=7", edit: "cluster.settings.max_concurrent_queries=8",
@@ -136,7 +138,7 @@ func TestWhatAltinityIgnoredStaysIgnoredUntilItIsEdited(t *testing.T) {
 		"a zone beside a node affinity": {
 			written: "pod.zone.values=[east] | pod.spec.affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms=[{matchExpressions: [{key: ssd, operator: Exists}]}]",
 			edit:    "pod.zone.values=[west]",
-			live: func(i *legacy.Installation) {
+			live: func(i *altinityfixture.Installation) {
 				eachPod(i, func(pod *corev1.PodSpec) {
 					pod.Affinity = &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{
 						{MatchExpressions: []corev1.NodeSelectorRequirement{{Key: "ssd", Operator: corev1.NodeSelectorOpExists}}},
@@ -182,7 +184,7 @@ func TestMistakesDoNotStopATakeover(t *testing.T) {
 }
 
 func TestAServerWithoutATemplateKeepsItsImageAndItsUser(t *testing.T) {
-	g, i := NewWithT(t), legacy.New(legacy.Options{Engine: engine.ClickHouse, Replicas: 1, Image: "clickhouse/clickhouse-server:latest"})
+	g, i := NewWithT(t), altinityfixture.New(altinityfixture.Options{Engine: engine.ClickHouse, Replicas: 1, Image: "clickhouse/clickhouse-server:latest"})
 	i.Manifest = i.Manifest.With("pod.spec.containers=")
 	first := adopt(i)
 	for _, form := range []*normalized.Form{first.Form, later(i, first).Form} {
@@ -193,8 +195,8 @@ func TestAServerWithoutATemplateKeepsItsImageAndItsUser(t *testing.T) {
 
 func TestTheSitesOwnFilesAreKept(t *testing.T) {
 	g, i := NewWithT(t), left(engine.ClickHouse)
-	storage, logger := legacy.XML("<storage_configuration><disks><s3/></disks></storage_configuration>"), legacy.XML("<logger><level>warning</level></logger>")
-	common := legacy.Get[*corev1.ConfigMap](i, "common-configd").Data
+	storage, logger := altinityfixture.XML("<storage_configuration><disks><s3/></disks></storage_configuration>"), altinityfixture.XML("<logger><level>warning</level></logger>")
+	common := altinityfixture.Get[*corev1.ConfigMap](i, "common-configd").Data
 	common["storage.xml"], common["01-clickhouse-02-logger.xml"] = storage, logger
 	delete(common, "01-clickhouse-05-trace_log.xml")
 
@@ -213,20 +215,20 @@ func TestTheSitesOwnFilesAreKept(t *testing.T) {
 
 func TestATakeoverThatWouldChangeSomethingNeedsConsent(t *testing.T) {
 	const secret = "hunter2"
-	for says, live := range map[string]func(*legacy.Installation){
-		"would restart, for the pod's containers[clickhouse].env[TOKEN]": func(i *legacy.Installation) {
+	for says, live := range map[string]func(*altinityfixture.Installation){
+		"would restart, for the pod's containers[clickhouse].env[TOKEN]": func(i *altinityfixture.Installation) {
 			eachPod(i, func(pod *corev1.PodSpec) {
 				pod.Containers[0].Env = append(pod.Containers[0].Env, corev1.EnvVar{Name: "TOKEN", Value: secret})
 			})
 		},
 		"would restart, for its s3/key":            inEachHostFile("<s3><key>" + secret + "</key></s3>"),
 		"would reload its macros/layer":            inEachHostFile("<macros><layer>" + secret + "</layer></macros>"),
-		"would reload their users/app/networks/ip": setFile("common-usersd", "chop-generated-more.xml", legacy.XML("<users><app><networks><ip/><ip/><ip/><ip>10.0.0.0/8</ip></networks></app></users>")),
-		"clickhouse-demo would go from the type Load": func(i *legacy.Installation) {
-			legacy.Get[*corev1.Service](i, "clickhouse-demo").Spec.Type = corev1.ServiceTypeLoadBalancer
+		"would reload their users/app/networks/ip": setFile("common-usersd", "chop-generated-more.xml", altinityfixture.XML("<users><app><networks><ip/><ip/><ip/><ip>10.0.0.0/8</ip></networks></app></users>")),
+		"clickhouse-demo would go from the type Load": func(i *altinityfixture.Installation) {
+			altinityfixture.Get[*corev1.Service](i, "clickhouse-demo").Spec.Type = corev1.ServiceTypeLoadBalancer
 		},
-		"chi-demo-main-0-2 would be removed": func(i *legacy.Installation) { i.Manifest = i.Manifest.With("layout.replicasCount=2") },
-		"data-chi-demo-main-0-0-0 would lose its policy": func(i *legacy.Installation) {
+		"chi-demo-main-0-2 would be removed": func(i *altinityfixture.Installation) { i.Manifest = i.Manifest.With("layout.replicasCount=2") },
+		"data-chi-demo-main-0-0-0 would lose its policy": func(i *altinityfixture.Installation) {
 			i.Manifest = i.Manifest.With("claim.reclaimPolicy=")
 			i.Objects = append(i.Objects, &corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{
 				Name: "data-chi-demo-main-0-0-0", Labels: map[string]string{i.Engine.Label(engine.LabelReclaimPolicy): "Retain"},
@@ -249,26 +251,26 @@ func TestAnEditThatComesWithTheTakeoverIsRolledOut(t *testing.T) {
 }
 
 func TestAnUnfinishedRunIsTakenUpWhereItWas(t *testing.T) {
-	hosts := func(i *legacy.Installation) map[string]normalized.FoundHost {
+	hosts := func(i *altinityfixture.Installation) map[string]normalized.FoundHost {
 		i.Status.Phase = status.InProgress
 		form := adopt(i).Form
 		NewWithT(t).Expect(form.Hold).To(BeNil())
 		return form.Takeover.Hosts
 	}
 	g, i := NewWithT(t), left(engine.ClickHouse, "container.image=clickhouse/server:26.3")
-	legacy.Get[*appsv1.StatefulSet](i, "main-0-0").Spec.Template.Spec.Containers[0].Image = "clickhouse/server:26.3"
+	altinityfixture.Get[*appsv1.StatefulSet](i, "main-0-0").Spec.Template.Spec.Containers[0].Image = "clickhouse/server:26.3"
 	i.Status.HostsWithTablesCreated = i.Status.HostsWithTablesCreated[:2]
 	g.Expect(hosts(i)).To(Equal(map[string]normalized.FoundHost{"chi-demo-main-0-0": {Current: true}, "chi-demo-main-0-1": {}, "chi-demo-main-0-2": {LacksSchema: true}}))
 
 	for setting, needsStart := range map[string]bool{"max_connections": true, "max_table_size_to_drop": false} {
 		i = left(engine.ClickHouse, "settings."+setting+"=9")
-		setFile("common-configd", "chop-generated-settings.xml", legacy.XML("<max_concurrent_queries>150</max_concurrent_queries><%s>9</%[1]s>", setting))(i)
+		setFile("common-configd", "chop-generated-settings.xml", altinityfixture.XML("<max_concurrent_queries>150</max_concurrent_queries><%s>9</%[1]s>", setting))(i)
 		setFile("chi-storage-demo", "status-normalized", i.Manifest.JSON())(i)
 		g.Expect(hosts(i)).To(HaveEach(Equal(normalized.FoundHost{Current: true, NeedsStart: needsStart})), setting)
 	}
 
 	i = left(engine.Keeper, "layout.replicasCount=1")
-	raft := legacy.Get[*corev1.ConfigMap](i, "common-configd").Data
+	raft := altinityfixture.Get[*corev1.ConfigMap](i, "common-configd").Data
 	raft["chop-generated-raft.xml"] = strings.ReplaceAll(raft["chop-generated-raft.xml"], "</hostname>", ".ns.svc.cluster.local.</hostname>")
 	g.Expect(hosts(i)).To(HaveKeyWithValue("chk-demo-main-0-2", HaveField("Member", &normalized.FoundMember{ID: 2, Address: "chk-demo-main-0-2.ns.svc.cluster.local.", Port: 9444})))
 }

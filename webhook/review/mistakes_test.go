@@ -3,7 +3,7 @@ package review_test
 import (
 	"strings"
 
-	"github.com/gatehouse-operator/gatehouse/test/fixture"
+	"github.com/gatehouse-operator/gatehouse/test/support/fixture"
 	"github.com/gatehouse-operator/gatehouse/webhook/finding"
 )
 
