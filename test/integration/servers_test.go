@@ -5,6 +5,7 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega/gbytes"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 
@@ -105,6 +106,24 @@ var _ = Describe("What a server says", func() {
 		Expect(s.Pods()).To(Equal(before))
 		s.Converge(hooks("before"))
 		Expect(cluster.Node.Hooks(s.Name)).To(Equal([]string{firstPod + ": before", firstPod + ": after"}))
+	})
+
+	It("has every order and change of phase logged, without the statements", func() {
+		log := gbytes.NewBuffer()
+		GinkgoWriter.TeeTo(log)
+		DeferCleanup(GinkgoWriter.ClearTeeWriters)
+		hook := func(query string) string {
+			return "spec.reconcile.host.hooks.pre=[{events: [HostUpdate], sql: {queries: [\"" + query + "\"]}}]"
+		}
+		s.Converge()
+		s.Apply(newImage, hook(harness.RefusedWord+" IDENTIFIED BY 'hunter22'"))
+		s.AwaitStalled(status.HookFailed, "pre hook 1")
+		s.Converge(hook("SELECT 'hunter22'"))
+		Expect(log).To(gbytes.Say(`"An order failed".*"order":"run-hook","pod":"` + firstPod + `".*Unknown setting`))
+		Expect(log).To(gbytes.Say(`"An order was carried out".*"order":"run-hook"`))
+		Expect(log).To(gbytes.Say(`"of":"stage","from":"Serving","to":"Starting"`))
+		Expect(log).To(gbytes.Say(`"of":"stage","from":"Starting","to":"Serving"`))
+		Expect(string(log.Contents())).NotTo(ContainSubstring("hunter22"))
 	})
 
 	It("lets a cluster's hooks run once for each edit", func() {
