@@ -69,7 +69,7 @@ func addController(
 		Guards:           plan.GuardsOf(e),
 		Resolver:         options.Resolver,
 		Now:              time.Now,
-		Metrics:          options.Board,
+		Metrics:          options.Metrics,
 		RerenderUpTo:     rerenderUpTo,
 	}}
 	loop, err := newLoop(mgr, events, options.Workers)

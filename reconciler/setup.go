@@ -49,8 +49,8 @@ type Options struct {
 	Version, Commit string
 	// Workers is how many resources of each kind are worked on at once.
 	Workers int
-	// Board is told of every pass.
-	Board *metrics.Board
+	// Metrics is told of every reconcile.
+	Metrics *metrics.Store
 	// Resolver is nil for the system's.
 	Resolver *net.Resolver
 }

@@ -46,7 +46,7 @@ func (t triggers) wakeOwner() handler.EventHandler {
 	}
 	return handler.Funcs{
 		CreateFunc: func(_ context.Context, e event.CreateEvent, into queue) {
-			// Every resource gets a pass at the start anyway, behind those that have been edited.
+			// Every resource is reconciled at the start anyway, behind those that have been edited.
 			if !e.IsInInitialList {
 				wake(into, e.Object)
 			}

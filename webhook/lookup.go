@@ -17,8 +17,8 @@ import (
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
 	"github.com/gatehouse-operator/gatehouse/api/stored"
 	"github.com/gatehouse-operator/gatehouse/api/tenancy"
+	"github.com/gatehouse-operator/gatehouse/webhook/adoption"
 	"github.com/gatehouse-operator/gatehouse/webhook/review"
-	"github.com/gatehouse-operator/gatehouse/webhook/takeover"
 )
 
 // Lookup reads from a cluster what a verdict depends on. It reads no Secret.
@@ -34,21 +34,21 @@ func NewScheme() (*runtime.Scheme, error) {
 }
 
 // Defaults returns the operator's configuration, the templates that a resource may use, and the objects that it may adopt.
-func (l Lookup) Defaults(ctx context.Context, request review.Request) (review.World, error) {
-	world := review.World{Tenancy: l.Tenancy}
+func (l Lookup) Defaults(ctx context.Context, request review.Request) (review.Dependencies, error) {
+	deps := review.Dependencies{Tenancy: l.Tenancy}
 	var configurations stored.ConfigurationList
 	if err := l.Reader.List(ctx, &configurations, client.InNamespace(l.Tenancy.Operator)); err != nil {
-		return world, fmt.Errorf("listing the operator's configuration: %w", err)
+		return deps, fmt.Errorf("listing the operator's configuration: %w", err)
 	}
-	world.Configurations = stored.Items(&configurations)
+	deps.Configurations = stored.Items(&configurations)
 	if request.MayAdopt() {
 		var err error
-		if world.Children, err = l.children(ctx, request); err != nil {
-			return world, fmt.Errorf("looking for objects of the Altinity operator's: %w", err)
+		if deps.Children, err = l.children(ctx, request); err != nil {
+			return deps, fmt.Errorf("looking for objects of the Altinity operator's: %w", err)
 		}
 	}
 	if request.Engine != engine.ClickHouse {
-		return world, nil
+		return deps, nil
 	}
 	namespaces := append([]string{request.Object.Namespace, l.Tenancy.Operator}, l.Tenancy.Templates...)
 	if slices.Contains(namespaces, tenancy.Everywhere) {
@@ -57,14 +57,14 @@ func (l Lookup) Defaults(ctx context.Context, request review.Request) (review.Wo
 	for _, namespace := range slices.Compact(slices.Sorted(slices.Values(namespaces))) {
 		var templates stored.TemplateList
 		if err := l.Reader.List(ctx, &templates, client.InNamespace(namespace)); err != nil {
-			return world, fmt.Errorf("listing templates: %w", err)
+			return deps, fmt.Errorf("listing templates: %w", err)
 		}
-		world.Templates = append(world.Templates, stored.Items(&templates)...)
+		deps.Templates = append(deps.Templates, stored.Items(&templates)...)
 	}
-	return world, nil
+	return deps, nil
 }
 
-func (l Lookup) children(ctx context.Context, request review.Request) (takeover.Children, error) {
+func (l Lookup) children(ctx context.Context, request review.Request) (adoption.Children, error) {
 	var (
 		sets       appsv1.StatefulSetList
 		configMaps corev1.ConfigMapList
@@ -73,55 +73,55 @@ func (l Lookup) children(ctx context.Context, request review.Request) (takeover.
 	)
 	e, resource := request.Engine, request.Object
 	if len(validation.IsValidLabelValue(resource.Name)) > 0 || !l.Tenancy.Watches(resource.Namespace) {
-		return takeover.Children{}, nil
+		return adoption.Children{}, nil
 	}
 	labels := client.MatchingLabels(e.ChildLabels(resource.Name))
 	for _, list := range []client.ObjectList{&sets, &configMaps, &services, &claims} {
 		if err := l.Reader.List(ctx, list, client.InNamespace(resource.Namespace), labels); err != nil {
-			return takeover.Children{}, err
+			return adoption.Children{}, err
 		}
 	}
-	return takeover.Children{Sets: sets.Items, ConfigMaps: configMaps.Items, Services: services.Items, Claims: claims.Items}, nil
+	return adoption.Children{Sets: sets.Items, ConfigMaps: configMaps.Items, Services: services.Items, Claims: claims.Items}, nil
 }
 
-// Surroundings returns the Keepers, the namesakes and the volume sizes that a confirmation needs.
-func (l Lookup) Surroundings(ctx context.Context, confirmation review.Confirmation, form *normalized.Form) (review.World, error) {
+// Surroundings returns the Keepers, the namesakes and the volume sizes that an update check needs.
+func (l Lookup) Surroundings(ctx context.Context, check review.UpdateCheck, form *normalized.Form) (review.Dependencies, error) {
 	const maxNamespaces = 5
-	world := review.World{Tenancy: l.Tenancy, Keepers: map[string][]*normalized.Form{}, Capacities: corev1.ResourceList{}}
-	namespaces := confirmation.KeeperNamespaces()
+	deps := review.Dependencies{Tenancy: l.Tenancy, Keepers: map[string][]*normalized.Form{}, Capacities: corev1.ResourceList{}}
+	namespaces := check.KeeperNamespaces()
 	for _, namespace := range namespaces[:min(len(namespaces), maxNamespaces)] {
 		var keepers stored.KeeperList
 		// What is not seen draws no warning, so a failure here need not refuse anything.
 		if l.Reader.List(ctx, &keepers, client.InNamespace(namespace)) != nil {
 			continue
 		}
-		world.Keepers[namespace] = nil
+		deps.Keepers[namespace] = nil
 		for _, keeper := range keepers.Items {
 			form, err := keeper.LastForm()
 			if err != nil {
-				delete(world.Keepers, namespace)
+				delete(deps.Keepers, namespace)
 				break
 			}
-			world.Keepers[namespace] = append(world.Keepers[namespace], form)
+			deps.Keepers[namespace] = append(deps.Keepers[namespace], form)
 		}
 	}
-	if confirmation.NeedsNamesakes() {
-		world.Namesakes = l.namesakes(ctx, form.Name)
+	if check.NeedsNamesakes() {
+		deps.Namesakes = l.namesakes(ctx, form.Name)
 	}
-	if !confirmation.NeedsCapacities() {
-		return world, nil
+	if !check.NeedsCapacities() {
+		return deps, nil
 	}
 	var claims corev1.PersistentVolumeClaimList
-	err := l.Reader.List(ctx, &claims, client.InNamespace(form.Namespace), client.MatchingLabels(form.Selector(normalized.Place{})))
+	err := l.Reader.List(ctx, &claims, client.InNamespace(form.Namespace), client.MatchingLabels(form.Selector(normalized.Position{})))
 	if err != nil && !apierrors.IsForbidden(err) {
-		return world, fmt.Errorf("listing claims: %w", err)
+		return deps, fmt.Errorf("listing claims: %w", err)
 	}
 	for _, claim := range claims.Items {
 		if capacity, bound := claim.Status.Capacity[corev1.ResourceStorage]; bound {
-			world.Capacities[corev1.ResourceName(claim.Name)] = capacity
+			deps.Capacities[corev1.ResourceName(claim.Name)] = capacity
 		}
 	}
-	return world, nil
+	return deps, nil
 }
 
 // namesakes passes over a namespace that cannot be listed, since the reconciler looks again.

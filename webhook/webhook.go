@@ -29,7 +29,7 @@ import (
 func Register(server ctrlwebhook.Server, reader client.Reader, policy tenancy.Policy) {
 	h := handlers{lookup: Lookup{Reader: reader, Tenancy: policy}}
 	for path, handle := range map[string]handler{
-		"/normalize": h.normalize, "/confirm": h.confirm, "/validate-defaults": h.validateDefaults, "/announce-deletion": h.announceDeletion,
+		"/normalize": h.normalize, "/confirm": h.confirm, "/validate-defaults": h.validateDefaults, "/announce-deletion": h.warnOfDeletion,
 	} {
 		server.Register(path, &admission.Webhook{Handler: admission.HandlerFunc(func(ctx context.Context, raw admission.Request) admission.Response {
 			defer prometheus.NewTimer(latency.WithLabelValues(path[1:])).ObserveDuration()
@@ -82,11 +82,11 @@ func read(raw []byte, namespace string) (*stored.Resource, error) {
 func (h handlers) normalize(ctx context.Context, raw admission.Request, request review.Request) (admission.Response, error) {
 	verdict, unchanged := request.CarriesOver()
 	if !unchanged {
-		world, err := h.lookup.Defaults(ctx, request)
+		deps, err := h.lookup.Defaults(ctx, request)
 		if err != nil {
 			return admission.Response{}, err
 		}
-		verdict = review.Admit(request, world)
+		verdict = review.Admit(request, deps)
 	}
 	if verdict.Form == nil {
 		return answer(ctx, raw, verdict.Findings, nil), nil
@@ -102,29 +102,29 @@ func (h handlers) confirm(ctx context.Context, raw admission.Request, request re
 	if err != nil {
 		return admission.Response{}, fmt.Errorf("%w; another mutating webhook changed the resource after Gatehouse's, or Gatehouse's is not installed", err)
 	}
-	confirmation := review.NewConfirmation(request, form)
-	world, err := h.lookup.Surroundings(ctx, confirmation, form)
+	check := review.NewUpdateCheck(request, form)
+	deps, err := h.lookup.Surroundings(ctx, check, form)
 	if err != nil {
 		return admission.Response{}, err
 	}
-	return answer(ctx, raw, confirmation.Findings(world), form.Warnings), nil
+	return answer(ctx, raw, check.Findings(deps), form.Warnings), nil
 }
 
 // validateDefaults judges templates and operator configuration.
 func (h handlers) validateDefaults(ctx context.Context, raw admission.Request, request review.Request) (admission.Response, error) {
-	judge, world := review.Template, review.World{Tenancy: h.lookup.Tenancy}
+	judge, deps := review.Template, review.Dependencies{Tenancy: h.lookup.Tenancy}
 	if raw.Kind.Kind == stored.ConfigurationKind {
 		judge = review.Configuration
 	}
-	findings := judge(request.Object, world)
+	findings := judge(request.Object, deps)
 	if request.Old != nil {
-		findings = review.Since(judge(request.Old, world), findings)
+		findings = review.Since(judge(request.Old, deps), findings)
 	}
 	return answer(ctx, raw, findings, nil), nil
 }
 
-// announceDeletion only ever warns.
-func (h handlers) announceDeletion(ctx context.Context, raw admission.Request, request review.Request) (admission.Response, error) {
+// warnOfDeletion only ever warns.
+func (h handlers) warnOfDeletion(ctx context.Context, raw admission.Request, request review.Request) (admission.Response, error) {
 	var options metav1.DeleteOptions
 	_ = json.Unmarshal(raw.Options.Raw, &options) // Without options, the deletion cascades.
 	orphans := options.PropagationPolicy != nil && *options.PropagationPolicy == metav1.DeletePropagationOrphan

@@ -75,9 +75,9 @@ type StorageManagement struct {
 	ReclaimPolicy ReclaimPolicy `json:"reclaimPolicy,omitempty"`
 }
 
-// Budget configures a cluster's PodDisruptionBudget.
+// PDB configures a cluster's PodDisruptionBudget.
 // +kubebuilder:pruning:PreserveUnknownFields
-type Budget struct {
+type PDB struct {
 	// Whether the cluster gets PodDisruptionBudgets. Default: yes.
 	PDBManaged Bool `json:"pdbManaged,omitempty"`
 	// How many of the whole cluster's pods may be evicted at once. Default: one of each shard.

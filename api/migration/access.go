@@ -15,8 +15,8 @@ func closeAccess(form *normalized.Form) {
 	if form.Engine != engine.ClickHouse || len(form.Clusters) == 0 || form.Check() != nil {
 		return
 	}
-	for _, place := range form.Hosts() {
-		place.Host.PredatesCredentials = true
+	for _, position := range form.Hosts() {
+		position.Host.PredatesCredentials = true
 	}
 	for i := range form.Access.Users {
 		user := &form.Access.Users[i]

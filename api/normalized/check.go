@@ -30,8 +30,8 @@ func (f *Form) Check() error {
 	for _, service := range f.AllServices() {
 		sound = sound && within(service.Template, f.ServiceTemplates)
 	}
-	for _, place := range hosts {
-		sound = sound && f.resolves(place.Host)
+	for _, position := range hosts {
+		sound = sound && f.resolves(position.Host)
 	}
 	if !sound {
 		return errors.New("it refers to an entry that it does not have")

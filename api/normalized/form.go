@@ -33,8 +33,8 @@ type Form struct {
 	// Hold, if set, says why the written spec cannot take effect. The rest of the
 	// form is then the last one that could, or empty.
 	Hold *Hold `json:"hold,omitempty"`
-	// Takeover is set while objects of the Altinity operator's have yet to be taken over.
-	Takeover *Takeover `json:"takeover,omitempty"`
+	// Adoption is set while objects of the Altinity operator's have yet to be taken over.
+	Adoption *Adoption `json:"takeover,omitempty"`
 	// Warnings are those that the written spec drew.
 	Warnings []string `json:"warnings,omitempty"`
 	// Templates are those that were merged in, in order.

@@ -11,12 +11,12 @@ import (
 type Cluster struct {
 	Name      string         `json:"name"`
 	Service   *Service       `json:"service,omitempty"`
-	Budget    *Budget        `json:"budget,omitempty"`
+	PDB       *PDB           `json:"budget,omitempty"`
 	Secret    *ClusterSecret `json:"secret,omitempty"`
 	ZooKeeper *ZooKeeper     `json:"zookeeper,omitempty"`
 	// ParallelShards is how many shards may be restarting at once.
-	ParallelShards int     `json:"parallelShards"`
-	Rollout        Rollout `json:"rollout,omitzero"`
+	ParallelShards int           `json:"parallelShards"`
+	HostLifecycle  HostLifecycle `json:"rollout,omitzero"`
 	// ServerTrust and KeeperTrust are for the reconciler's connections to ClickHouse and to an ensemble.
 	ServerTrust Trust `json:"serverTrust,omitzero"`
 	KeeperTrust Trust `json:"keeperTrust,omitzero"`
@@ -30,7 +30,7 @@ type Cluster struct {
 type Shard struct {
 	Name                string   `json:"name"`
 	Service             *Service `json:"service,omitempty"`
-	Budget              *Budget  `json:"budget,omitempty"`
+	PDB                 *PDB     `json:"budget,omitempty"`
 	Weight              *int32   `json:"weight,omitempty"`
 	InternalReplication bool     `json:"internalReplication,omitempty"`
 	Hosts               []Host   `json:"hosts"`
@@ -82,8 +82,8 @@ type Service struct {
 	Template int `json:"template"`
 }
 
-// Budget is a PodDisruptionBudget.
-type Budget struct {
+// PDB is a PodDisruptionBudget.
+type PDB struct {
 	Name           string `json:"name"`
 	MaxUnavailable int32  `json:"maxUnavailable"`
 }

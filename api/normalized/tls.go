@@ -45,9 +45,9 @@ func (f *Form) TLSSecret(host *Host) string {
 
 // DNSNames returns every name under which a host can be reached: through its own Service
 // first, then through those that it shares.
-func (f *Form) DNSNames(place Place) []string {
-	services := []string{place.Host.Service.Name, place.Host.PodName() + "." + place.Host.Service.Name}
-	for _, shared := range []*Service{place.Shard.Service, place.Cluster.Service} {
+func (f *Form) DNSNames(position Position) []string {
+	services := []string{position.Host.Service.Name, position.Host.PodName() + "." + position.Host.Service.Name}
+	for _, shared := range []*Service{position.Shard.Service, position.Cluster.Service} {
 		if shared != nil {
 			services = append(services, shared.Name)
 		}

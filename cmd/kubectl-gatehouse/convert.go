@@ -13,7 +13,7 @@ import (
 
 	"github.com/gatehouse-operator/gatehouse/api/altinity"
 	"github.com/gatehouse-operator/gatehouse/api/stored"
-	"github.com/gatehouse-operator/gatehouse/webhook/takeover"
+	"github.com/gatehouse-operator/gatehouse/webhook/adoption"
 )
 
 func (p *plugin) convertCommand() *cobra.Command {
@@ -31,11 +31,11 @@ func (p *plugin) convertCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		site, err := readSite(command.Context(), reader, p.scope(command))
+		deployment, err := readAltinityDeployment(command.Context(), reader, p.scope(command))
 		if err != nil {
 			return err
 		}
-		conversion, err := site.Convert(p.tenancy.Operator)
+		conversion, err := deployment.Convert(p.tenancy.Operator)
 		if err != nil {
 			return fmt.Errorf("converting the Altinity operator's configuration: %w", err)
 		}
@@ -55,22 +55,22 @@ func (p *plugin) scope(command *cobra.Command) client.InNamespace {
 	return client.InNamespace(corev1.NamespaceAll)
 }
 
-func readSite(ctx context.Context, reader client.Reader, scope client.InNamespace) (takeover.Site, error) {
+func readAltinityDeployment(ctx context.Context, reader client.Reader, scope client.InNamespace) (adoption.AltinityDeployment, error) {
 	var deployments appsv1.DeploymentList
 	if err := reader.List(ctx, &deployments, scope); err != nil {
-		return takeover.Site{}, fmt.Errorf("looking for the Altinity operator: %w", err)
+		return adoption.AltinityDeployment{}, fmt.Errorf("looking for the Altinity operator: %w", err)
 	}
 	found := slices.DeleteFunc(deployments.Items, func(deployment appsv1.Deployment) bool {
 		return !slices.ContainsFunc(deployment.Spec.Template.Spec.Containers, altinity.IsOperator)
 	})
 	if len(found) != 1 {
-		return takeover.Site{}, fmt.Errorf("found %d Deployments of the Altinity operator; name the namespace of one with -n", len(found))
+		return adoption.AltinityDeployment{}, fmt.Errorf("found %d Deployments of the Altinity operator; name the namespace of one with -n", len(found))
 	}
 	var configMaps corev1.ConfigMapList
 	var configurations stored.ConfigurationList
 	home := client.InNamespace(found[0].Namespace)
 	if err := errors.Join(reader.List(ctx, &configMaps, home), altinityReader{reader}.List(ctx, &configurations, home)); err != nil {
-		return takeover.Site{}, fmt.Errorf("reading its configuration: %w", err)
+		return adoption.AltinityDeployment{}, fmt.Errorf("reading its configuration: %w", err)
 	}
-	return takeover.Site{Pod: found[0].Spec.Template.Spec, ConfigMaps: configMaps.Items, Configurations: stored.Items(&configurations)}, nil
+	return adoption.AltinityDeployment{Pod: found[0].Spec.Template.Spec, ConfigMaps: configMaps.Items, Configurations: stored.Items(&configurations)}, nil
 }

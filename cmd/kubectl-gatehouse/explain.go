@@ -23,16 +23,16 @@ func (p *plugin) explainCommand() *cobra.Command {
 	})
 	host := command.Flags().String("host", "", "the host, by its own name or that of its StatefulSet or pod")
 	command.RunE = func(command *cobra.Command, args []string) error {
-		request, world, err := p.subject(command, args[0])
+		request, deps, err := p.subject(command, args[0])
 		if err != nil {
 			return err
 		}
-		past := review.NewRequest(request.Engine, request.Object, request.Object).Past()
-		previous, derived := past.Form, review.Derive(request.Engine, request.Object, past, world)
+		history := review.NewRequest(request.Engine, request.Object, request.Object).History()
+		previous, derived := history.Form, review.Derive(request.Engine, request.Object, history, deps)
 		if derived.Form == nil {
 			return errors.New("the hosts cannot be worked out: the resource awaits a template, or is over a limit")
 		}
-		place, err := offline.FindHost(derived.Form, *host)
+		position, err := offline.FindHost(derived.Form, *host)
 		if err != nil {
 			return err
 		}
@@ -40,21 +40,21 @@ func (p *plugin) explainCommand() *cobra.Command {
 			command.PrintErrln("note: templates have changed since the last edit, and this shows them as they are now")
 		}
 		rows := [][]string{{"SECTION", "KEY", "VALUE", "LEVEL", "WRITTEN AT"}}
-		for _, origin := range offline.Explain(derived, place) {
+		for _, origin := range offline.Explain(derived, position) {
 			rows = append(rows, []string{origin.Section, origin.Key, origin.Value, origin.Level, string(origin.Path)})
 		}
-		_, err = io.WriteString(command.OutOrStdout(), "Host "+place.Host.StatefulSet+"\n\n"+table(rows))
+		_, err = io.WriteString(command.OutOrStdout(), "Host "+position.Host.StatefulSet+"\n\n"+table(rows))
 		return err
 	}
 	return command
 }
 
 // subject finds a resource in the files, if any were given, or else in the cluster.
-func (p *plugin) subject(command *cobra.Command, argument string) (request review.Request, world review.World, err error) {
+func (p *plugin) subject(command *cobra.Command, argument string) (request review.Request, deps review.Dependencies, err error) {
 	if len(p.files) > 0 {
-		documents, world, err := p.load(command, p.files)
+		documents, deps, err := p.load(command, p.files)
 		if err != nil {
-			return request, world, err
+			return request, deps, err
 		}
 		request.Engine, request.Object, err = resolve(argument, func(e engine.Engine, name string) (found *stored.Resource, _ error) {
 			for _, doc := range documents {
@@ -64,14 +64,14 @@ func (p *plugin) subject(command *cobra.Command, argument string) (request revie
 			}
 			return found, nil
 		})
-		return request, world, err
+		return request, deps, err
 	}
 	reader, err := p.connect()
 	if err == nil {
 		request.Engine, request.Object, err = p.resolveLive(command.Context(), reader, argument)
 	}
 	if err == nil {
-		world, err = p.lookup(command, reader).Defaults(command.Context(), request)
+		deps, err = p.lookup(command, reader).Defaults(command.Context(), request)
 	}
-	return request, world, err
+	return request, deps, err
 }

@@ -35,17 +35,17 @@ func (p *plugin) namespace() string {
 	return metav1.NamespaceDefault
 }
 
-// load returns the documents in some files, and the world that they alone make up.
-func (p *plugin) load(command *cobra.Command, names []string) ([]*document.Document, review.World, error) {
+// load returns the documents in some files, and the dependencies that are among them.
+func (p *plugin) load(command *cobra.Command, names []string) ([]*document.Document, review.Dependencies, error) {
 	if len(names) == 0 {
-		return nil, review.World{}, errors.New("name a file, a directory or - with -f")
+		return nil, review.Dependencies{}, errors.New("name a file, a directory or - with -f")
 	}
 	var documents []*document.Document
 	namespace := p.namespace()
 	for _, name := range names {
 		files, err := expand(name)
 		if err != nil {
-			return nil, review.World{}, err
+			return nil, review.Dependencies{}, err
 		}
 		for _, file := range files {
 			var content []byte
@@ -56,12 +56,12 @@ func (p *plugin) load(command *cobra.Command, names []string) ([]*document.Docum
 				content, err = os.ReadFile(file)
 			}
 			if err != nil {
-				return nil, review.World{}, err
+				return nil, review.Dependencies{}, err
 			}
 			documents = append(documents, document.Parse(file, content, namespace)...)
 		}
 	}
-	return documents, offline.World(review.World{Tenancy: p.tenancy}, documents), nil
+	return documents, offline.Dependencies(review.Dependencies{Tenancy: p.tenancy}, documents), nil
 }
 
 // expand lists the manifests below a directory, hidden ones aside.

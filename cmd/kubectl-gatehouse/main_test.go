@@ -51,12 +51,12 @@ func TestGolden(t *testing.T) {
 	for _, input := range inputs {
 		content, err := os.ReadFile(input)
 		g.Expect(err).NotTo(HaveOccurred())
-		form := offline.Judge(document.Parse(input, content, "ns")[0], nil, fixture.World()).Form
+		form := offline.Judge(document.Parse(input, content, "ns")[0], nil, fixture.Dependencies()).Form
 		g.Expect(form).NotTo(BeNil(), input)
 		formText, err := yaml.Marshal(form)
 		g.Expect(err).NotTo(HaveOccurred())
 		// A Secret's data is base64, in which no change could be reviewed.
-		users, err := yaml.Marshal(secretFiles(offline.Render(form, fixture.World()).Secrets))
+		users, err := yaml.Marshal(secretFiles(offline.Render(form, fixture.Dependencies()).Secrets))
 		g.Expect(err).NotTo(HaveOccurred())
 		objects := base64Data.ReplaceAllString(invoke(t, "", "render", "-f", input).Stdout, "$1 ...")
 		for suffix, got := range map[string]string{".form": string(formText), ".objects": objects, ".secrets": string(users)} {

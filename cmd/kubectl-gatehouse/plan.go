@@ -14,8 +14,8 @@ import (
 	"github.com/gatehouse-operator/gatehouse/webhook/review"
 )
 
-// baseline returns what a document would replace, if anything, and the world in which it would.
-type baseline func(doc *document.Document) (*stored.Resource, review.World, error)
+// baseline returns what a document would replace, if anything, and what it would depend on.
+type baseline func(doc *document.Document) (*stored.Resource, review.Dependencies, error)
 
 func (p *plugin) planCommand() *cobra.Command {
 	command := p.takeFiles(&cobra.Command{
@@ -27,7 +27,7 @@ func (p *plugin) planCommand() *cobra.Command {
 	output := takeFormat(command, "text", "json")
 	from := command.Flags().StringArray("from", nil, "compare with these manifests instead of the cluster")
 	command.RunE = func(command *cobra.Command, _ []string) error {
-		documents, world, err := p.load(command, p.files)
+		documents, deps, err := p.load(command, p.files)
 		if err != nil {
 			return err
 		}
@@ -41,11 +41,11 @@ func (p *plugin) planCommand() *cobra.Command {
 		for _, doc := range documents {
 			var old *stored.Resource
 			if doc.Engine() != "" && doc.Resource.Name != "" {
-				if old, world, err = before(doc); err != nil {
+				if old, deps, err = before(doc); err != nil {
 					return err
 				}
 			}
-			result := offline.Judge(doc, old, world)
+			result := offline.Judge(doc, old, deps)
 			all.add(offline.Locate(doc, slices.Concat(result.Findings, result.Impact), documents))
 			text += lines(offline.Locate(doc, result.Findings, documents)) + outcome(doc, old, result, documents)
 		}
@@ -76,7 +76,7 @@ func outcome(doc *document.Document, old *stored.Resource, result offline.Result
 }
 
 func (p *plugin) fileBaseline(command *cobra.Command, names []string, documents []*document.Document) (baseline, error) {
-	earlier, past, err := p.load(command, names)
+	earlier, history, err := p.load(command, names)
 	if err != nil {
 		return nil, err
 	}
@@ -85,39 +85,39 @@ func (p *plugin) fileBaseline(command *cobra.Command, names []string, documents 
 			return nil, fmt.Errorf("--from: %s", strings.TrimSpace(lines(offline.Locate(doc, doc.Findings, nil))))
 		}
 	}
-	world := offline.World(past, documents)
-	return func(doc *document.Document) (*stored.Resource, review.World, error) {
+	deps := offline.Dependencies(history, documents)
+	return func(doc *document.Document) (*stored.Resource, review.Dependencies, error) {
 		for _, old := range slices.Backward(earlier) {
 			if old.Engine() == doc.Engine() && old.Resource.Namespace == doc.Resource.Namespace && old.Resource.Name == doc.Resource.Name {
-				resource, err := offline.Stored(old, past)
-				return resource, world, err
+				resource, err := offline.Stored(old, history)
+				return resource, deps, err
 			}
 		}
-		return nil, world, nil
+		return nil, deps, nil
 	}, nil
 }
 
 func (p *plugin) liveBaseline(command *cobra.Command, documents []*document.Document) baseline {
-	return func(doc *document.Document) (old *stored.Resource, world review.World, err error) {
+	return func(doc *document.Document) (old *stored.Resource, deps review.Dependencies, err error) {
 		ctx := command.Context()
 		reader, err := p.connect()
 		if err != nil {
-			return nil, world, fmt.Errorf("%w (--from compares without one)", err)
+			return nil, deps, fmt.Errorf("%w (--from compares without one)", err)
 		}
 		if old, err = fetch(ctx, reader, doc.Engine(), doc.Resource.Namespace, doc.Resource.Name); err != nil {
-			return nil, world, err
+			return nil, deps, err
 		}
 		lookup, request := p.lookup(command, reader), review.NewRequest(doc.Engine(), doc.Resource, old)
-		if world, err = lookup.Defaults(ctx, request); err != nil {
-			return nil, world, err
+		if deps, err = lookup.Defaults(ctx, request); err != nil {
+			return nil, deps, err
 		}
-		if form := review.Admit(request, offline.World(world, documents)).Form; form != nil {
-			around, err := lookup.Surroundings(ctx, review.NewConfirmation(request, form), form)
+		if form := review.Admit(request, offline.Dependencies(deps, documents)).Form; form != nil {
+			around, err := lookup.Surroundings(ctx, review.NewUpdateCheck(request, form), form)
 			if err != nil {
-				return nil, world, err
+				return nil, deps, err
 			}
-			world.Keepers, world.Capacities, world.Namesakes = around.Keepers, around.Capacities, around.Namesakes
+			deps.Keepers, deps.Capacities, deps.Namesakes = around.Keepers, around.Capacities, around.Namesakes
 		}
-		return request.Old, offline.World(world, documents), nil
+		return request.Old, offline.Dependencies(deps, documents), nil
 	}
 }

@@ -89,11 +89,11 @@ func foresee(ctx context.Context, lookup webhook.Lookup, e engine.Engine, resour
 		f.Obstacles = []string{"its namespace is not in --watch-namespaces, so nothing would run it"}
 		return f, nil
 	}
-	world, err := lookup.Defaults(ctx, request)
+	deps, err := lookup.Defaults(ctx, request)
 	if err != nil {
 		return f, err
 	}
-	verdict := review.Admit(request, offline.World(world, documents))
+	verdict := review.Admit(request, offline.Dependencies(deps, documents))
 	var warnings []finding.Finding
 	for _, found := range verdict.Findings {
 		switch {
@@ -112,7 +112,7 @@ func foresee(ctx context.Context, lookup webhook.Lookup, e engine.Engine, resour
 	case form.Hold != nil && form.Hold.Reason != normalized.NotAdopted:
 		f.Obstacles = []string{"it would be left as it runs, until this is mended: " + form.Hold.Message}
 	default:
-		if f.Obstacles, err = unreadablePasswords(ctx, lookup.Reader, form); form.Takeover != nil && form.Takeover.Unfinished && len(f.Changes) > 0 {
+		if f.Obstacles, err = unreadablePasswords(ctx, lookup.Reader, form); form.Adoption != nil && form.Adoption.Unfinished && len(f.Changes) > 0 {
 			f.Warnings = append([]string{"the Altinity operator has not finished its last change; Gatehouse would, with no further question"}, f.Warnings...)
 		}
 	}

@@ -67,9 +67,9 @@ func TestASiteIsSafeToSwitchOnceItIsConverted(t *testing.T) {
 	g.Expect(err).To(MatchError(errFaults))
 	g.Expect(text).To(And(HavePrefix("chi/demo in ns: NOT SAFE"), ContainSubstring("would restart, for the pod's priorityClassName, terminationGracePeriodSeconds")))
 
-	site, err := readSite(t.Context(), cluster, "")
+	deployment, err := readAltinityDeployment(t.Context(), cluster, "")
 	g.Expect(err).NotTo(HaveOccurred())
-	conversion, err := site.Convert(tenancy.DefaultNamespace)
+	conversion, err := deployment.Convert(tenancy.DefaultNamespace)
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(conversion.Notes).To(ConsistOf(ContainSubstring("watches only ns")))
 	var converted strings.Builder
@@ -102,7 +102,7 @@ func TestOnlyTheCRDOfInstallationsIsNeededBeforeTheSwitch(t *testing.T) {
 			return &meta.NoKindMatchError{}
 		}}).Build()
 
-	g.Expect(readSite(t.Context(), cluster, "")).To(HaveField("ConfigMaps", HaveLen(1)))
+	g.Expect(readAltinityDeployment(t.Context(), cluster, "")).To(HaveField("ConfigMaps", HaveLen(1)))
 	g.Expect(foreseeAll(t.Context(), cluster, policy, "", nil)).To(ConsistOf(And(HaveField("Name", "demo"), HaveField("Changes", BeEmpty()))))
 	hasInstallations = false
 	g.Expect(foreseeAll(t.Context(), cluster, policy, "", nil)).Error().To(MatchError(ContainSubstring("listing each ClickHouseInstallation")))

@@ -24,19 +24,19 @@ func (p *plugin) renderCommand() *cobra.Command {
 	})
 	output := takeFormat(command, "yaml", "json")
 	command.RunE = func(command *cobra.Command, _ []string) error {
-		documents, world, err := p.load(command, p.files)
+		documents, deps, err := p.load(command, p.files)
 		if err != nil {
 			return err
 		}
 		var objects []client.Object
 		complete := true
 		for _, doc := range documents {
-			result := offline.Judge(doc, nil, world)
+			result := offline.Judge(doc, nil, deps)
 			command.PrintErr(lines(offline.Locate(doc, result.Findings, documents)))
 			if result.Refused() || result.Form != nil && result.Form.Hold != nil {
 				complete = false
 			} else if result.Form != nil {
-				objects = append(objects, offline.Render(result.Form, world).List()...)
+				objects = append(objects, offline.Render(result.Form, deps).List()...)
 			}
 		}
 		if !complete {

@@ -63,7 +63,7 @@ func (p *plugin) describe(ctx context.Context, reader client.Reader, argument st
 		return text, nil
 	}
 	var pods corev1.PodList
-	if err := reader.List(ctx, &pods, client.InNamespace(form.Namespace), client.MatchingLabels(form.Selector(normalized.Place{}))); err != nil {
+	if err := reader.List(ctx, &pods, client.InNamespace(form.Namespace), client.MatchingLabels(form.Selector(normalized.Position{}))); err != nil {
 		return "", fmt.Errorf("listing pods: %w", err)
 	}
 	live := kube.Live{}
@@ -91,16 +91,16 @@ func hostRows(form *normalized.Form, waiting []status.WaitingHost, live kube.Liv
 		awaited[host.Name] = host.For
 	}
 	rows := [][]string{{"HOST", "READY", "ROLE", "VERSION", "WAITS FOR"}}
-	for _, place := range form.Hosts() {
-		name, pod := place.Host.StatefulSet, kube.Get[*corev1.Pod](live, place.Host.PodName())
+	for _, position := range form.Hosts() {
+		name, pod := position.Host.StatefulSet, kube.Get[*corev1.Pod](live, position.Host.PodName())
 		// Status lists only the first hosts that wait, so the pods speak for the rest.
 		ready, role, version, apparent := "no", "", "", "its pod"
 		if kube.IsReady(pod) {
 			ready, apparent = "yes", ""
 		}
 		if pod != nil {
-			role, version = pod.Labels[keys.Role], normalized.ImageTag(pod.Spec.Containers[min(form.Pods[place.Host.Pod].Server, len(pod.Spec.Containers)-1)].Image)
-			if pod.Annotations[keys.Revision] != form.PodRevision(place) {
+			role, version = pod.Labels[keys.Role], normalized.ImageTag(pod.Spec.Containers[min(form.Pods[position.Host.Pod].Server, len(pod.Spec.Containers)-1)].Image)
+			if pod.Annotations[keys.Revision] != form.PodRevision(position) {
 				apparent = "its restart"
 			}
 		}

@@ -18,16 +18,16 @@ func (p *plugin) validateCommand() *cobra.Command {
 	output := takeFormat(command, "text", "json")
 	strict := command.Flags().Bool("strict", false, "exit with 1 for warnings too")
 	command.RunE = func(command *cobra.Command, _ []string) error {
-		documents, world, err := p.load(command, p.files)
+		documents, deps, err := p.load(command, p.files)
 		if err != nil {
 			return err
 		}
 		all, names := summary{Resources: len(documents)}, offline.Names{}
 		for _, doc := range documents {
-			result := offline.Judge(doc, nil, world)
+			result := offline.Judge(doc, nil, deps)
 			all.add(offline.Locate(doc, append(result.Findings, names.Claim(doc, result.Form)...), documents))
 			if result.Form != nil {
-				world.Namesakes = append(world.Namesakes, result.Form)
+				deps.Namesakes = append(deps.Namesakes, result.Form)
 			}
 		}
 		return all.finish(command.OutOrStdout(), output, lines(all.Findings)+all.String(), *strict)

@@ -43,12 +43,12 @@ func main() {
 			return nil, nil, err
 		}
 		options.LeaderElection, options.LeaderElectionReleaseOnCancel, options.LeaderElectionNamespace = *elect, true, policy.Operator
-		board := metrics.NewBoard()
+		store := metrics.NewStore()
 		mgr, err := reconciler.NewManager(ctx, config, options, reconciler.Options{
-			Tenancy: policy, Share: share, Version: release.Version(), Commit: release.Commit(), Workers: *workers, Board: board,
+			Tenancy: policy, Share: share, Version: release.Version(), Commit: release.Commit(), Workers: *workers, Metrics: store,
 		})
 		if err == nil {
-			err = errors.Join(ctrlmetrics.Registry.Register(board.Own()), serve(mgr, *serverMetrics, board.Servers()), serve(mgr, *operatorMetrics, board.Operator()))
+			err = errors.Join(ctrlmetrics.Registry.Register(store.Own()), serve(mgr, *serverMetrics, store.Servers()), serve(mgr, *operatorMetrics, store.Operator()))
 		}
 		return mgr, func(request *http.Request) error {
 			ctx, cancel := context.WithTimeout(request.Context(), time.Second)

@@ -79,8 +79,8 @@ func TrustSecrets(form *normalized.Form) []string {
 		names = append(names, ref.Name)
 	}
 	if form.TLS != nil {
-		for _, place := range form.Hosts() {
-			names = append(names, form.TLSSecret(place.Host))
+		for _, position := range form.Hosts() {
+			names = append(names, form.TLSSecret(position.Host))
 		}
 	}
 	return slices.Compact(names)

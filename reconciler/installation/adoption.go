@@ -74,7 +74,7 @@ func (r *run) reportBlocked(problem topology.Problem) {
 	r.requeueIn(PollEvery / 5)
 }
 
-// mayAdopt reports whether the pass can go on, which it always can if no object is the Altinity operator's.
+// mayAdopt reports whether the reconcile can go on, which it always can if no object is the Altinity operator's.
 func (r *run) mayAdopt(ctx context.Context, form *normalized.Form, live kube.Live) (bool, error) {
 	unadopted := adopt.Unadopted(r.Engine, r.owner(), live)
 	if len(unadopted) == 0 {

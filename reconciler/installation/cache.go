@@ -88,7 +88,7 @@ func (c *resourceCache) formOf(resource *stored.Resource) (_ *normalized.Form, e
 func (c *resourceCache) shrink(upToHosts int32) {
 	if c.form != nil && c.hosts.Load() <= upToHosts {
 		c.renderer = render.New(c.form)
-		c.drift.ForgetObjects()
+		c.drift.DropObjects()
 	}
 }
 

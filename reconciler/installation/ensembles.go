@@ -65,7 +65,7 @@ func (r *run) ensembles(
 
 // liveNodes returns the nodes that a cluster's servers have been given.
 func liveNodes(form *normalized.Form, cluster *normalized.Cluster, live kube.Live) []normalized.ZooKeeperNode {
-	selector := labels.SelectorFromValidatedSet(form.Selector(normalized.Place{Cluster: cluster}))
+	selector := labels.SelectorFromValidatedSet(form.Selector(normalized.Position{Cluster: cluster}))
 	for _, configMap := range kube.All[*corev1.ConfigMap](live) {
 		if !selector.Matches(labels.Set(configMap.Labels)) {
 			continue

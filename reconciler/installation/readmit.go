@@ -37,7 +37,7 @@ func (r *run) askForForm(ctx context.Context, cause string) {
 		case err != nil:
 			problem.Message = cause + ", and readmission failed: " + err.Error()
 		default:
-			// The new version brings another pass.
+			// The new version brings another reconcile.
 			return
 		}
 	}

@@ -59,7 +59,7 @@ type Reconciler struct {
 	Resolver *net.Resolver
 	Guards   plan.Guards
 	Now      func() time.Time
-	Metrics  *metrics.Board
+	Metrics  *metrics.Store
 	// RerenderUpTo is the number of hosts whose objects cost less to render again than to keep.
 	RerenderUpTo int32
 
@@ -76,7 +76,7 @@ type run struct {
 	cache    *resourceCache
 	report   *report.Reporter
 	// seen is what the run has to tell the metrics.
-	seen         metrics.Pass
+	seen         metrics.Observation
 	requeueAfter time.Duration
 }
 
@@ -86,7 +86,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	err := r.Cached.Get(ctx, request.NamespacedName, object)
 	if err != nil || !r.Share.Has(object.GetNamespace(), object.GetLabels()) {
 		r.caches.Delete(request.NamespacedName)
-		r.Metrics.Forget(r.metricsKey(request.NamespacedName))
+		r.Metrics.Delete(r.metricsKey(request.NamespacedName))
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
 	cache := r.cacheOf(object)

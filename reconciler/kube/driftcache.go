@@ -33,8 +33,8 @@ func versionOf(live, desired client.Object) satisfied {
 	return satisfied{string(live.GetUID()), live.GetResourceVersion(), desired.GetAnnotations()[keys.AppliedHash]}
 }
 
-// ForgetObjects frees most of the cache. What it knows of live objects stays.
-func (c *DriftCache) ForgetObjects() {
+// DropObjects frees most of the cache. What it knows of live objects stays.
+func (c *DriftCache) DropObjects() {
 	clear(c.owned)
 }
 

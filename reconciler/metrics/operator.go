@@ -52,28 +52,28 @@ func newTaskCounters() *taskCounters {
 	}
 }
 
-func (c *taskCounters) count(pass Pass, now time.Time) {
-	began := !pass.Before.TaskStartedAt.Equal(pass.After.TaskStartedAt)
+func (c *taskCounters) count(seen Observation, now time.Time) {
+	began := !seen.Before.TaskStartedAt.Equal(seen.After.TaskStartedAt)
 	if began {
 		c.started.Inc()
 	}
-	switch phase := pass.After.Phase; {
-	case phase == pass.Before.Phase && !began:
+	switch phase := seen.After.Phase; {
+	case phase == seen.Before.Phase && !began:
 	case phase == status.Completed:
 		c.completed.Inc()
-		c.taskSeconds.Observe(now.Sub(pass.After.TaskStartedAt.Time).Seconds())
+		c.taskSeconds.Observe(now.Sub(seen.After.TaskStartedAt.Time).Seconds())
 	case phase == status.Aborted:
 		c.aborted.Inc()
 	}
-	c.restarts.Add(float64(pass.Restarts))
-	if len(pass.Hosts) > 0 {
-		c.countHosts(pass, now)
+	c.restarts.Add(float64(seen.Restarts))
+	if len(seen.Hosts) > 0 {
+		c.countHosts(seen, now)
 	}
 }
 
-func (c *taskCounters) countHosts(pass Pass, now time.Time) {
+func (c *taskCounters) countHosts(seen Observation, now time.Time) {
 	waiting := map[string]wait{}
-	for _, host := range pass.Hosts {
+	for _, host := range seen.Hosts {
 		last, waited := c.waiting[host.Name]
 		switch {
 		case host.Wait == nil && waited:
@@ -131,7 +131,7 @@ func (c podCounters) count(before, after map[string]*corev1.Pod) {
 }
 
 // Operator serves the series that start with clickhouse_operator_, at /metrics.
-func (b *Board) Operator() http.Handler {
+func (b *Store) Operator() http.Handler {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(b.pods.added, b.pods.deleted, b.pods.updated, collector(func(into chan<- prometheus.Metric) {
 		for _, e := range b.list() {

@@ -32,25 +32,25 @@ type figures struct {
 	quorum                 raft.Quorum
 }
 
-func figuresOf(pass Pass) figures {
-	f := figures{hosts: pass.After.Hosts, ready: pass.After.HostsReady, quorum: pass.Quorum}
-	if pass.Form != nil && pass.Form.Stop {
+func figuresOf(seen Observation) figures {
+	f := figures{hosts: seen.After.Hosts, ready: seen.After.HostsReady, quorum: seen.Quorum}
+	if seen.Form != nil && seen.Form.Stop {
 		f.hosts = 0
 	}
-	for _, host := range pass.Hosts {
+	for _, host := range seen.Hosts {
 		if host.Outdated {
 			f.outdated++
 		}
 	}
-	if meta.IsStatusConditionTrue(pass.After.Conditions, status.Stalled) {
-		condition := meta.FindStatusCondition(pass.After.Conditions, status.Stalled)
+	if meta.IsStatusConditionTrue(seen.After.Conditions, status.Stalled) {
+		condition := meta.FindStatusCondition(seen.After.Conditions, status.Stalled)
 		f.stalledSince, f.stalledFor = condition.LastTransitionTime.Time, condition.Reason
 	}
 	return f
 }
 
 // Own returns the collector of the series that start with gatehouse_.
-func (b *Board) Own() prometheus.Collector {
+func (b *Store) Own() prometheus.Collector {
 	return collector(func(into chan<- prometheus.Metric) {
 		for _, e := range b.list() {
 			gauge := func(desc *prometheus.Desc, value float64, more ...string) {

@@ -35,7 +35,7 @@ var defaultTables = regexp.MustCompile(`^(metrics|custom_metrics)$`)
 
 // Servers serves the series that start with chi_clickhouse_ at /metrics, and the hosts that
 // give them at /chi. The parameters namespace and chi narrow both.
-func (b *Board) Servers() http.Handler {
+func (b *Store) Servers() http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /metrics", func(reply http.ResponseWriter, request *http.Request) {
 		ctx := request.Context()
@@ -65,7 +65,7 @@ func (b *Board) Servers() http.Handler {
 	return mux
 }
 
-func (b *Board) scraped(request *http.Request) []entry {
+func (b *Store) scraped(request *http.Request) []entry {
 	wanted := request.URL.Query()
 	return slices.DeleteFunc(b.list(), func(e entry) bool {
 		return e.Engine != engine.ClickHouse || e.form == nil || e.form.Stop || e.dialer == nil ||
@@ -77,7 +77,7 @@ func hostname(form *normalized.Form, host *normalized.Host) string {
 	return form.DNSName(host.Service.Name)
 }
 
-func (b *Board) scrape(ctx context.Context, e entry, into chan<- prometheus.Metric) {
+func (b *Store) scrape(ctx context.Context, e entry, into chan<- prometheus.Metric) {
 	options, tables := e.form.Metrics, defaultTables
 	// Admission has warned of a pattern that cannot be read.
 	if written, err := regexp.Compile(options.Tables); err == nil && options.Tables != "" {
@@ -88,7 +88,7 @@ func (b *Board) scrape(ctx context.Context, e entry, into chan<- prometheus.Metr
 
 	var group errgroup.Group
 	group.SetLimit(parallelServersOfOne)
-	for _, place := range e.form.Hosts() {
+	for _, position := range e.form.Hosts() {
 		group.Go(func() error {
 			select {
 			case b.slots <- struct{}{}:
@@ -98,16 +98,16 @@ func (b *Board) scrape(ctx context.Context, e entry, into chan<- prometheus.Metr
 			ctx, cancel := context.WithTimeout(ctx, time.Duration(cmp.Or(options.Seconds, defaultSeconds))*time.Second)
 			defer cancel()
 			host := hostSeries{into, maps.Clone(shared), excluded}
-			host.labels["hostname"] = hostname(e.form, place.Host)
-			e.scrapeHost(ctx, place, tables, host)
+			host.labels["hostname"] = hostname(e.form, position.Host)
+			e.scrapeHost(ctx, position, tables, host)
 			return nil
 		})
 	}
 	_ = group.Wait() // Each failure is a series.
 }
 
-func (e entry) scrapeHost(ctx context.Context, place normalized.Place, tables *regexp.Regexp, into hostSeries) {
-	client, _, err := e.dialer.ClickHouse(e.pods[place.Host.PodName()], place.Cluster)
+func (e entry) scrapeHost(ctx context.Context, position normalized.Position, tables *regexp.Regexp, into hostSeries) {
+	client, _, err := e.dialer.ClickHouse(e.pods[position.Host.PodName()], position.Cluster)
 	if err != nil {
 		for _, source := range clickhouse.Sources {
 			into.take(source, nil, err)
@@ -170,13 +170,13 @@ type watchedHost struct {
 
 func (e entry) watched() watched {
 	w := watched{Namespace: e.Namespace, Name: e.Name, Labels: e.form.Metadata.Labels, Annotations: e.form.Metadata.Annotations}
-	for _, place := range e.form.Hosts() {
-		if place.InCluster == 0 {
-			w.Clusters = append(w.Clusters, watchedCluster{Name: place.Cluster.Name})
+	for _, position := range e.form.Hosts() {
+		if position.InCluster == 0 {
+			w.Clusters = append(w.Clusters, watchedCluster{Name: position.Cluster.Name})
 		}
-		cluster, ports := &w.Clusters[place.ClusterIndex], place.Host.Ports
+		cluster, ports := &w.Clusters[position.ClusterIndex], position.Host.Ports
 		cluster.Hosts = append(cluster.Hosts, watchedHost{
-			place.Host.Name, hostname(e.form, place.Host), ports[engine.TCP], ports[engine.TLS], ports[engine.HTTP], ports[engine.HTTPS],
+			position.Host.Name, hostname(e.form, position.Host), ports[engine.TCP], ports[engine.TLS], ports[engine.HTTP], ports[engine.HTTPS],
 		})
 	}
 	return w

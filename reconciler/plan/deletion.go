@@ -48,15 +48,15 @@ func (d Deletion) Orders() (hookRuns, drops []probe.Request) {
 		return nil, nil
 	}
 	var servers []probe.Target
-	for _, place := range d.Form.Hosts() {
-		pod := kube.Get[*corev1.Pod](d.Live, place.Host.PodName())
-		set := kube.Get[*appsv1.StatefulSet](d.Live, place.Host.StatefulSet)
+	for _, position := range d.Form.Hosts() {
+		pod := kube.Get[*corev1.Pod](d.Live, position.Host.PodName())
+		set := kube.Get[*appsv1.StatefulSet](d.Live, position.Host.StatefulSet)
 		if !kube.IsReady(pod) || state.EndpointOf(pod).Port == 0 || set == nil || !d.Owner.Controls(set) {
 			continue
 		}
-		server := probe.Target{Pod: pod, Cluster: place.Cluster}
+		server := probe.Target{Pod: pod, Cluster: position.Cluster}
 		servers = append(servers, server)
-		if queries := hooks.QueriesBefore(place.Cluster, normalized.HostDelete); len(queries) > 0 {
+		if queries := hooks.QueriesBefore(position.Cluster, normalized.HostDelete); len(queries) > 0 {
 			hookRuns = append(hookRuns, probe.HookRequest(server, queries))
 		}
 	}

@@ -61,7 +61,7 @@ func (d *Decision) firstWait(host *topology.Host, built resources.Host) *topolog
 		return &topology.Wait{Reason: topology.ForOldPodStop, Since: pod.DeletionTimestamp.Time}
 	case d.Hosts.IsOutdated(host), d.Hosts.Restarts[host].DeletesPod():
 		return cmp.Or(d.Hosts.Wait(host), &topology.Wait{Reason: topology.ForRestart})
-	case !host.Up, !kube.IsReady(pod) && !host.Cluster.Rollout.IgnoreReadiness:
+	case !host.Up, !kube.IsReady(pod) && !host.Cluster.HostLifecycle.IgnoreReadiness:
 		return topology.Diagnose(pod)
 	}
 	return cmp.Or(d.Hosts.Wait(host), host.Config, d.awaitOwnSteps(host, built))

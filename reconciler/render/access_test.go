@@ -28,8 +28,8 @@ func TestAUserAdmitsExactlyTheInstallationsHosts(t *testing.T) {
 		"layout={replicasCount: 2, shards: [{}, {}, {name: x-y, replicas: [{name: own}]}]}")
 	pattern := hostPattern(shop.Form())
 	name := func(service string) string { return service + "-0." + service + ".ns.svc.cluster.local" }
-	for _, place := range shop.Form().Hosts() {
-		g.Expect(name(place.Host.Service.Name)).To(MatchRegexp(pattern.String()))
+	for _, position := range shop.Form().Hosts() {
+		g.Expect(name(position.Host.Service.Name)).To(MatchRegexp(pattern.String()))
 	}
 	g.Expect("10-1-2-3.clickhouse-shop.ns.svc.cluster.local").To(MatchRegexp(pattern.String()))
 	for _, stranger := range []string{

@@ -82,25 +82,25 @@ func replica(form *normalized.Form, member state.Member, login login) *element {
 var macroOrder = []string{"installation", "all-sharded-shard", "cluster", "shard", "replica"}
 
 // Macros returns those that a host's server gets for its SQL.
-func Macros(form *normalized.Form, place normalized.Place) map[string]string {
+func Macros(form *normalized.Form, position normalized.Position) map[string]string {
 	return map[string]string{
 		"installation":      form.Name,
-		"all-sharded-shard": strconv.Itoa(place.InResource),
-		"cluster":           place.Cluster.Name,
-		"shard":             place.Shard.Name,
-		"replica":           place.Host.Service.Name,
+		"all-sharded-shard": strconv.Itoa(position.InResource),
+		"cluster":           position.Cluster.Name,
+		"shard":             position.Shard.Name,
+		"replica":           position.Host.Service.Name,
 	}
 }
 
-func clickHouseHostFiles(files directory, form *normalized.Form, place normalized.Place, facts Facts) {
-	macros, values := node("macros"), Macros(form, place)
+func clickHouseHostFiles(files directory, form *normalized.Form, position normalized.Position, facts Facts) {
+	macros, values := node("macros"), Macros(form, position)
 	for _, name := range macroOrder {
 		macros.add(leaf(name, values[name]))
 	}
 	files.generate("macros", macros)
-	files.generate("hostname-ports", listeners(form, place.Host)...)
-	if place.Cluster.ZooKeeper != nil {
-		files.generate("zookeeper", zooKeeper(form, place.Cluster, facts), distributedDDL(form))
+	files.generate("hostname-ports", listeners(form, position.Host)...)
+	if position.Cluster.ZooKeeper != nil {
+		files.generate("zookeeper", zooKeeper(form, position.Cluster, facts), distributedDDL(form))
 	}
 }
 

@@ -21,7 +21,7 @@ func (r *Renderer) commonDirectory(facts Facts) (*corev1.ConfigMap, *corev1.Secr
 	if r.redacted != nil {
 		public = commonFiles(r.redacted, facts.Membership)
 	}
-	common := configMap(r.form, normalized.Place{}, r.form.Common.ConfigMap, CommonRole(r.form.Engine))
+	common := configMap(r.form, normalized.Position{}, r.form.Common.ConfigMap, CommonRole(r.form.Engine))
 	common.Annotations[state.MembershipKey] = facts.Membership.Encode()
 	return common, r.fill(common, contents{files, public, normalized.CommonMacro, directory.hash}, facts)
 }
@@ -42,30 +42,30 @@ func commonFiles(form *normalized.Form, membership *state.Membership) directory 
 	return files.include(form.Common.Files)
 }
 
-func (r *Renderer) hostDirectory(place normalized.Place, facts Facts, hashes textHashes) (*corev1.ConfigMap, *corev1.Secret) {
-	files := hostFiles(r.form, place, facts)
+func (r *Renderer) hostDirectory(position normalized.Position, facts Facts, hashes textHashes) (*corev1.ConfigMap, *corev1.Secret) {
+	files := hostFiles(r.form, position, facts)
 	public := files
 	if r.redacted != nil {
-		same := place
-		same.Cluster = &r.redacted.Clusters[place.ClusterIndex]
+		same := position
+		same.Cluster = &r.redacted.Clusters[position.ClusterIndex]
 		public = hostFiles(r.redacted, same, facts)
 	}
-	own := configMap(r.form, place, place.Host.ConfigMap, "Host")
+	own := configMap(r.form, position, position.Host.ConfigMap, "Host")
 	return own, r.fill(own, contents{files, public, normalized.HostMacro, hashes.of}, facts)
 }
 
-func hostFiles(form *normalized.Form, place normalized.Place, facts Facts) directory {
+func hostFiles(form *normalized.Form, position normalized.Position, facts Facts) directory {
 	files := directory{}
 	if form.Engine == engine.Keeper {
-		keeperHostFiles(files, place.Host, facts.Membership)
+		keeperHostFiles(files, position.Host, facts.Membership)
 	} else {
-		clickHouseHostFiles(files, form, place, facts)
+		clickHouseHostFiles(files, form, position, facts)
 	}
 	if form.TLS != nil {
 		// This is the host's own, so that it comes and goes with the pod's volume.
 		files.generate("openssl", openSSL(form.TLS))
 	}
-	settings, own := form.HostConfig(place.Host)
+	settings, own := form.HostConfig(position.Host)
 	files.generateSettings("settings", settings)
 	return files.include(own)
 }
@@ -109,7 +109,7 @@ func CommonRole(e engine.Engine) string {
 
 // usersCopy has the users' files, in which passwords are hashes, but not the credentials that are kept beside them.
 func usersCopy(form *normalized.Form, secrets []*corev1.Secret) *corev1.ConfigMap {
-	copied := configMap(form, normalized.Place{}, form.UsersObject(), CommonRole(form.Engine)+"Users")
+	copied := configMap(form, normalized.Position{}, form.UsersObject(), CommonRole(form.Engine)+"Users")
 	copied.Data = directory{}
 	if form.Access.Secret != "" {
 		for name, content := range secrets[0].Data {
@@ -120,8 +120,8 @@ func usersCopy(form *normalized.Form, secrets []*corev1.Secret) *corev1.ConfigMa
 	return copied
 }
 
-func configMap(form *normalized.Form, place normalized.Place, name, role string) *corev1.ConfigMap {
-	meta := objectMeta(form, place, name, form.Metadata)
+func configMap(form *normalized.Form, position normalized.Position, name, role string) *corev1.ConfigMap {
+	meta := objectMeta(form, position, name, form.Metadata)
 	meta.Labels[form.Engine.Label(engine.LabelConfigMap)] = role
 	return &corev1.ConfigMap{TypeMeta: coreType("ConfigMap"), ObjectMeta: meta}
 }

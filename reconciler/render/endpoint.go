@@ -11,11 +11,11 @@ import (
 )
 
 // NextEndpoint returns the endpoint of a host's next pod. It is the TLS port wherever that can be verified.
-func NextEndpoint(form *normalized.Form, place normalized.Place) state.Endpoint {
-	host := place.Host
-	plain, secure, trust := host.Ports[engine.HTTP], host.Ports[engine.HTTPS], place.Cluster.ServerTrust
+func NextEndpoint(form *normalized.Form, position normalized.Position) state.Endpoint {
+	host := position.Host
+	plain, secure, trust := host.Ports[engine.HTTP], host.Ports[engine.HTTPS], position.Cluster.ServerTrust
 	if form.Engine == engine.Keeper {
-		plain, secure, trust = host.Ports[engine.ZK], host.Ports[engine.ZKSecure], place.Cluster.KeeperTrust
+		plain, secure, trust = host.Ports[engine.ZK], host.Ports[engine.ZKSecure], position.Cluster.KeeperTrust
 	} else if form.Troubleshoot || form.Pods[host.Pod].OwnConfiguration {
 		return state.Endpoint{}
 	}

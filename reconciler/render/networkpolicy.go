@@ -37,7 +37,7 @@ func networkPolicy(form *normalized.Form, clients Clients) *networkingv1.Network
 	if policy == nil {
 		return nil
 	}
-	members := metav1.LabelSelector{MatchLabels: form.Selector(normalized.Place{})}
+	members := metav1.LabelSelector{MatchLabels: form.Selector(normalized.Position{})}
 	from := []networkingv1.NetworkPolicyPeer{
 		{PodSelector: &metav1.LabelSelector{}}, podsIn(clients.OperatorNamespace, reconcilerLabels),
 	}
@@ -56,7 +56,7 @@ func networkPolicy(form *normalized.Form, clients Clients) *networkingv1.Network
 	}
 	return &networkingv1.NetworkPolicy{
 		TypeMeta:   metav1.TypeMeta{APIVersion: networkingv1.SchemeGroupVersion.String(), Kind: "NetworkPolicy"},
-		ObjectMeta: objectMeta(form, normalized.Place{}, form.Engine.Traits().Short+"-"+form.Name, form.Metadata),
+		ObjectMeta: objectMeta(form, normalized.Position{}, form.Engine.Traits().Short+"-"+form.Name, form.Metadata),
 		Spec: networkingv1.NetworkPolicySpec{
 			PodSelector: members,
 			PolicyTypes: []networkingv1.PolicyType{networkingv1.PolicyTypeIngress},

@@ -46,8 +46,8 @@ func LiveNodes(host *corev1.ConfigMap) []normalized.ZooKeeperNode {
 // order, since a server ends its session at any change to the list.
 func KeeperMembers(keeper *normalized.Form, earlier []status.Member) []status.Member {
 	members := slices.Clone(earlier)
-	for _, place := range keeper.Hosts() {
-		host := place.Host
+	for _, position := range keeper.Hosts() {
+		host := position.Host
 		member := status.Member{Host: keeper.FQDN(host.Service.Name), Port: host.Ports[engine.ZK], SecurePort: host.Ports[engine.ZKSecure]}
 		if !slices.Contains(members, member) {
 			members = append(members, member)

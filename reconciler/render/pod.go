@@ -18,40 +18,40 @@ import (
 
 // PodTemplate renders a host's pod. What it adds follows what the user wrote, so an
 // index into a list of the written template is also one into the result.
-func PodTemplate(form *normalized.Form, place normalized.Place) corev1.PodTemplateSpec {
-	pod := &form.Pods[place.Host.Pod]
+func PodTemplate(form *normalized.Form, position normalized.Position) corev1.PodTemplateSpec {
+	pod := &form.Pods[position.Host.Pod]
 	spec := pod.Spec.DeepCopy()
 	if spec.Affinity != nil || spec.TopologySpreadConstraints != nil {
-		expandPlacement(spec, form.Macros(place))
+		expandPlacement(spec, form.Macros(position))
 	}
 	// A server must recognize its own name before DNS knows it.
-	alias(spec, "127.0.0.1", place.Host.Service.Name)
-	mountConfiguration(spec, form, place.Host)
+	alias(spec, "127.0.0.1", position.Host.Service.Name)
+	mountConfiguration(spec, form, position.Host)
 	for _, name := range pod.Claims {
 		if form.Claim(name).Provisioner == manifest.ByOperator {
-			source := &corev1.PersistentVolumeClaimVolumeSource{ClaimName: place.Host.ClaimName(name)}
+			source := &corev1.PersistentVolumeClaimVolumeSource{ClaimName: position.Host.ClaimName(name)}
 			spec.Volumes = append(spec.Volumes, corev1.Volume{Name: name, VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: source}})
 		}
 	}
 	if form.Engine == engine.ClickHouse {
 		guardOwnPod(spec, form)
 	}
-	completeServer(&spec.Containers[pod.Server], form, place.Host)
-	if secret := form.TLSSecret(place.Host); secret != "" {
+	completeServer(&spec.Containers[pod.Server], form, position.Host)
+	if secret := form.TLSSecret(position.Host); secret != "" {
 		mountCertificate(spec, &spec.Containers[pod.Server], secret)
 	}
-	return corev1.PodTemplateSpec{ObjectMeta: podMeta(form, place), Spec: *spec}
+	return corev1.PodTemplateSpec{ObjectMeta: podMeta(form, position), Spec: *spec}
 }
 
-func podMeta(form *normalized.Form, place normalized.Place) metav1.ObjectMeta {
-	meta := objectMeta(form, place, "", form.Metadata, form.Pods[place.Host.Pod].Metadata)
+func podMeta(form *normalized.Form, position normalized.Position) metav1.ObjectMeta {
+	meta := objectMeta(form, position, "", form.Metadata, form.Pods[position.Host.Pod].Metadata)
 	meta.Namespace = ""
 	delete(meta.Labels, keys.Role)
 	delete(meta.Labels, form.Engine.Label(engine.LabelReady))
 	meta.Annotations[state.DeclaredKeysKey] = strings.Join(slices.Sorted(maps.Keys(meta.Labels)), ",") +
 		";" + strings.Join(slices.Sorted(maps.Keys(meta.Annotations)), ",")
 	meta.Labels[form.Engine.Label(engine.LabelReady)] = engine.Ready
-	meta.Annotations[keys.Revision], meta.Annotations[state.EndpointKey] = form.PodRevision(place), NextEndpoint(form, place).Encode()
+	meta.Annotations[keys.Revision], meta.Annotations[state.EndpointKey] = form.PodRevision(position), NextEndpoint(form, position).Encode()
 	return meta
 }
 

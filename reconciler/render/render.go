@@ -50,7 +50,7 @@ type Objects struct {
 	// UsersCopy is nil unless the facts ask for it.
 	UsersCopy *corev1.ConfigMap
 	Services  []*corev1.Service
-	Budgets   []*policyv1.PodDisruptionBudget
+	PDBs      []*policyv1.PodDisruptionBudget
 	// NetworkPolicy is nil unless the form has one.
 	NetworkPolicy *networkingv1.NetworkPolicy
 	Hosts         []Host
@@ -58,7 +58,7 @@ type Objects struct {
 
 // Host holds the objects of one host, apart from its Service.
 type Host struct {
-	normalized.Place
+	normalized.Position
 
 	ConfigMap *corev1.ConfigMap
 	// Secret is nil unless the host's own files hold a credential.
@@ -72,8 +72,8 @@ type Host struct {
 // Renderer renders one form again and again. An object whose facts have not changed is the
 // very one of the last time, so that a pod's event does not cost a render of every host.
 type Renderer struct {
-	form   *normalized.Form
-	places []normalized.Place
+	form      *normalized.Form
+	positions []normalized.Position
 	// redacted is nil if the form holds no credential.
 	redacted *normalized.Form
 
@@ -83,7 +83,7 @@ type Renderer struct {
 
 // New returns a renderer for a form, which must not change afterwards.
 func New(form *normalized.Form) *Renderer {
-	return &Renderer{form: form, places: form.Hosts(), redacted: redacted(form)}
+	return &Renderer{form: form, positions: form.Hosts(), redacted: redacted(form)}
 }
 
 // All renders every object of a form.
@@ -116,8 +116,8 @@ func (r *Renderer) Render(facts Facts) *Objects {
 	if all || !reflect.DeepEqual(facts.Ensembles, r.facts.Ensembles) || newMembership && r.form.Engine == engine.Keeper {
 		hashes := textHashes{}
 		objects.Hosts = slices.Clone(objects.Hosts)
-		for i, place := range r.places {
-			objects.Hosts[i].ConfigMap, objects.Hosts[i].Secret = r.hostDirectory(place, facts, hashes)
+		for i, position := range r.positions {
+			objects.Hosts[i].ConfigMap, objects.Hosts[i].Secret = r.hostDirectory(position, facts, hashes)
 		}
 	}
 	if first || !reflect.DeepEqual(facts.Clients, r.facts.Clients) {
@@ -129,16 +129,16 @@ func (r *Renderer) Render(facts Facts) *Objects {
 
 // fixed renders what depends on the form alone.
 func (r *Renderer) fixed() *Objects {
-	objects := &Objects{Budgets: budgets(r.form, r.places)}
+	objects := &Objects{PDBs: pdbs(r.form, r.positions)}
 	for _, service := range r.form.AllServices() {
 		objects.Services = append(objects.Services, Service(r.form, service))
 	}
-	for _, place := range r.places {
-		if place.Host.ClientService != "" {
-			objects.Services = append(objects.Services, clientService(r.form, place))
+	for _, position := range r.positions {
+		if position.Host.ClientService != "" {
+			objects.Services = append(objects.Services, clientService(r.form, position))
 		}
 		objects.Hosts = append(objects.Hosts, Host{
-			Place: place, Claims: claims(r.form, place), StatefulSet: statefulSet(r.form, place), Certificate: certificate(r.form, place),
+			Position: position, Claims: claims(r.form, position), StatefulSet: statefulSet(r.form, position), Certificate: certificate(r.form, position),
 		})
 	}
 	return objects
@@ -173,7 +173,7 @@ func (o *Objects) List() []client.Object {
 	if o.NetworkPolicy != nil {
 		list = append(list, o.NetworkPolicy)
 	}
-	for _, budget := range o.Budgets {
+	for _, budget := range o.PDBs {
 		list = append(list, budget)
 	}
 	for _, host := range o.Hosts {

@@ -86,7 +86,7 @@ func secrets(form *normalized.Form, facts Facts) []*corev1.Secret {
 	for i := range form.Clusters {
 		if shared := form.Clusters[i].Secret; shared != nil && shared.Generated {
 			value := directory{shared.From.Key: facts.Credentials.ClusterSecrets[shared.From.Name]}
-			list = append(list, secret(form, normalized.Place{Cluster: &form.Clusters[i], ClusterIndex: i}, shared.From.Name, value))
+			list = append(list, secret(form, normalized.Position{Cluster: &form.Clusters[i], ClusterIndex: i}, shared.From.Name, value))
 		}
 	}
 	return list
@@ -103,7 +103,7 @@ func credentialsSecret(form *normalized.Form, facts Facts) *corev1.Secret {
 	if facts.Policies != "" {
 		values[state.PoliciesKey] = facts.Policies
 	}
-	return secret(form, normalized.Place{}, form.CredentialsSecret(), values)
+	return secret(form, normalized.Position{}, form.CredentialsSecret(), values)
 }
 
 func usersSecret(form *normalized.Form, facts Facts) *corev1.Secret {
@@ -122,12 +122,12 @@ func usersSecret(form *normalized.Form, facts Facts) *corev1.Secret {
 	if kept, _ := json.Marshal(facts.Credentials); string(kept) != "{}" { // Maps of strings always encode.
 		files[credentialsKey] = string(kept)
 	}
-	users := secret(form, normalized.Place{}, form.Access.Secret, files)
+	users := secret(form, normalized.Position{}, form.Access.Secret, files)
 	users.Annotations[state.MarkerKey] = marker
 	return users
 }
 
-func secret(form *normalized.Form, place normalized.Place, name string, files directory) *corev1.Secret {
-	meta := objectMeta(form, place, name, form.Metadata)
+func secret(form *normalized.Form, position normalized.Position, name string, files directory) *corev1.Secret {
+	meta := objectMeta(form, position, name, form.Metadata)
 	return &corev1.Secret{TypeMeta: coreType("Secret"), ObjectMeta: meta, Data: files.bytes()}
 }

@@ -15,14 +15,14 @@ import (
 // Service renders one Service.
 func Service(form *normalized.Form, service normalized.PlacedService) *corev1.Service {
 	template := &form.ServiceTemplates[service.Template]
-	meta := objectMeta(form, service.Place, service.Name, template.Metadata, form.Metadata)
-	meta.Labels[form.Engine.Label(engine.LabelService)] = serviceRole(form, service.Place)
+	meta := objectMeta(form, service.Position, service.Name, template.Metadata, form.Metadata)
+	meta.Labels[form.Engine.Label(engine.LabelService)] = serviceRole(form, service.Position)
 	meta.Finalizers = template.Finalizers
 
 	spec := template.Spec.DeepCopy()
 	spec.Selector = map[string]string{}
-	expandInto(spec.Selector, template.Spec.Selector, form, service.Place)
-	maps.Copy(spec.Selector, form.Selector(service.Place))
+	expandInto(spec.Selector, template.Spec.Selector, form, service.Position)
+	maps.Copy(spec.Selector, form.Selector(service.Position))
 	if service.Host == nil {
 		spec.Selector[form.Engine.Label(engine.LabelReady)] = engine.Ready
 	} else {
@@ -56,9 +56,9 @@ func ServiceNames(form *normalized.Form) []string {
 const ClientRole = "host-client"
 
 // clientService leads to a member only while it is ready, and not to its Raft port.
-func clientService(form *normalized.Form, place normalized.Place) *corev1.Service {
-	service := Service(form, normalized.PlacedService{Service: &place.Host.Service, Place: place})
-	service.Name, service.Labels[form.Engine.Label(engine.LabelService)] = place.Host.ClientService, ClientRole
+func clientService(form *normalized.Form, position normalized.Position) *corev1.Service {
+	service := Service(form, normalized.PlacedService{Service: &position.Host.Service, Position: position})
+	service.Name, service.Labels[form.Engine.Label(engine.LabelService)] = position.Host.ClientService, ClientRole
 	service.Spec.PublishNotReadyAddresses = false
 	service.Spec.Ports = slices.DeleteFunc(service.Spec.Ports, func(port corev1.ServicePort) bool { return port.Name == string(engine.Raft) })
 	return service
@@ -79,13 +79,13 @@ func FrozenServiceField(have, want *corev1.ServiceSpec) string {
 	return ""
 }
 
-func serviceRole(form *normalized.Form, place normalized.Place) string {
+func serviceRole(form *normalized.Form, position normalized.Position) string {
 	switch {
-	case place.Host != nil:
+	case position.Host != nil:
 		return "host"
-	case place.Shard != nil:
+	case position.Shard != nil:
 		return "shard"
-	case place.Cluster != nil:
+	case position.Cluster != nil:
 		return "cluster"
 	}
 	return form.Engine.Traits().Short

@@ -12,18 +12,18 @@ import (
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
 )
 
-func statefulSet(form *normalized.Form, place normalized.Place) *appsv1.StatefulSet {
+func statefulSet(form *normalized.Form, position normalized.Position) *appsv1.StatefulSet {
 	replicas := int32(1)
 	if form.Stop {
 		replicas = 0
 	}
 	set := &appsv1.StatefulSet{
 		TypeMeta:   metav1.TypeMeta{APIVersion: "apps/v1", Kind: "StatefulSet"},
-		ObjectMeta: objectMeta(form, place, place.Host.StatefulSet, form.Metadata),
+		ObjectMeta: objectMeta(form, position, position.Host.StatefulSet, form.Metadata),
 		Spec: appsv1.StatefulSetSpec{
 			Replicas:            &replicas,
-			ServiceName:         place.Host.Service.Name,
-			Selector:            &metav1.LabelSelector{MatchLabels: form.Selector(place)},
+			ServiceName:         position.Host.Service.Name,
+			Selector:            &metav1.LabelSelector{MatchLabels: form.Selector(position)},
 			PodManagementPolicy: appsv1.OrderedReadyPodManagement,
 			// Writing a template must never restart a pod: the plan decides when.
 			UpdateStrategy: appsv1.StatefulSetUpdateStrategy{Type: appsv1.OnDeleteStatefulSetStrategyType},
@@ -33,14 +33,14 @@ func statefulSet(form *normalized.Form, place normalized.Place) *appsv1.Stateful
 				WhenScaled:  appsv1.RetainPersistentVolumeClaimRetentionPolicyType,
 			},
 			RevisionHistoryLimit: new(form.Policy.RevisionHistoryLimit),
-			Template:             PodTemplate(form, place),
+			Template:             PodTemplate(form, position),
 		},
 	}
-	for _, name := range form.Pods[place.Host.Pod].Claims {
+	for _, name := range form.Pods[position.Host.Pod].Claims {
 		if claim := form.Claim(name); claim.Provisioner == manifest.ByStatefulSet {
 			set.Spec.VolumeClaimTemplates = append(set.Spec.VolumeClaimTemplates, corev1.PersistentVolumeClaim{
 				TypeMeta:   coreType("PersistentVolumeClaim"),
-				ObjectMeta: metav1.ObjectMeta{Name: name, Labels: form.Selector(place)},
+				ObjectMeta: metav1.ObjectMeta{Name: name, Labels: form.Selector(position)},
 				Spec:       *claim.Spec.DeepCopy(),
 			})
 		}
@@ -48,14 +48,14 @@ func statefulSet(form *normalized.Form, place normalized.Place) *appsv1.Stateful
 	return set
 }
 
-func claims(form *normalized.Form, place normalized.Place) []*corev1.PersistentVolumeClaim {
+func claims(form *normalized.Form, position normalized.Position) []*corev1.PersistentVolumeClaim {
 	// Argo CD may track by this label, and prunes what has it but has no owner.
 	inherited := normalized.Metadata{Labels: maps.Clone(form.Metadata.Labels), Annotations: form.Metadata.Annotations}
 	delete(inherited.Labels, "app.kubernetes.io/instance")
 	var list []*corev1.PersistentVolumeClaim
-	for _, name := range form.Pods[place.Host.Pod].Claims {
+	for _, name := range form.Pods[position.Host.Pod].Claims {
 		claim := form.Claim(name)
-		meta := objectMeta(form, place, place.Host.ClaimName(name), claim.Metadata, inherited)
+		meta := objectMeta(form, position, position.Host.ClaimName(name), claim.Metadata, inherited)
 		meta.Labels[form.Engine.Label(engine.LabelReclaimPolicy)] = string(claim.ReclaimPolicy)
 		list = append(list, &corev1.PersistentVolumeClaim{
 			TypeMeta: coreType("PersistentVolumeClaim"), ObjectMeta: meta, Spec: *claim.Spec.DeepCopy(),

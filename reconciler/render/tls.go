@@ -20,24 +20,24 @@ const (
 	tlsDir = "/etc/gatehouse/tls/"
 )
 
-func certificate(form *normalized.Form, place normalized.Place) *cmapi.Certificate {
-	tls, name := form.TLS, form.TLSSecret(place.Host)
+func certificate(form *normalized.Form, position normalized.Position) *cmapi.Certificate {
+	tls, name := form.TLS, form.TLSSecret(position.Host)
 	if tls == nil || tls.Issuer == nil {
 		return nil
 	}
 	return &cmapi.Certificate{
 		TypeMeta:   metav1.TypeMeta{APIVersion: cmapi.SchemeGroupVersion.String(), Kind: cmapi.CertificateKind},
-		ObjectMeta: objectMeta(form, place, name, form.Metadata),
+		ObjectMeta: objectMeta(form, position, name, form.Metadata),
 		Spec: cmapi.CertificateSpec{
 			SecretName: name,
 			// With these the reconciler sees the Secret, and knows that it may delete it with the host.
 			SecretTemplate: &cmapi.CertificateSecretTemplate{
-				Labels: form.Selector(place), Annotations: map[string]string{state.IssuedForKey: place.Host.StatefulSet},
+				Labels: form.Selector(position), Annotations: map[string]string{state.IssuedForKey: position.Host.StatefulSet},
 			},
 			IssuerRef: cmmeta.IssuerReference{Name: tls.Issuer.Name, Kind: tls.Issuer.Kind, Group: tls.Issuer.Group},
 			// Some issuers, and older servers, refuse a certificate with no subject.
-			CommonName: place.Host.Service.Name,
-			DNSNames:   slices.Concat(form.DNSNames(place), tls.DNSNames),
+			CommonName: position.Host.Service.Name,
+			DNSNames:   slices.Concat(form.DNSNames(position), tls.DNSNames),
 			Duration:   tls.Duration, RenewBefore: tls.RenewBefore,
 			// Keeper's members present their certificates to each other as clients.
 			Usages: []cmapi.KeyUsage{cmapi.UsageDigitalSignature, cmapi.UsageKeyEncipherment, cmapi.UsageServerAuth, cmapi.UsageClientAuth},

@@ -19,8 +19,8 @@ func (r *Reporter) describe(form *normalized.Form) {
 	for _, cluster := range form.Clusters {
 		r.Shards += len(cluster.Shards)
 	}
-	for _, place := range form.Hosts() {
-		r.Pods, r.FQDNs = append(r.Pods, place.Host.PodName()), append(r.FQDNs, form.DNSName(place.Host.Service.Name))
+	for _, position := range form.Hosts() {
+		r.Pods, r.FQDNs = append(r.Pods, position.Host.PodName()), append(r.FQDNs, form.DNSName(position.Host.Service.Name))
 	}
 	r.Hosts = len(r.Pods)
 	for _, service := range form.Services {

@@ -1,4 +1,4 @@
-// Package report turns what a pass observed into a resource's status. It is pure.
+// Package report turns what a reconcile observed into a resource's status. It is pure.
 package report
 
 import (
@@ -89,7 +89,7 @@ func (r *Reporter) Task(form *normalized.Form) (start time.Time, completed bool)
 	return r.TaskStartedAt.Time, r.Phase == status.Completed
 }
 
-// Progress reports a pass over a form.
+// Progress reports a plan.
 func (r *Reporter) Progress(form *normalized.Form, observed plan.Plan) {
 	r.begin(form)
 	r.describe(form)

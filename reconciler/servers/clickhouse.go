@@ -80,7 +80,7 @@ func (s Servers) CopySchema(
 			Target:   clients[0],
 			Sources:  clients[1:],
 			Part:     part,
-			DropLost: target.Cluster.Rollout.DropLost,
+			DropLost: target.Cluster.HostLifecycle.DropLost,
 			Erase:    eraser.erase,
 		}.Run(ctx)
 		return err

@@ -40,8 +40,8 @@ func MembershipOf(common *corev1.ConfigMap) (*Membership, error) {
 // EveryHost returns the membership of a form that has taken full effect.
 func EveryHost(form *normalized.Form) *Membership {
 	membership := &Membership{}
-	for _, place := range form.Hosts() {
-		membership.Members = append(membership.Members, MemberAt(form, place))
+	for _, position := range form.Hosts() {
+		membership.Members = append(membership.Members, MemberAt(form, position))
 	}
 	return membership
 }
@@ -91,9 +91,9 @@ const (
 )
 
 // MemberAt returns a host as the form describes it.
-func MemberAt(form *normalized.Form, place normalized.Place) Member {
-	host := place.Host
-	member := Member{Name: host.StatefulSet, Cluster: place.Cluster.Name, Shard: place.Shard.Name}
+func MemberAt(form *normalized.Form, position normalized.Position) Member {
+	host := position.Host
+	member := Member{Name: host.StatefulSet, Cluster: position.Cluster.Name, Shard: position.Shard.Name}
 	if address := form.PeerName(host); address != member.Name {
 		member.Address = address
 	}

@@ -18,30 +18,30 @@ type Policies map[string]ClusterPolicy
 
 // ClusterPolicy is all that the removal of a host needs to know of the cluster in which it ran.
 type ClusterPolicy struct {
-	Rollout     normalized.Rollout    `json:"rollout"`
-	ZooKeeper   *normalized.ZooKeeper `json:"zookeeper,omitempty"`
-	ServerTrust normalized.Trust      `json:"serverTrust,omitzero"`
-	KeeperTrust normalized.Trust      `json:"keeperTrust,omitzero"`
+	HostLifecycle normalized.HostLifecycle `json:"rollout"`
+	ZooKeeper     *normalized.ZooKeeper    `json:"zookeeper,omitempty"`
+	ServerTrust   normalized.Trust         `json:"serverTrust,omitzero"`
+	KeeperTrust   normalized.Trust         `json:"keeperTrust,omitzero"`
 }
 
 // PolicyOf returns the policy of a cluster.
 func PolicyOf(cluster *normalized.Cluster) ClusterPolicy {
 	return ClusterPolicy{
-		Rollout:     cluster.Rollout,
-		ZooKeeper:   cluster.ZooKeeper,
-		ServerTrust: cluster.ServerTrust,
-		KeeperTrust: cluster.KeeperTrust,
+		HostLifecycle: cluster.HostLifecycle,
+		ZooKeeper:     cluster.ZooKeeper,
+		ServerTrust:   cluster.ServerTrust,
+		KeeperTrust:   cluster.KeeperTrust,
 	}
 }
 
 // Cluster returns a cluster that has this policy, and no hosts.
 func (p ClusterPolicy) Cluster(name string) *normalized.Cluster {
 	return &normalized.Cluster{
-		Name:        name,
-		Rollout:     p.Rollout,
-		ZooKeeper:   p.ZooKeeper,
-		ServerTrust: p.ServerTrust,
-		KeeperTrust: p.KeeperTrust,
+		Name:          name,
+		HostLifecycle: p.HostLifecycle,
+		ZooKeeper:     p.ZooKeeper,
+		ServerTrust:   p.ServerTrust,
+		KeeperTrust:   p.KeeperTrust,
 	}
 }
 

@@ -66,7 +66,7 @@ func (r Removal) ConfigMap(form *normalized.Form) *corev1.ConfigMap {
 		r.Replicas, r.Guess = nil, true
 		encoded = encode(r)
 	}
-	selector := form.Selector(normalized.Place{})
+	selector := form.Selector(normalized.Position{})
 	selector[form.Engine.Label(engine.LabelConfigMap)] = removalRole
 	return &corev1.ConfigMap{
 		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "ConfigMap"},

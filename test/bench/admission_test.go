@@ -79,7 +79,7 @@ func (emptyCluster) List(context.Context, client.ObjectList, ...client.ListOptio
 func handling(hook string, hosts int) func(*testing.B) {
 	return func(b *testing.B) {
 		server, body := ctrlwebhook.NewServer(ctrlwebhook.Options{}), reviews(hosts)[hook]
-		webhook.Register(server, emptyCluster{}, fixture.World().Tenancy)
+		webhook.Register(server, emptyCluster{}, fixture.Dependencies().Tenancy)
 		b.ReportAllocs()
 		for b.Loop() {
 			reply := httptest.NewRecorder()

@@ -94,7 +94,7 @@ func load(t *testing.T, patterns ...string) map[string]*normalized.Form {
 			documents := document.Parse(path, content, "ns")
 			for _, doc := range documents {
 				if doc.Engine() != "" {
-					forms[filepath.Base(path)+" "+doc.Resource.Name] = offline.Judge(doc, nil, offline.World(fixture.World(), documents)).Form
+					forms[filepath.Base(path)+" "+doc.Resource.Name] = offline.Judge(doc, nil, offline.Dependencies(fixture.Dependencies(), documents)).Form
 				}
 			}
 		}
@@ -104,7 +104,7 @@ func load(t *testing.T, patterns ...string) map[string]*normalized.Form {
 
 func TestTheEngineLoadsEverySampleAndGoldenCase(t *testing.T) {
 	for name, form := range load(t, "config/samples/*.yaml", "test/testdata/golden/*.yaml") {
-		objects := offline.Render(form, fixture.World())
+		objects := offline.Render(form, fixture.Dependencies())
 		for _, host := range objects.Hosts {
 			t.Run(name+" "+host.Host.Name, func(t *testing.T) {
 				NewWithT(t).Expect(query(t, objects, host, touchEverything)).To(Equal("1\n"))
@@ -122,7 +122,7 @@ func TestTheEngineSeesWhatWasWritten(t *testing.T) {
 		{"layout.yaml layout", "SELECT value FROM system.server_settings WHERE name = 'max_connections'", "200"},
 		{"layout.yaml layout", "SELECT groupArray((shard_weight, port)) FROM system.clusters WHERE cluster = 'main'", "[(2,9000),(2,9100)]"},
 	} {
-		objects := offline.Render(forms[c.form], fixture.World())
+		objects := offline.Render(forms[c.form], fixture.Dependencies())
 		NewWithT(t).Expect(query(t, objects, objects.Hosts[0], c.sql)).To(Equal(c.want+"\n"), c.sql)
 	}
 }
@@ -136,7 +136,7 @@ func TestTheEngineRefusesWhatTheWebhookDoes(t *testing.T) {
 		"files.a~xml=<clickhouse>": "a.xml",
 	} {
 		g, faulty := NewWithT(t), fixture.New(engine.ClickHouse, edit)
-		g.Expect(faulty.Admit(nil, fixture.World()).Form).To(BeNil(), edit)
+		g.Expect(faulty.Admit(nil, fixture.Dependencies()).Form).To(BeNil(), edit)
 		tolerated := fixture.FormOf(faulty.Over(faulty.Resource()))
 		objects := render.All(tolerated, render.Facts{})
 		g.Expect(query(t, objects, objects.Hosts[0], touchEverything)).Error().To(MatchError(ContainSubstring(says)), edit)
@@ -152,7 +152,7 @@ func TestTheEngineReadsTheValuesThatDrawNoWarning(t *testing.T) {
 		if !strings.HasPrefix(value, "settings.") {
 			value = "profiles.default/" + value
 		}
-		verdict := fixture.New(engine.ClickHouse, value).Admit(nil, fixture.World())
+		verdict := fixture.New(engine.ClickHouse, value).Admit(nil, fixture.Dependencies())
 		objects := render.All(verdict.Form, render.Facts{})
 		_, err := query(t, objects, objects.Hosts[0], touchEverything)
 		NewWithT(t).Expect(err == nil).To(Equal(len(verdict.Findings) == 0), "%s: %v, %v", value, verdict.Findings, err)

@@ -31,14 +31,14 @@ func series(handler http.Handler, path, text string) func(SpecContext) []string 
 
 func ownSeries(s *harness.Space) func(SpecContext) []string {
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(cluster.Board.Own())
+	registry.MustRegister(cluster.Metrics.Own())
 	return series(promhttp.HandlerFor(registry, promhttp.HandlerOpts{}), "/", s.Name)
 }
 
 var _ = Describe("Metrics", func() {
 	It("count tasks and restarts, say what is stalled, and end with their resource", func(ctx SpecContext) {
 		s := cluster.NewSpace(engine.ClickHouse)
-		operator, labels := series(cluster.Board.Operator(), "/metrics", s.Name), `{chi="demo",example_com_team="a",namespace="_"} `
+		operator, labels := series(cluster.Metrics.Operator(), "/metrics", s.Name), `{chi="demo",example_com_team="a",namespace="_"} `
 		s.Converge("layout.replicasCount=2", "metadata.labels={example.com/team: a, chi: other}")
 		s.Apply("container.image="+harness.BrokenImage, "spec.reconcile.statefulSet.update.timeout=3")
 		Eventually(ctx, operator).Should(ContainElement("clickhouse_operator_chi_reconciles_aborted" + labels + "1"))
@@ -61,14 +61,14 @@ var _ = Describe("Metrics", func() {
 		tell(s, secondPod, harness.HangMark, "yes")
 		scrape := series(http.HandlerFunc(func(reply http.ResponseWriter, request *http.Request) {
 			request.Header.Set("X-Prometheus-Scrape-Timeout-Seconds", "2")
-			cluster.Board.Servers().ServeHTTP(reply, request)
+			cluster.Metrics.Servers().ServeHTTP(reply, request)
 		}), "/metrics?namespace="+s.Name, s.Name)
 		labels := func(host, more string) string {
 			return `{chi="demo",` + more + `hostname="chi-demo-main-` + host + `._.svc.cluster.local",namespace="_"} `
 		}
 		Eventually(ctx, scrape).Should(ContainElements("chi_clickhouse_event_Query"+labels("0-0", "")+"7",
 			"chi_clickhouse_metric_fetch_errors"+labels("0-0", `fetch_type="system.metrics",`)+"0", "chi_clickhouse_metric_fetch_errors"+labels("0-1", `fetch_type="system.metrics",`)+"1"))
-		Expect(series(cluster.Board.Servers(), "/chi?namespace="+s.Name, s.Name)(ctx)).To(ConsistOf(ContainSubstring(
+		Expect(series(cluster.Metrics.Servers(), "/chi?namespace="+s.Name, s.Name)(ctx)).To(ConsistOf(ContainSubstring(
 			`{"name":"0-1","hostname":"chi-demo-main-0-1._.svc.cluster.local","tcpPort":9000,"httpPort":8123}`)))
 
 		s.Apply("spec.suspend=true")

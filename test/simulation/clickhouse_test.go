@@ -168,8 +168,8 @@ func (w *world) dropTable(p *process) {
 // checkReplicaTaken is called before a server that runs is stopped or taken out of the Service.
 func (w *world) checkReplicaTaken(victim *process, stopped bool) {
 	siblings, standIn := 0, false
-	for _, place := range w.form.Hosts() {
-		if place.Shard.Name == victim.shard && place.Host.StatefulSet != victim.host {
+	for _, position := range w.form.Hosts() {
+		if position.Shard.Name == victim.shard && position.Host.StatefulSet != victim.host {
 			siblings++
 		}
 	}

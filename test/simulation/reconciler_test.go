@@ -67,7 +67,7 @@ func (w *world) restartReconciler() {
 		ParallelRequests: 1,
 		Guards:           o.guards,
 		Now:              func() time.Time { return w.now },
-		Metrics:          metrics.NewBoard(),
+		Metrics:          metrics.NewStore(),
 	}
 }
 

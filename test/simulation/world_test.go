@@ -272,10 +272,10 @@ func (w *world) settle() {
 
 func (w *world) checkOutcome() {
 	hosts := w.form.Hosts()
-	for _, place := range hosts {
-		pod := kube.Get[*corev1.Pod](w.api.live, place.Host.PodName())
+	for _, position := range hosts {
+		pod := kube.Get[*corev1.Pod](w.api.live, position.Host.PodName())
 		if !w.isSelected(pod) || imageOf(&pod.Spec) != w.spec.image || w.processes[pod.Name].markers != w.markers(pod) {
-			w.breach("convergence", "%s does not serve with the last spec", place.Host.StatefulSet)
+			w.breach("convergence", "%s does not serve with the last spec", position.Host.StatefulSet)
 			return
 		}
 	}

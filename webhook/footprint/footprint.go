@@ -45,9 +45,9 @@ func All(form *normalized.Form) map[string]Footprint {
 	merger := serverconfig.New(form, "path", "storage_configuration", "keeper_server", "zookeeper", "macros")
 	merger.HostFiles = generatedFiles
 	footprints := map[string]Footprint{}
-	for _, place := range form.Hosts() {
-		host, values := place.Host, merger.Of(place.Host)
-		footprint := Footprint{Directories: directories(form, host, values), Replica: replica(form, place, values)}
+	for _, position := range form.Hosts() {
+		host, values := position.Host, merger.Of(position.Host)
+		footprint := Footprint{Directories: directories(form, host, values), Replica: replica(form, position, values)}
 		for _, template := range form.Pods[host.Pod].DataClaims() {
 			footprint.Claims = append(footprint.Claims, host.ClaimName(template))
 		}
@@ -56,12 +56,12 @@ func All(form *normalized.Form) map[string]Footprint {
 	return footprints
 }
 
-func replica(form *normalized.Form, place normalized.Place, values serverconfig.Values) *Replica {
-	ensemble := place.Cluster.ZooKeeper
+func replica(form *normalized.Form, position normalized.Position, values serverconfig.Values) *Replica {
+	ensemble := position.Cluster.ZooKeeper
 	if form.Engine == engine.Keeper || ensemble == nil && !values.Has("zookeeper") && !values.Has("keeper_server") {
 		return nil
 	}
-	own := render.Macros(form, place)
+	own := render.Macros(form, position)
 	macros := map[string]string{}
 	for _, name := range PathMacros {
 		macros[name] = values.Get("macros/" + name)

@@ -65,8 +65,8 @@ func verifiesNames(form *normalized.Form) bool {
 }
 
 func (c comparison) closesPlainProtocols() bool {
-	return slices.ContainsFunc(c.New.Hosts(), func(place normalized.Place) bool {
-		before := c.before[place.Host.StatefulSet].Host
-		return before != nil && !before.NoPlainProtocols && place.Host.NoPlainProtocols
+	return slices.ContainsFunc(c.New.Hosts(), func(position normalized.Position) bool {
+		before := c.before[position.Host.StatefulSet].Host
+		return before != nil && !before.NoPlainProtocols && position.Host.NoPlainProtocols
 	})
 }

@@ -15,9 +15,9 @@ import (
 // claimNames returns the names of the claims of each template.
 func claimNames(form *normalized.Form) map[string][]string {
 	names := map[string][]string{}
-	for _, place := range form.Hosts() {
-		for _, template := range form.Pods[place.Host.Pod].Claims {
-			names[template] = append(names[template], place.Host.ClaimName(template))
+	for _, position := range form.Hosts() {
+		for _, template := range form.Pods[position.Host.Pod].Claims {
+			names[template] = append(names[template], position.Host.ClaimName(template))
 		}
 	}
 	return names
@@ -46,11 +46,11 @@ func losses(change comparison, findings *finding.List) {
 			Fix("%s; to delete them, %s", t.howToKeep(), t.howToConsent(t.lastCopies))
 		return
 	}
-	announce(findings, finding.Removal, "deletes the data of", "claim", t.deleted)
+	preview(findings, finding.Removal, "deletes the data of", "claim", t.deleted)
 	if !slices.Contains(change.New.Policy.Keep, "StatefulSet") {
-		announce(findings, finding.Removal, "removes", "host", t.removed)
+		preview(findings, finding.Removal, "removes", "host", t.removed)
 	}
-	announce(findings, finding.Removal, "leaves behind, retained,", "claim", t.retained)
+	preview(findings, finding.Removal, "leaves behind, retained,", "claim", t.retained)
 }
 
 func (t *tally) howToKeep() string {
@@ -181,7 +181,7 @@ func Deletion(form *normalized.Form, findings *finding.List) {
 			kept = append(kept, names[claim.Name]...)
 		}
 	}
-	announce(findings, finding.Removal, "deletes the data of", "claim", deleted)
+	preview(findings, finding.Removal, "deletes the data of", "claim", deleted)
 	if len(kept) > 0 {
 		selector := labels.Set(form.Engine.ChildLabels(form.Name))
 		findings.Add(finding.Removal, "", "this keeps %s: %s", finding.Count(len(kept), "claim"), finding.Enumerate(kept, named)).

@@ -50,16 +50,16 @@ func strandedTables(change comparison, findings *finding.List) {
 
 // judgeStayingHosts refuses the hosts for which there is a cause, or announces them if the user consents.
 func (c comparison) judgeStayingHosts(
-	findings *finding.List, rule *finding.Rule, outcome string, causeFor func(normalized.Place) string,
+	findings *finding.List, rule *finding.Rule, outcome string, causeFor func(normalized.Position) string,
 ) {
 	refused, agreed := map[string][]string{}, map[string][]string{}
 	var allRefused []string
-	for _, place := range c.Old.Hosts() {
-		host := place.Host.StatefulSet
+	for _, position := range c.Old.Hosts() {
+		host := position.Host.StatefulSet
 		if c.after[host].Host == nil {
 			continue
 		}
-		switch cause := causeFor(place); {
+		switch cause := causeFor(position); {
 		case cause == "":
 		case c.consents(host):
 			agreed[cause] = append(agreed[cause], host)
@@ -77,7 +77,7 @@ func (c comparison) judgeStayingHosts(
 }
 
 // moved says why a host would look for its data elsewhere, or is "".
-func (c comparison) moved(old normalized.Place) string {
+func (c comparison) moved(old normalized.Position) string {
 	host := old.Host.StatefulSet
 	after := c.footprintAfter[host]
 	for _, had := range c.footprintBefore[host].Directories {
@@ -101,7 +101,7 @@ func (c comparison) moved(old normalized.Place) string {
 
 // isRebuiltFromSibling reports whether a host gives up a claim while a replica of it keeps all its own.
 // That is how a shard moves to another storage class.
-func (c comparison) isRebuiltFromSibling(old normalized.Place, had footprint.Directory) bool {
+func (c comparison) isRebuiltFromSibling(old normalized.Position, had footprint.Directory) bool {
 	host := old.Host.StatefulSet
 	givenUp := func(claim string) bool {
 		return !c.wanted[claim] && footprint.ClaimLocation(claim).Volume == had.Location.Volume
@@ -115,7 +115,7 @@ func (c comparison) isRebuiltFromSibling(old normalized.Place, had footprint.Dir
 }
 
 // renamed says why Keeper would not know a host's tables any more, or is "".
-func (c comparison) renamed(old normalized.Place) string {
+func (c comparison) renamed(old normalized.Position) string {
 	host := old.Host.StatefulSet
 	had, has := c.footprintBefore[host].Replica, c.footprintAfter[host].Replica
 	switch {

@@ -32,7 +32,7 @@ type Change struct {
 type comparison struct {
 	Change
 
-	before, after                   map[string]normalized.Place
+	before, after                   map[string]normalized.Position
 	footprintBefore, footprintAfter map[string]footprint.Footprint
 	// wanted holds the names of the new form's claims.
 	wanted map[string]bool
@@ -80,8 +80,8 @@ func (c Change) claimPath(template string) finding.Path {
 	return finding.Spec.Child("templates", "volumeClaimTemplates", template)
 }
 
-// announce says what happens to some things, if there are any.
-func announce(findings *finding.List, rule *finding.Rule, verb, noun string, names []string) {
+// preview says what happens to some things, if there are any.
+func preview(findings *finding.List, rule *finding.Rule, verb, noun string, names []string) {
 	if len(names) > 0 {
 		findings.Add(rule, "", "this %s %s: %s", verb, finding.Count(len(names), noun), finding.Enumerate(names, named))
 	}
@@ -113,7 +113,7 @@ func addresses(change comparison, findings *finding.List) {
 			}
 		}
 	}
-	announce(findings, finding.AddressMoves, "removes", "Service", removed)
+	preview(findings, finding.AddressMoves, "removes", "Service", removed)
 	delete(released, "")
 	for _, address := range slices.Sorted(maps.Keys(released)) {
 		findings.Add(finding.AddressMoves, "", "this releases the %s of %s", address, finding.Enumerate(released[address], named))
@@ -148,10 +148,10 @@ func restarts(change comparison, findings *finding.List) {
 	}
 	var restarted []string
 	storageless := 0
-	for _, place := range change.New.Hosts() {
-		old := change.before[place.Host.StatefulSet]
-		if old.Host != nil && (change.New.Stop || change.Old.PodRevision(old) != change.New.PodRevision(place)) {
-			restarted = append(restarted, place.Host.StatefulSet)
+	for _, position := range change.New.Hosts() {
+		old := change.before[position.Host.StatefulSet]
+		if old.Host != nil && (change.New.Stop || change.Old.PodRevision(old) != change.New.PodRevision(position)) {
+			restarted = append(restarted, position.Host.StatefulSet)
 			if pod := &change.Old.Pods[old.Host.Pod]; len(pod.DataClaims()) == 0 && !hasLastingVolume(pod) {
 				storageless++
 			}

@@ -10,20 +10,20 @@ import (
 
 func emptyJoiners(change comparison, findings *finding.List) {
 	existed := map[[2]string]bool{}
-	for _, place := range change.before {
-		existed[[2]string{place.Cluster.Name}], existed[[2]string{place.Cluster.Name, place.Shard.Name}] = true, true
+	for _, position := range change.before {
+		existed[[2]string{position.Cluster.Name}], existed[[2]string{position.Cluster.Name, position.Shard.Name}] = true, true
 	}
 	var joiners []string
-	for _, place := range change.New.Hosts() {
-		schema := place.Cluster.Rollout.ShardSchema
-		if existed[[2]string{place.Cluster.Name, place.Shard.Name}] {
-			schema = place.Cluster.Rollout.ReplicaSchema
+	for _, position := range change.New.Hosts() {
+		schema := position.Cluster.HostLifecycle.ShardSchema
+		if existed[[2]string{position.Cluster.Name, position.Shard.Name}] {
+			schema = position.Cluster.HostLifecycle.ReplicaSchema
 		}
-		if change.before[place.Host.StatefulSet].Host == nil && existed[[2]string{place.Cluster.Name}] && schema == normalized.NoSchema {
-			joiners = append(joiners, place.Host.StatefulSet)
+		if change.before[position.Host.StatefulSet].Host == nil && existed[[2]string{position.Cluster.Name}] && schema == normalized.NoSchema {
+			joiners = append(joiners, position.Host.StatefulSet)
 		}
 	}
-	announce(findings, finding.Membership, "copies no tables, as schemaPolicy says, to", "new host", joiners)
+	preview(findings, finding.Membership, "copies no tables, as schemaPolicy says, to", "new host", joiners)
 }
 
 // splitEnsemble refuses the changes to a Keeper that cannot be rolled.
@@ -36,7 +36,7 @@ func splitEnsemble(change comparison, findings *finding.List) {
 		findings.Add(finding.SplitEnsemble, finding.Spec, "members with and without TLS cannot form a quorum, so this cannot be rolled out").
 			Fix("make the change together with spec.stop, and lift that once the pods have gone")
 	}
-	moved := slices.IndexFunc(before, func(old normalized.Place) bool {
+	moved := slices.IndexFunc(before, func(old normalized.Position) bool {
 		now := change.after[old.Host.StatefulSet].Host
 		return now != nil && (now.Service.Name != old.Host.Service.Name || now.Ports[engine.Raft] != old.Host.Ports[engine.Raft])
 	})

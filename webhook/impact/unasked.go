@@ -28,7 +28,7 @@ func unsetCounts(change comparison, findings *finding.List) {
 		if vanishedCounts(change, written, findings) {
 			continue
 		}
-		sized := func(line source.Line) bool { return line.Count > 0 || len(line.Hosts) > 0 }
+		sized := func(line source.ShardOrReplica) bool { return line.Count > 0 || len(line.Hosts) > 0 }
 		if written.ShardsCount+len(written.Shards) == 0 && !slices.ContainsFunc(written.Replicas, sized) && len(old.Shards) > 1 {
 			refuse(layout.Child("shardsCount"), len(old.Shards), "shard")
 		}
@@ -53,17 +53,17 @@ func vanishedCounts(change comparison, written source.Cluster, findings *finding
 		return false
 	}
 	earlier, layout := change.Earlier.Clusters[index], written.Path.Child("layout")
-	check := func(at finding.Path, had, has, hadListed, hasListed int, within func(normalized.Place) bool) {
+	check := func(at finding.Path, had, has, hadListed, hasListed int, within func(normalized.Position) bool) {
 		if had <= max(1, hasListed) || has > 0 || hadListed != hasListed {
 			return
 		}
 		var removed []string
-		hosts := slices.DeleteFunc(change.Old.Hosts(), func(place normalized.Place) bool {
-			return place.Cluster.Name != written.Name || !within(place)
+		hosts := slices.DeleteFunc(change.Old.Hosts(), func(position normalized.Position) bool {
+			return position.Cluster.Name != written.Name || !within(position)
 		})
-		for _, place := range hosts {
-			if change.after[place.Host.StatefulSet].Host == nil {
-				removed = append(removed, place.Host.StatefulSet)
+		for _, position := range hosts {
+			if change.after[position.Host.StatefulSet].Host == nil {
+				removed = append(removed, position.Host.StatefulSet)
 			}
 		}
 		if len(removed) > 0 {
@@ -72,18 +72,18 @@ func vanishedCounts(change comparison, written source.Cluster, findings *finding
 				len(removed), finding.Count(len(hosts), "host")).Fix(countRemedy)
 		}
 	}
-	everywhere := func(normalized.Place) bool { return true }
+	everywhere := func(normalized.Position) bool { return true }
 	check(layout.Child("shardsCount"), earlier.ShardsCount, written.ShardsCount,
 		len(earlier.Shards), len(written.Shards), everywhere)
 	check(layout.Child("replicasCount"), earlier.ReplicasCount, written.ReplicasCount,
 		len(earlier.Replicas), len(written.Replicas), everywhere)
 	for s, shard := range written.Shards[:min(len(written.Shards), len(earlier.Shards))] {
 		check(shard.Path.Child("replicasCount"), earlier.Shards[s].Count, shard.Count,
-			len(earlier.Shards[s].Hosts), len(shard.Hosts), func(place normalized.Place) bool { return place.ShardIndex == s })
+			len(earlier.Shards[s].Hosts), len(shard.Hosts), func(position normalized.Position) bool { return position.ShardIndex == s })
 	}
 	for r, replica := range written.Replicas[:min(len(written.Replicas), len(earlier.Replicas))] {
 		check(replica.Path.Child("shardsCount"), earlier.Replicas[r].Count, replica.Count,
-			len(earlier.Replicas[r].Hosts), len(replica.Hosts), func(place normalized.Place) bool { return place.ReplicaIndex == r })
+			len(earlier.Replicas[r].Hosts), len(replica.Hosts), func(position normalized.Position) bool { return position.ReplicaIndex == r })
 	}
 	return refused
 }
@@ -127,8 +127,8 @@ func lostWithTemplate(change comparison, findings *finding.List) {
 		return
 	}
 	var hosts []string
-	for _, place := range change.Old.Hosts() {
-		host := place.Host.StatefulSet
+	for _, position := range change.Old.Hosts() {
+		host := position.Host.StatefulSet
 		loses := slices.ContainsFunc(change.footprintBefore[host].Claims, func(claim string) bool { return !change.wanted[claim] })
 		if loses && change.after[host].Host != nil && !change.consents(host) {
 			hosts = append(hosts, host)

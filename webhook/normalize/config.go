@@ -23,8 +23,8 @@ type handedDown struct {
 
 // configure distributes settings and files. The server reads a host's directory before
 // the common one, so whatever a lower level overrides must move into the hosts'.
-func (n *normalizer) configure(places []normalized.Place) bool {
-	sections, macros := n.Spec.Reconcile.Macros.Sections, n.form.Macros(normalized.Place{})
+func (n *normalizer) configure(positions []normalized.Position) bool {
+	sections, macros := n.Spec.Reconcile.Macros.Sections, n.form.Macros(normalized.Position{})
 	common := maps.Clone(expand(n.Spec.Settings, sections.Settings, macros))
 	maps.DeleteFunc(common, func(key string, _ source.Entry) bool { return IsPortSetting(n.form.Engine, key) })
 	files := n.sortFiles(expand(n.Spec.Files, sections.Files, macros))
@@ -45,7 +45,7 @@ func (n *normalizer) configure(places []normalized.Place) bool {
 	if n.form.Engine == engine.ClickHouse || len(n.form.Access.Files) > 0 {
 		n.form.Access.Secret = n.form.UsersObject()
 	}
-	return n.configureHosts(places, down)
+	return n.configureHosts(positions, down)
 }
 
 // moveSubtree moves the entries that an entry of a lower level overrides: its own key, and
@@ -63,25 +63,25 @@ func moveSubtree(from, to source.Entries, by source.Entry) {
 	}
 }
 
-func (n *normalizer) configureHosts(places []normalized.Place, down handedDown) bool {
+func (n *normalizer) configureHosts(positions []normalized.Position, down handedDown) bool {
 	sections := n.Spec.Reconcile.Macros.Sections
 	perHost := sections.Settings.Enabled.Or(false) || sections.Files.Enabled.Or(false)
 	alike, size := map[string]*normalized.Host{}, 0
-	for _, place := range places {
+	for _, position := range positions {
 		var levels []*source.Level
 		var lineage strings.Builder
-		for _, level := range n.levels(place) {
+		for _, level := range n.levels(position) {
 			if len(level.Settings)+len(level.Files) > 0 && level.Kind != source.HostTemplateLevel {
 				levels = append(levels, level)
 				lineage.WriteString(string(level.Path) + "\x00")
 			}
 		}
 		if twin := alike[lineage.String()]; twin != nil && !perHost {
-			place.Host.Settings, place.Host.Files = twin.Settings, twin.Files
+			position.Host.Settings, position.Host.Files = twin.Settings, twin.Files
 			continue
 		}
-		alike[lineage.String()] = place.Host
-		if size += n.configureHost(place, levels, down); size > maxHostBytes {
+		alike[lineage.String()] = position.Host
+		if size += n.configureHost(position, levels, down); size > maxHostBytes {
 			n.findings.Add(finding.OverLimit, n.Spec.Root.Child("configuration"), "the hosts' own settings and files come to more than %d KiB", maxHostBytes>>10).
 				Fix("move what all hosts share to the top level")
 			return false
@@ -91,8 +91,8 @@ func (n *normalizer) configureHosts(places []normalized.Place, down handedDown) 
 }
 
 // configureHost returns the number of bytes that it added to the form.
-func (n *normalizer) configureHost(place normalized.Place, levels []*source.Level, down handedDown) (size int) {
-	sections, macros := n.Spec.Reconcile.Macros.Sections, n.form.Macros(place)
+func (n *normalizer) configureHost(position normalized.Position, levels []*source.Level, down handedDown) (size int) {
+	sections, macros := n.Spec.Reconcile.Macros.Sections, n.form.Macros(position)
 	entries, files := maps.Clone(down.settings), maps.Clone(down.stock)
 	maps.Copy(files, down.files)
 	for _, level := range slices.Backward(levels) {
@@ -111,7 +111,7 @@ func (n *normalizer) configureHost(place normalized.Place, levels []*source.Leve
 	}
 	maps.DeleteFunc(entries, func(key string, _ source.Entry) bool { return IsPortSetting(n.form.Engine, key) })
 	if settings := n.toSettings("settings", entries); len(settings) > 0 {
-		place.Host.Settings = new(share(n.settings, &n.form.HostSettings, normalized.Hash(settings), func() []normalized.Setting {
+		position.Host.Settings = new(share(n.settings, &n.form.HostSettings, normalized.Hash(settings), func() []normalized.Setting {
 			for _, setting := range settings {
 				size += len(setting.Path) + len(strings.Join(setting.Values, ","))
 			}
@@ -119,7 +119,7 @@ func (n *normalizer) configureHost(place normalized.Place, levels []*source.Leve
 		}))
 	}
 	for _, file := range present(files) {
-		place.Host.Files = append(place.Host.Files, share(n.files, &n.form.HostFiles, normalized.Hash(file), func() normalized.File {
+		position.Host.Files = append(position.Host.Files, share(n.files, &n.form.HostFiles, normalized.Hash(file), func() normalized.File {
 			size += len(file.Name) + len(file.Text)
 			return file
 		}))

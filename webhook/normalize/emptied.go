@@ -55,7 +55,7 @@ func (n *normalizer) checkEmptied(a account, user *normalized.User, blank findin
 }
 
 func (n *normalizer) hadPassword(name string) bool {
-	fallback, _ := normalized.Hashed(normalized.Plain, n.Site.User.Password) // Any text is a valid plain password.
+	fallback, _ := normalized.Hashed(normalized.Plain, n.Defaults.User.Password) // Any text is a valid plain password.
 	return slices.ContainsFunc(n.Previous.Access.Users, func(old normalized.User) bool {
 		if old.Name != name || old.Password == nil {
 			return false

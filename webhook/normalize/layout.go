@@ -8,7 +8,7 @@ import (
 	"github.com/gatehouse-operator/gatehouse/api/engine"
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
 	"github.com/gatehouse-operator/gatehouse/webhook/finding"
-	"github.com/gatehouse-operator/gatehouse/webhook/site"
+	"github.com/gatehouse-operator/gatehouse/webhook/operatorconfig"
 	"github.com/gatehouse-operator/gatehouse/webhook/source"
 )
 
@@ -70,11 +70,11 @@ func (n *normalizer) layout() bool {
 }
 
 func (n *normalizer) cluster(g grid) normalized.Cluster {
-	security := site.OverlaySecurity(site.OverlaySecurity(n.Site.Security, n.Spec.Security.Value), g.Security)
+	security := operatorconfig.OverlaySecurity(operatorconfig.OverlaySecurity(n.Defaults.Security, n.Spec.Security.Value), g.Security)
 	cluster := normalized.Cluster{
 		Name:           g.Name,
 		ParallelShards: n.parallelShards(g),
-		Rollout:        n.rollout(g),
+		HostLifecycle:  n.rollout(g),
 		Secret:         n.clusterSecret(g.Cluster),
 		ZooKeeper:      n.zooKeeper(&g.ZooKeeper),
 		ServerTrust:    trust(security.ClickHouse.TLS), KeeperTrust: trust(security.ZooKeeper.TLS),
@@ -88,16 +88,16 @@ func (n *normalizer) cluster(g grid) normalized.Cluster {
 		}
 		cluster.Shards = append(cluster.Shards, shard)
 	}
-	assignBudgets(g, &cluster)
+	assignPDBs(g, &cluster)
 	return cluster
 }
 
 // line returns a shard or replica, which is empty if only a count made it.
-func line(lines []source.Line, i int) *source.Line {
+func line(lines []source.ShardOrReplica, i int) *source.ShardOrReplica {
 	if i < len(lines) {
 		return &lines[i]
 	}
-	return &source.Line{}
+	return &source.ShardOrReplica{}
 }
 
 func (n *normalizer) host(g grid, shardName string, s, r int) normalized.Host {
@@ -132,30 +132,30 @@ func (n *normalizer) host(g grid, shardName string, s, r int) normalized.Host {
 }
 
 // ref returns the name of the template that a host inherits under a key.
-func (n *normalizer) ref(place normalized.Place, key source.RefKey) string {
-	return source.Ref(key, n.levels(place)...).Value
+func (n *normalizer) ref(position normalized.Position, key source.RefKey) string {
+	return source.Ref(key, n.levels(position)...).Value
 }
 
-func (n *normalizer) levels(place normalized.Place) []*source.Level {
-	return n.trace.Hosts[place.InResource].Levels
+func (n *normalizer) levels(position normalized.Position) []*source.Level {
+	return n.trace.Hosts[position.InResource].Levels
 }
 
-func (n *normalizer) assignNames(places []normalized.Place) {
+func (n *normalizer) assignNames(positions []normalized.Position) {
 	short := n.form.Engine.Traits().Short
 	prefix := short + "-{" + short + "}-"
-	n.form.Common.ConfigMap = n.form.Macros(normalized.Place{}).Expand(prefix + "common-configd")
-	for _, place := range places {
-		macros, pattern := n.form.Macros(place), prefix+"{cluster}-{host}"
-		place.Host.Service.Name = macros.Expand(pattern)
-		if template := n.trace.Pods[place.Host.Pod]; template != nil {
+	n.form.Common.ConfigMap = n.form.Macros(normalized.Position{}).Expand(prefix + "common-configd")
+	for _, position := range positions {
+		macros, pattern := n.form.Macros(position), prefix+"{cluster}-{host}"
+		position.Host.Service.Name = macros.Expand(pattern)
+		if template := n.trace.Pods[position.Host.Pod]; template != nil {
 			pattern = cmp.Or(template.Value.GenerateName, pattern)
 		}
-		place.Host.StatefulSet = macros.Expand(pattern)
-		place.Host.ConfigMap = macros.Expand(prefix + "deploy-confd-{cluster}-{host}")
-		if budget := place.Cluster.Budget; budget != nil {
+		position.Host.StatefulSet = macros.Expand(pattern)
+		position.Host.ConfigMap = macros.Expand(prefix + "deploy-confd-{cluster}-{host}")
+		if budget := position.Cluster.PDB; budget != nil {
 			budget.Name = macros.Expand(prefix + "{cluster}")
 		}
-		if budget := place.Shard.Budget; budget != nil {
+		if budget := position.Shard.PDB; budget != nil {
 			budget.Name = macros.Expand(prefix + "{cluster}-{shard}")
 		}
 	}
@@ -163,7 +163,7 @@ func (n *normalizer) assignNames(places []normalized.Place) {
 
 // assignKeeperIDs keeps each member's id, and never hands a leaver's id to a joiner:
 // Keeper ignores an update that gives an id another address.
-func (n *normalizer) assignKeeperIDs(places []normalized.Place) {
+func (n *normalizer) assignKeeperIDs(positions []normalized.Position) {
 	if n.form.Engine != engine.Keeper {
 		return
 	}
@@ -171,15 +171,15 @@ func (n *normalizer) assignKeeperIDs(places []normalized.Place) {
 	for _, old := range n.Previous.Hosts() {
 		known[old.Host.ConfigMap], taken[*old.Host.KeeperID] = *old.Host.KeeperID, true
 	}
-	for _, place := range places {
-		id, found := known[place.Host.ConfigMap]
+	for _, position := range positions {
+		id, found := known[position.Host.ConfigMap]
 		if !found {
-			id = place.ReplicaIndex
+			id = position.ReplicaIndex
 			for taken[id] {
 				id++
 			}
 			taken[id] = true
 		}
-		place.Host.KeeperID = &id
+		position.Host.KeeperID = &id
 	}
 }

@@ -15,7 +15,7 @@ import (
 )
 
 // networkPolicy sorts the ports of a Keeper's pods by who may reach them.
-func (n *normalizer) networkPolicy(places []normalized.Place) {
+func (n *normalizer) networkPolicy(positions []normalized.Position) {
 	written := n.Spec.NetworkPolicy.Value
 	if !written.Enabled.Or(!n.Legacy.NoNetworkPolicy) {
 		return
@@ -23,8 +23,8 @@ func (n *normalizer) networkPolicy(places []normalized.Place) {
 	clients, raft, open := sets.New[int32](), sets.New[int32](), sets.New[int32]()
 	control := sets.New[int32](engine.KeeperReadinessPort)
 	merger := serverconfig.New(n.form, "prometheus", "keeper_server")
-	for _, place := range places {
-		host, values := place.Host, merger.Of(place.Host)
+	for _, position := range positions {
+		host, values := position.Host, merger.Of(position.Host)
 		clients.Insert(host.Ports[engine.ZK], host.Ports[engine.ZKSecure],
 			portOf(values.Get("keeper_server/tcp_port")), portOf(values.Get("keeper_server/tcp_port_secure")))
 		raft.Insert(host.Ports[engine.Raft])
@@ -37,7 +37,7 @@ func (n *normalizer) networkPolicy(places []normalized.Place) {
 			open.Insert(port.ContainerPort)
 		}
 	}
-	open = open.Difference(clients).Difference(raft).Difference(control).Union(n.exposedPorts(places))
+	open = open.Difference(clients).Difference(raft).Difference(control).Union(n.exposedPorts(positions))
 	list := func(ports sets.Set[int32]) []int32 { return sets.List(ports.Delete(0)) }
 	n.form.NetworkPolicy = &normalized.NetworkPolicy{
 		From: written.From, ClientPorts: list(clients), RaftPorts: list(raft), OpenPorts: list(open),
@@ -66,7 +66,7 @@ func (n *normalizer) containerPorts(host *normalized.Host) []corev1.ContainerPor
 
 // exposedPorts are those to which a Service leads from outside the cluster. Such traffic comes from
 // a node's address, or from any, so only the Service itself can limit it.
-func (n *normalizer) exposedPorts(places []normalized.Place) sets.Set[int32] {
+func (n *normalizer) exposedPorts(positions []normalized.Position) sets.Set[int32] {
 	exposed := sets.New[int32]()
 	for _, placed := range n.form.AllServices() {
 		if !render.IsExposed(&n.form.ServiceTemplates[placed.Template].Spec) {
@@ -77,8 +77,8 @@ func (n *normalizer) exposedPorts(places []normalized.Place) sets.Set[int32] {
 				exposed.Insert(port.TargetPort.IntVal)
 				continue
 			}
-			for _, place := range places {
-				for _, own := range n.containerPorts(place.Host) {
+			for _, position := range positions {
+				for _, own := range n.containerPorts(position.Host) {
 					if own.Name == port.TargetPort.StrVal {
 						exposed.Insert(own.ContainerPort)
 					}

@@ -17,15 +17,15 @@ import (
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
 	"github.com/gatehouse-operator/gatehouse/api/tenancy"
 	"github.com/gatehouse-operator/gatehouse/webhook/finding"
-	"github.com/gatehouse-operator/gatehouse/webhook/site"
+	"github.com/gatehouse-operator/gatehouse/webhook/operatorconfig"
 	"github.com/gatehouse-operator/gatehouse/webhook/source"
 )
 
 // Input is all that a form depends on.
 type Input struct {
-	Spec    *source.Spec
-	Site    site.Defaults
-	Tenancy tenancy.Policy
+	Spec     *source.Spec
+	Defaults operatorconfig.Defaults
+	Tenancy  tenancy.Policy
 	// Previous is the form that is stored, if any. It hands on what is history and not spec, such as
 	// the default image and Keeper ids.
 	Previous *normalized.Form
@@ -96,12 +96,12 @@ func Normalize(in Input, findings *finding.List) (*normalized.Form, *Trace) {
 			Domain:       strings.Replace(cmp.Or(spec.Domain.Value, "%s.svc."+cmp.Or(in.Tenancy.Domain, tenancy.DefaultDomain)), "%s", spec.Namespace, 1),
 			PeersUseFQDN: spec.UseFQDN.Value.Or(false),
 			DDLProfile:   spec.DDLProfile.Value,
-			ScopeLabels:  in.Site.ScopeLabels,
+			ScopeLabels:  in.Defaults.ScopeLabels,
 			Inherited:    in.Legacy.Inherited,
-			Metrics:      metrics(spec, in.Site),
+			Metrics:      metrics(spec, in.Defaults),
 			Metadata: normalized.Metadata{
-				Labels:      propagated(spec.Labels, in.Site.Labels),
-				Annotations: propagated(spec.Annotations, in.Site.Annotations),
+				Labels:      propagated(spec.Labels, in.Defaults.Labels),
+				Annotations: propagated(spec.Annotations, in.Defaults.Annotations),
 			},
 		},
 	}
@@ -110,26 +110,26 @@ func Normalize(in Input, findings *finding.List) (*normalized.Form, *Trace) {
 	if !n.layout() {
 		return nil, nil
 	}
-	places := n.form.Hosts()
-	n.assignPods(places)
+	positions := n.form.Hosts()
+	n.assignPods(positions)
 	n.verifyNames()
 	n.retireClaims()
-	n.assignPorts(places)
-	n.assignNames(places)
-	n.assignKeeperIDs(places)
-	n.assignServices(places)
-	if !n.configure(places) {
+	n.assignPorts(positions)
+	n.assignNames(positions)
+	n.assignKeeperIDs(positions)
+	n.assignServices(positions)
+	if !n.configure(positions) {
 		return nil, nil
 	}
 	if spec.Engine == engine.ClickHouse {
 		n.access()
-		n.peers(places)
+		n.peers(positions)
 		n.form.LockDefinitions()
 	} else {
-		n.networkPolicy(places)
+		n.networkPolicy(positions)
 	}
 	n.consent()
-	n.assignRevisions(places)
+	n.assignRevisions(positions)
 	return n.form, n.trace
 }
 
@@ -142,7 +142,7 @@ func propagated(written map[string]string, filter chv1.Propagation) map[string]s
 	return kept
 }
 
-func metrics(spec *source.Spec, defaults site.Defaults) normalized.Metrics {
+func metrics(spec *source.Spec, defaults operatorconfig.Defaults) normalized.Metrics {
 	if spec.Engine != engine.ClickHouse {
 		return normalized.Metrics{}
 	}

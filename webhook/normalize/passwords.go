@@ -68,14 +68,14 @@ func (n *normalizer) fallbackPassword(a account) *normalized.Password {
 		return new(normalized.Locked())
 	}
 	remedy := finding.Quote(a.key(string(normalized.SHA256)))
-	if n.Site.User.Password == "" {
+	if n.Defaults.User.Password == "" {
 		n.findings.Add(finding.LockedUser, a.path, "the user %s has no password or other way to log in, and is locked", finding.Quote(a.name)).
 			Fix("set %s", remedy)
 		return new(normalized.Locked())
 	}
 	n.findings.Add(finding.WeakAccess, a.path, "the user %s has no password, and gets the one in the operator's configuration", finding.Quote(a.name)).
 		Fix("set %s", remedy)
-	password, _ := normalized.Hashed(normalized.Plain, n.Site.User.Password) // Any text is a valid plain password.
+	password, _ := normalized.Hashed(normalized.Plain, n.Defaults.User.Password) // Any text is a valid plain password.
 	return &password
 }
 

@@ -11,10 +11,10 @@ import (
 const interserverCredentials = "interserver_http_credentials"
 
 // peers decides how hosts prove themselves, and from where default may log in without a password.
-func (n *normalizer) peers(places []normalized.Place) {
+func (n *normalizer) peers(positions []normalized.Position) {
 	merger := serverconfig.New(n.form, interserverCredentials, "remote_servers", "listen_host", "listen_reuse_port")
 	anyHost := func(holds func(serverconfig.Values) bool) bool {
-		return slices.ContainsFunc(places, func(place normalized.Place) bool { return holds(merger.Of(place.Host)) })
+		return slices.ContainsFunc(positions, func(position normalized.Position) bool { return holds(merger.Of(position.Host)) })
 	}
 	index := slices.IndexFunc(n.form.Access.Users, func(user normalized.User) bool { return user.Name == normalized.DefaultUser })
 	user := &n.form.Access.Users[index]

@@ -36,8 +36,8 @@ func cycleSize(rules []manifest.Placement, cluster *normalized.Cluster) int {
 	return 0
 }
 
-// place turns zone and podDistribution into affinities, after the user's own.
-func (n *normalizer) place(pod *normalized.Pod, written *manifest.PodTemplate) {
+// position turns zone and podDistribution into affinities, after the user's own.
+func (n *normalizer) position(pod *normalized.Pod, written *manifest.PodTemplate) {
 	legacy := n.placesAsAltinity(written)
 	if len(written.Zone.Values) > 0 {
 		requireZone(&pod.Spec, written.Zone, legacy)
@@ -140,7 +140,7 @@ func (n *normalizer) scope(scope manifest.PlacementScope) []engine.Label {
 
 // ownLabels returns labels with a host's own values: as macros, where they vary by host.
 func (n *normalizer) ownLabels(labels ...engine.Label) map[string]string {
-	fixed, own := n.form.Selector(normalized.Place{}), map[string]string{}
+	fixed, own := n.form.Selector(normalized.Position{}), map[string]string{}
 	for _, label := range labels {
 		key := n.form.Engine.Label(label)
 		own[key] = cmp.Or(fixed[key], "{"+string(label)+"}")

@@ -27,20 +27,20 @@ const LogContainer = "clickhouse-log"
 // LogCommand is what that container runs, unless it is the user's own.
 var LogCommand = []string{"/bin/sh", "-c", "trap 'exit 0' TERM; while true; do sleep 3600 & wait $!; done"}
 
-func (n *normalizer) assignPods(places []normalized.Place) {
-	for _, place := range places {
-		template := n.Spec.Pod(n.ref(place, source.PodRef))
-		data, log := n.ref(place, source.DataClaimRef), n.ref(place, source.LogClaimRef)
+func (n *normalizer) assignPods(positions []normalized.Position) {
+	for _, position := range positions {
+		template := n.Spec.Pod(n.ref(position, source.PodRef))
+		data, log := n.ref(position, source.DataClaimRef), n.ref(position, source.LogClaimRef)
 		var written manifest.PodTemplate
 		if template != nil {
 			written = template.Value
 		}
-		place.Host.Pod = share(n.pods, &n.form.Pods, strings.Join([]string{written.Name, data, log}, "\x00"), func() normalized.Pod {
+		position.Host.Pod = share(n.pods, &n.form.Pods, strings.Join([]string{written.Name, data, log}, "\x00"), func() normalized.Pod {
 			n.trace.Pods = append(n.trace.Pods, template)
 			return n.pod(&written, data, log)
 		})
-		if size := cycleSize(written.PodDistribution, place.Cluster); size > 0 && !n.placesAsAltinity(&written) {
-			place.Cluster.CycleSize = size
+		if size := cycleSize(written.PodDistribution, position.Cluster); size > 0 && !n.placesAsAltinity(&written) {
+			position.Cluster.CycleSize = size
 		}
 	}
 }
@@ -71,12 +71,12 @@ func (n *normalizer) pod(written *manifest.PodTemplate, data, log string) normal
 		}
 	}
 	if spec.TerminationGracePeriodSeconds == nil {
-		spec.TerminationGracePeriodSeconds = new(int64(n.Site.GraceSeconds))
+		spec.TerminationGracePeriodSeconds = new(int64(n.Defaults.GraceSeconds))
 	}
 	if spec.HostNetwork {
 		spec.DNSPolicy = cmp.Or(spec.DNSPolicy, corev1.DNSClusterFirstWithHostNet)
 	}
-	n.place(&pod, written)
+	n.position(&pod, written)
 	n.mountClaims(&pod, data, log)
 	n.scratchData(&pod, &written.Spec)
 	traits := n.form.Engine.Traits()

@@ -11,27 +11,27 @@ import (
 	"github.com/gatehouse-operator/gatehouse/webhook/source"
 )
 
-func (n *normalizer) assignPorts(places []normalized.Place) {
-	for _, place := range places {
-		template := n.Spec.HostTemplate(n.ref(place, source.HostTemplateRef))
+func (n *normalizer) assignPorts(positions []normalized.Position) {
+	for _, position := range positions {
+		template := n.Spec.HostTemplate(n.ref(position, source.HostTemplateRef))
 		if template == nil {
 			// Hosts that share a node's network need ports of their own.
-			template = &source.HostTemplate{Spread: n.form.Pods[place.Host.Pod].Spec.HostNetwork}
+			template = &source.HostTemplate{Spread: n.form.Pods[position.Host.Pod].Spec.HostNetwork}
 		}
-		secure, insecure := switches(n.levels(place), &template.Spec, n.form.TLS != nil)
+		secure, insecure := switches(n.levels(position), &template.Spec, n.form.TLS != nil)
 		open := map[engine.PortUse]bool{engine.PlainClients: insecure, engine.SecureClients: secure, engine.Peers: true}
 		ports := map[engine.PortName]int32{}
 		for _, port := range n.form.Engine.Traits().Ports {
 			if port.Name == engine.Interserver && n.form.TLS != nil {
 				port.Default = engine.SecureInterserverPort
 			}
-			if number := n.port(place, template, port, open[port.Use]); number != 0 {
+			if number := n.port(position, template, port, open[port.Use]); number != 0 {
 				ports[port.Name] = number
 			}
 		}
-		place.Host.Ports = ports
-		place.Host.NoPlainProtocols = !insecure && n.form.Engine == engine.ClickHouse && !n.Legacy.PlainProtocols
-		place.Host.Secure = secure || ports[engine.TCP] == 0 && ports[engine.TLS] != 0
+		position.Host.Ports = ports
+		position.Host.NoPlainProtocols = !insecure && n.form.Engine == engine.ClickHouse && !n.Legacy.PlainProtocols
+		position.Host.Secure = secure || ports[engine.TCP] == 0 && ports[engine.TLS] != 0
 	}
 }
 
@@ -48,22 +48,22 @@ func switches(levels []*source.Level, template *source.Level, certified bool) (s
 }
 
 // port returns zero for a port that is closed.
-func (n *normalizer) port(place normalized.Place, template *source.HostTemplate, port engine.Port, open bool) int32 {
-	for _, level := range n.levels(place) {
+func (n *normalizer) port(position normalized.Position, template *source.HostTemplate, port engine.Port, open bool) int32 {
+	for _, level := range n.levels(position) {
 		if own := level.Ports[port.Name].Value; own != 0 && level.Kind == source.HostLevel {
 			return own
 		}
 	}
 	number := template.Spec.Ports[port.Name].Value
 	if number == 0 {
-		if entry, set := n.Spec.Setting(port.Setting, n.levels(place)); set {
+		if entry, set := n.Spec.Setting(port.Setting, n.levels(position)); set {
 			number = n.portNumber(entry)
 		} else if open {
 			number = port.Default
 		}
 	}
 	if number != 0 && template.Spread {
-		number += int32(place.InCluster) //nolint:gosec // It is below MaxHosts.
+		number += int32(position.InCluster) //nolint:gosec // It is below MaxHosts.
 	}
 	return number
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/gatehouse-operator/gatehouse/api/engine"
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
 	"github.com/gatehouse-operator/gatehouse/webhook/catalogue"
-	"github.com/gatehouse-operator/gatehouse/webhook/site"
+	"github.com/gatehouse-operator/gatehouse/webhook/operatorconfig"
 )
 
 type restartRule struct {
@@ -91,7 +91,7 @@ func (r restartRules) needRestart(tag string, names ...string) bool {
 
 // RestartPolicy returns a function that says whether a server with an image's tag must be
 // restarted for a key, such as settings/logger/level.
-func RestartPolicy(e engine.Engine, defaults site.Defaults) func(tag string, names ...string) bool {
+func RestartPolicy(e engine.Engine, defaults operatorconfig.Defaults) func(tag string, names ...string) bool {
 	return newRestartRules(e, defaults.RestartRules).needRestart
 }
 

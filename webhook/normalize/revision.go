@@ -32,15 +32,15 @@ type intent struct {
 
 // assignRevisions keeps a host's revision for as long as its intent is the same under
 // today's rules, so that a change to the rules restarts nothing either.
-func (n *normalizer) assignRevisions(places []normalized.Place) {
+func (n *normalizer) assignRevisions(positions []normalized.Position) {
 	before := n.Previous.HostsByStatefulSet()
-	rules := newRestartRules(n.form.Engine, n.Site.RestartRules)
+	rules := newRestartRules(n.form.Engine, n.Defaults.RestartRules)
 	wanted, had := intents{n.form, rules, map[string]intent{}}, intents{n.Previous, rules, map[string]intent{}}
 	// The user's edit is what then asks for a pod with the generated credentials.
 	credentialsDue := needsCredentials(n.form) && !needsCredentials(n.Previous)
-	for _, place := range places {
-		host := place.Host
-		host.Revision, host.PredatesCredentials = normalized.Hash(wanted.of(place)), n.Legacy.RunningPods
+	for _, position := range positions {
+		host := position.Host
+		host.Revision, host.PredatesCredentials = normalized.Hash(wanted.of(position)), n.Legacy.RunningPods
 		old, existed := before[host.StatefulSet]
 		switch {
 		case !existed || normalized.Hash(had.of(old)) != host.Revision:
@@ -59,8 +59,8 @@ type intents struct {
 	shared map[string]intent
 }
 
-func (i intents) of(place normalized.Place) intent {
-	host, settings := place.Host, -1
+func (i intents) of(position normalized.Position) intent {
+	host, settings := position.Host, -1
 	if host.Settings != nil {
 		settings = *host.Settings
 	}
@@ -71,8 +71,8 @@ func (i intents) of(place normalized.Place) intent {
 		i.shared[key] = wanted
 	}
 	wanted.Ports, wanted.Secure = host.Ports, host.Secure
-	if place.Cluster.ZooKeeper != nil {
-		wanted.ZooKeeper, wanted.DDLProfile, wanted.Root = true, i.form.DDLProfile, place.Cluster.ZooKeeper.Option("root")
+	if position.Cluster.ZooKeeper != nil {
+		wanted.ZooKeeper, wanted.DDLProfile, wanted.Root = true, i.form.DDLProfile, position.Cluster.ZooKeeper.Option("root")
 	}
 	return wanted
 }

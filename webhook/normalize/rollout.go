@@ -9,7 +9,7 @@ import (
 	"github.com/gatehouse-operator/gatehouse/api/engine"
 	"github.com/gatehouse-operator/gatehouse/api/manifest"
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
-	"github.com/gatehouse-operator/gatehouse/webhook/site"
+	"github.com/gatehouse-operator/gatehouse/webhook/operatorconfig"
 )
 
 const (
@@ -19,8 +19,8 @@ const (
 
 func (n *normalizer) policy() {
 	written, policy := n.Spec.Reconcile, &n.form.Policy
-	failure := site.OverlayStatefulSet(n.Site.StatefulSet, written.StatefulSet)
-	policy.ReadySeconds, policy.RevisionHistoryLimit = int32(failure.Update.Timeout), n.Site.RevisionHistoryLimit
+	failure := operatorconfig.OverlayStatefulSet(n.Defaults.StatefulSet, written.StatefulSet)
+	policy.ReadySeconds, policy.RevisionHistoryLimit = int32(failure.Update.Timeout), n.Defaults.RevisionHistoryLimit
 	policy.OnUpdateFailure, policy.OnDataLoss = normalized.FailureAction(failure.Update.OnFailure), normalized.FailureAction(failure.Recreate.OnDataLoss)
 	if policy.OnCreateFailure = normalized.FailureAction(failure.Create.OnFailure); policy.OnCreateFailure != normalized.Ignore {
 		// An error never deletes anything.
@@ -44,23 +44,23 @@ func (n *normalizer) policy() {
 }
 
 func (n *normalizer) parallelShards(g grid) int {
-	limits := site.Overlay(site.Overlay(n.Site.Concurrency, n.Spec.Reconcile.Runtime), g.Reconcile.Runtime)
+	limits := operatorconfig.Overlay(operatorconfig.Overlay(n.Defaults.Concurrency, n.Spec.Reconcile.Runtime), g.Reconcile.Runtime)
 	share := int(math.Round(float64(g.shards) * float64(limits.ShardsMaxConcurrencyPercent) / 100))
 	return max(1, min(int(limits.ShardsThreadsNumber), share))
 }
 
-func (n *normalizer) rollout(g grid) normalized.Rollout {
+func (n *normalizer) rollout(g grid) normalized.HostLifecycle {
 	if n.form.Engine == engine.Keeper {
-		return normalized.Rollout{}
+		return normalized.HostLifecycle{}
 	}
 	var byPolicy chv1.HostPolicy
 	byPolicy.Wait.Queries = map[manifest.WaitPolicy]manifest.Bool{"wait": manifest.True, "nowait": manifest.False}[n.Spec.Reconcile.Policy]
-	host := n.Site.Host
+	host := n.Defaults.Host
 	for _, layer := range []chv1.HostPolicy{byPolicy, n.Spec.Reconcile.Host, g.Reconcile.Host} {
-		host = site.OverlayHost(host, layer)
+		host = operatorconfig.OverlayHost(host, layer)
 	}
 	wait, drop := host.Wait, host.Drop.Replicas
-	rollout := normalized.Rollout{
+	rollout := normalized.HostLifecycle{
 		AwaitAll:        wait.Replicas.All.Or(true),
 		AwaitNew:        wait.Replicas.New.Or(true) || wait.Replicas.All.Or(false),
 		MaxLagSeconds:   int32(*cmp.Or(wait.Replicas.Delay, new(manifest.Int(defaultLagSeconds)))),
@@ -97,19 +97,19 @@ func hooks(written chv1.Hooks) normalized.Hooks {
 	return normalized.Hooks{Pre: convert(written.Pre), Post: convert(written.Post)}
 }
 
-// assignBudgets gives each shard a budget of its own where that lets a node be drained
+// assignPDBs gives each shard a budget of its own where that lets a node be drained
 // sooner. A pod that two budgets select cannot be evicted, so it is one or the other.
-func assignBudgets(g grid, cluster *normalized.Cluster) {
+func assignPDBs(g grid, cluster *normalized.Cluster) {
 	replicated := slices.ContainsFunc(cluster.Shards, func(shard normalized.Shard) bool { return len(shard.Hosts) > 1 })
 	switch {
 	case !g.PDBManaged.Or(true):
 	case g.PDBMaxUnavailable != nil:
-		cluster.Budget = &normalized.Budget{MaxUnavailable: int32(*g.PDBMaxUnavailable)}
+		cluster.PDB = &normalized.PDB{MaxUnavailable: int32(*g.PDBMaxUnavailable)}
 	case len(cluster.Shards) == 1 || !replicated:
-		cluster.Budget = &normalized.Budget{MaxUnavailable: 1}
+		cluster.PDB = &normalized.PDB{MaxUnavailable: 1}
 	default:
 		for i := range cluster.Shards {
-			cluster.Shards[i].Budget = &normalized.Budget{MaxUnavailable: 1}
+			cluster.Shards[i].PDB = &normalized.PDB{MaxUnavailable: 1}
 		}
 	}
 }

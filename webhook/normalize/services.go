@@ -14,30 +14,30 @@ import (
 	"github.com/gatehouse-operator/gatehouse/webhook/source"
 )
 
-func (n *normalizer) assignServices(places []normalized.Place) {
+func (n *normalizer) assignServices(positions []normalized.Position) {
 	traits := n.form.Engine.Traits()
 	name := "{" + traits.Short + "}"
 	for _, ref := range n.Spec.Defaults.EntryServices {
 		if template := n.Spec.Service(ref.Value); template != nil {
-			n.form.Services = append(n.form.Services, n.service(template, traits.ServicePrefix+"-"+name, normalized.Place{}, places))
+			n.form.Services = append(n.form.Services, n.service(template, traits.ServicePrefix+"-"+name, normalized.Position{}, positions))
 		}
 	}
 	if len(n.form.Services) == 0 {
-		n.form.Services = []normalized.Service{n.service(nil, traits.ServicePrefix+"-"+name, normalized.Place{}, places)}
+		n.form.Services = []normalized.Service{n.service(nil, traits.ServicePrefix+"-"+name, normalized.Position{}, positions)}
 	}
-	for i, place := range places {
-		if template := n.serviceFor(place, source.ClusterServiceRef); template != nil && place.InCluster == 0 {
-			hosts := leading(places[i:], func(other normalized.Place) bool { return other.Cluster == place.Cluster })
-			place.Cluster.Service = new(n.service(template, "cluster-"+name+"-{cluster}", place.OfCluster(), hosts))
+	for i, position := range positions {
+		if template := n.serviceFor(position, source.ClusterServiceRef); template != nil && position.InCluster == 0 {
+			hosts := leading(positions[i:], func(other normalized.Position) bool { return other.Cluster == position.Cluster })
+			position.Cluster.Service = new(n.service(template, "cluster-"+name+"-{cluster}", position.OfCluster(), hosts))
 		}
-		if template := n.serviceFor(place, source.ShardServiceRef); template != nil && place.ReplicaIndex == 0 {
-			hosts := places[i : i+len(place.Shard.Hosts)]
-			place.Shard.Service = new(n.service(template, "shard-"+name+"-{cluster}-{shard}", place.OfShard(), hosts))
+		if template := n.serviceFor(position, source.ShardServiceRef); template != nil && position.ReplicaIndex == 0 {
+			hosts := positions[i : i+len(position.Shard.Hosts)]
+			position.Shard.Service = new(n.service(template, "shard-"+name+"-{cluster}-{shard}", position.OfShard(), hosts))
 		}
 		// Every host gets a Service, whatever its template is or lacks.
-		place.Host.Service = n.service(n.serviceFor(place, source.HostServiceRef), place.Host.Service.Name, place, nil)
-		if n.Legacy.ClientServices && n.serviceFor(place, source.HostServiceRef) == nil {
-			place.Host.ClientService = place.Host.Service.Name + "-client"
+		position.Host.Service = n.service(n.serviceFor(position, source.HostServiceRef), position.Host.Service.Name, position, nil)
+		if n.Legacy.ClientServices && n.serviceFor(position, source.HostServiceRef) == nil {
+			position.Host.ClientService = position.Host.Service.Name + "-client"
 		}
 	}
 }
@@ -64,8 +64,8 @@ func Reads(kind source.LevelKind, key source.RefKey) bool {
 	}
 }
 
-func (n *normalizer) serviceFor(place normalized.Place, key source.RefKey) *source.At[manifest.ServiceTemplate] {
-	for _, level := range n.levels(place) {
+func (n *normalizer) serviceFor(position normalized.Position, key source.RefKey) *source.At[manifest.ServiceTemplate] {
+	for _, level := range n.levels(position) {
 		if ref, set := level.Refs[key]; set && Reads(level.Kind, key) {
 			return n.Spec.Service(ref.Value)
 		}
@@ -75,7 +75,7 @@ func (n *normalizer) serviceFor(place normalized.Place, key source.RefKey) *sour
 
 // service makes the Service of a place. Behind is empty for the Service of one host.
 func (n *normalizer) service(
-	template *source.At[manifest.ServiceTemplate], pattern string, place normalized.Place, behind []normalized.Place,
+	template *source.At[manifest.ServiceTemplate], pattern string, position normalized.Position, behind []normalized.Position,
 ) normalized.Service {
 	written := manifest.ServiceTemplate{Spec: corev1.ServiceSpec{ClusterIP: corev1.ClusterIPNone}}
 	if template != nil {
@@ -93,7 +93,7 @@ func (n *normalizer) service(
 		n.trace.Services = append(n.trace.Services, template)
 		return serviceTemplate(&written, ports)
 	})
-	return normalized.Service{Name: n.form.Macros(place).Expand(cmp.Or(written.GenerateName, pattern)), Template: index}
+	return normalized.Service{Name: n.form.Macros(position).Expand(cmp.Or(written.GenerateName, pattern)), Template: index}
 }
 
 func serviceTemplate(written *manifest.ServiceTemplate, ports []corev1.ServicePort) normalized.ServiceTemplate {
@@ -119,17 +119,17 @@ func serviceTemplate(written *manifest.ServiceTemplate, ports []corev1.ServicePo
 
 // sharedPorts returns the client ports of some hosts. The target is a name wherever the
 // pods have it, so that it leads to the right port even if each host has its own.
-func (n *normalizer) sharedPorts(hosts []normalized.Place, withPeers bool) []corev1.ServicePort {
+func (n *normalizer) sharedPorts(hosts []normalized.Position, withPeers bool) []corev1.ServicePort {
 	var ports []corev1.ServicePort
 	for _, port := range n.form.Engine.Traits().Ports {
 		if port.Use == engine.Peers && !withPeers {
 			continue
 		}
 		number, named := int32(0), true
-		for _, place := range hosts {
-			if own, open := place.Host.Ports[port.Name]; open {
+		for _, position := range hosts {
+			if own, open := position.Host.Ports[port.Name]; open {
 				number = cmp.Or(number, own)
-				named = named && slices.ContainsFunc(render.ServerPorts(n.form, place.Host), func(listed corev1.ContainerPort) bool {
+				named = named && slices.ContainsFunc(render.ServerPorts(n.form, position.Host), func(listed corev1.ContainerPort) bool {
 					return listed.Name == string(port.Name)
 				})
 			}

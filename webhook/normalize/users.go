@@ -46,7 +46,7 @@ func (a account) setDefault(below, value string) {
 // access derives users, profiles and quotas from the written ones alone, so that
 // nothing outlives its key.
 func (n *normalizer) access() {
-	sections, macros := n.Spec.Reconcile.Macros.Sections, n.form.Macros(normalized.Place{})
+	sections, macros := n.Spec.Reconcile.Macros.Sections, n.form.Macros(normalized.Position{})
 	n.form.Access.Profiles = n.toSettings("profiles", n.owned("profile", expand(n.Spec.Profiles, sections.Profiles, macros)))
 	n.form.Access.Quotas = n.toSettings("quotas", n.owned("quota", expand(n.Spec.Quotas, sections.Quotas, macros)))
 
@@ -109,8 +109,8 @@ func (n *normalizer) user(a account, inFiles map[string]bool) normalized.User {
 	if a.name == normalized.DefaultUser {
 		overrideImage(a, inFiles)
 	}
-	a.setDefault("profile", n.Site.User.Profile)
-	a.setDefault("quota", n.Site.User.Quota)
+	a.setDefault("profile", n.Defaults.User.Profile)
+	a.setDefault("quota", n.Defaults.User.Quota)
 	if _, whole := a.entries[a.key("networks")]; !whole {
 		user.AdmitPeers = n.networks(a) || a.name == normalized.DefaultUser
 	}
@@ -127,14 +127,14 @@ func (n *normalizer) networks(a account) (ownHosts bool) {
 	if addresses := a.entries[a.key("networks/ip")]; addresses.From == nil {
 		var all []string
 		seen := map[string]bool{"": true}
-		for _, address := range slices.Concat(n.Site.User.NetworksIP, addresses.Values) {
+		for _, address := range slices.Concat(n.Defaults.User.NetworksIP, addresses.Values) {
 			if address = strings.TrimSpace(address); !seen[address] {
 				seen[address], all = true, append(all, address)
 			}
 		}
 		a.entries[a.key("networks/ip")] = source.Entry{Key: a.key("networks/ip"), Path: cmp.Or(addresses.Path, a.path), Values: all}
 	}
-	if _, written := a.entries[a.key("networks/host_regexp")]; !written && n.Site.HostRegexp == "" {
+	if _, written := a.entries[a.key("networks/host_regexp")]; !written && n.Defaults.HostRegexp == "" {
 		return true
 	}
 	a.setDefault("networks/host_regexp", n.hostRegexp())
@@ -150,9 +150,9 @@ func (n *normalizer) networks(a account) (ownHosts bool) {
 
 // hostRegexp returns the site's pattern.
 func (n *normalizer) hostRegexp() string {
-	macros := n.form.Macros(normalized.Place{})
+	macros := n.form.Macros(normalized.Position{})
 	for name, value := range macros {
 		macros[name] = regexp.QuoteMeta(value)
 	}
-	return macros.Expand(n.Site.HostRegexp)
+	return macros.Expand(n.Defaults.HostRegexp)
 }

@@ -29,14 +29,14 @@ const (
 )
 
 // FindHost takes the name of a StatefulSet, pod or Service, or <cluster>-<host>, or a host's own.
-func FindHost(form *normalized.Form, name string) (normalized.Place, error) {
-	var matches []normalized.Place
+func FindHost(form *normalized.Form, name string) (normalized.Position, error) {
+	var matches []normalized.Position
 	var names []string
-	for _, place := range form.Hosts() {
-		host := place.Host
+	for _, position := range form.Hosts() {
+		host := position.Host
 		names = append(names, host.StatefulSet)
-		if slices.Contains([]string{host.StatefulSet, host.PodName(), host.Service.Name, place.Cluster.Name + "-" + host.Name, host.Name}, name) {
-			matches = append(matches, place)
+		if slices.Contains([]string{host.StatefulSet, host.PodName(), host.Service.Name, position.Cluster.Name + "-" + host.Name, host.Name}, name) {
+			matches = append(matches, position)
 		}
 	}
 	if len(matches) == 1 {
@@ -45,12 +45,12 @@ func FindHost(form *normalized.Form, name string) (normalized.Place, error) {
 	if hosts := form.Hosts(); name == "" && len(hosts) == 1 {
 		return hosts[0], nil
 	}
-	return normalized.Place{}, fmt.Errorf("--host %q does not name one host; choose from %s", name, finding.Enumerate(names, 20))
+	return normalized.Position{}, fmt.Errorf("--host %q does not name one host; choose from %s", name, finding.Enumerate(names, 20))
 }
 
 // Explain returns a host's effective templates, ports, settings and files.
-func Explain(derived review.Derivation, place normalized.Place) []Origin {
-	levels := derived.Trace.Hosts[place.InResource].Levels
+func Explain(derived review.Derivation, position normalized.Position) []Origin {
+	levels := derived.Trace.Hosts[position.InResource].Levels
 	var origins []Origin
 	for _, key := range source.RefKeys {
 		first := slices.IndexFunc(levels, func(level *source.Level) bool { return level.Refs[key].Value != "" && normalize.Reads(level.Kind, key) })
@@ -59,20 +59,20 @@ func Explain(derived review.Derivation, place normalized.Place) []Origin {
 			origins = append(origins, Origin{"template", string(key), ref.Value, string(levels[first].Kind), ref.Path})
 		}
 	}
-	pod := &derived.Form.Pods[place.Host.Pod]
+	pod := &derived.Form.Pods[position.Host.Pod]
 	image := Origin{Section: "pod", Key: "image", Value: pod.Image(), Level: builtIn}
-	if template := derived.Trace.Pods[place.Host.Pod]; template != nil && pod.Server < len(template.Value.Spec.Containers) &&
+	if template := derived.Trace.Pods[position.Host.Pod]; template != nil && pod.Server < len(template.Value.Spec.Containers) &&
 		template.Value.Spec.Containers[pod.Server].Image != "" {
 		image.Level, image.Path = "pod template", template.Path.Child("spec", "containers").Index(pod.Server).Child("image")
 	}
 	effective := settings(derived.Spec, levels)
-	return slices.Concat(origins, []Origin{image}, ports(derived.Form, place, levels, effective), effective, files(derived.Spec, levels))
+	return slices.Concat(origins, []Origin{image}, ports(derived.Form, position, levels, effective), effective, files(derived.Spec, levels))
 }
 
-func ports(form *normalized.Form, place normalized.Place, levels []*source.Level, settings []Origin) []Origin {
+func ports(form *normalized.Form, position normalized.Position, levels []*source.Level, settings []Origin) []Origin {
 	var origins []Origin
 	for _, port := range form.Engine.Traits().Ports {
-		number, open := place.Host.Ports[port.Name]
+		number, open := position.Host.Ports[port.Name]
 		if !open {
 			continue
 		}

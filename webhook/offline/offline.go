@@ -29,30 +29,30 @@ func (r Result) Refused() bool {
 	return slices.ContainsFunc(slices.Concat(r.Findings, r.Impact), finding.Finding.IsFault)
 }
 
-// World returns a world in which the documents have been applied too.
-func World(base review.World, documents []*document.Document) review.World {
-	world := base
-	world.Keepers = map[string][]*normalized.Form{}
-	maps.Copy(world.Keepers, base.Keepers)
+// Dependencies returns them as they are once the documents have been applied too.
+func Dependencies(base review.Dependencies, documents []*document.Document) review.Dependencies {
+	deps := base
+	deps.Keepers = map[string][]*normalized.Form{}
+	maps.Copy(deps.Keepers, base.Keepers)
 	for _, doc := range documents {
 		switch {
 		case doc.Resource == nil:
 		case doc.Resource.Kind == stored.TemplateKind:
-			world.Templates = replace(world.Templates, doc.Resource)
+			deps.Templates = replace(deps.Templates, doc.Resource)
 		case doc.Resource.Kind == stored.ConfigurationKind:
-			world.Configurations = replace(world.Configurations, doc.Resource)
+			deps.Configurations = replace(deps.Configurations, doc.Resource)
 		}
 	}
 	for _, doc := range documents {
 		if doc.Engine() != engine.Keeper {
 			continue
 		}
-		if form := review.Derive(engine.Keeper, doc.Resource, review.Past{}, world).Form; form != nil {
-			others := slices.DeleteFunc(slices.Clone(world.Keepers[form.Namespace]), func(other *normalized.Form) bool { return other.Name == form.Name })
-			world.Keepers[form.Namespace] = append(others, form)
+		if form := review.Derive(engine.Keeper, doc.Resource, review.History{}, deps).Form; form != nil {
+			others := slices.DeleteFunc(slices.Clone(deps.Keepers[form.Namespace]), func(other *normalized.Form) bool { return other.Name == form.Name })
+			deps.Keepers[form.Namespace] = append(others, form)
 		}
 	}
-	return world
+	return deps
 }
 
 func replace(list []*stored.Resource, resource *stored.Resource) []*stored.Resource {
@@ -62,19 +62,19 @@ func replace(list []*stored.Resource, resource *stored.Resource) []*stored.Resou
 }
 
 // Judge judges a document as an update of a stored resource, or as a creation if old is nil.
-// The world is all that there is: what it lacks does not exist.
-func Judge(doc *document.Document, old *stored.Resource, world review.World) Result {
+// The dependencies are all that there is: what they lack does not exist.
+func Judge(doc *document.Document, old *stored.Resource, deps review.Dependencies) Result {
 	result := Result{Findings: doc.Findings}
 	switch {
 	case doc.Resource == nil || doc.Resource.Name == "":
 		return result
 	case doc.Resource.Kind == stored.TemplateKind:
-		return Result{Findings: slices.Concat(doc.Findings, review.Template(doc.Resource, world))}
+		return Result{Findings: slices.Concat(doc.Findings, review.Template(doc.Resource, deps))}
 	case doc.Resource.Kind == stored.ConfigurationKind:
-		return Result{Findings: slices.Concat(doc.Findings, review.Configuration(doc.Resource, world))}
+		return Result{Findings: slices.Concat(doc.Findings, review.Configuration(doc.Resource, deps))}
 	}
 	request := review.NewRequest(doc.Engine(), doc.Resource, old)
-	verdict := review.Admit(request, world)
+	verdict := review.Admit(request, deps)
 	result.Form, result.Findings = verdict.Form, slices.Concat(doc.Findings, verdict.Findings)
 	if verdict.Form == nil {
 		return result
@@ -82,13 +82,13 @@ func Judge(doc *document.Document, old *stored.Resource, world review.World) Res
 	if carried, unchanged := request.CarriesOver(); unchanged {
 		result.Form = carried.Form
 	}
-	confirmation := review.NewConfirmation(request, result.Form)
-	known := world.Keepers
-	world.Keepers = map[string][]*normalized.Form{}
-	for _, namespace := range confirmation.KeeperNamespaces() {
-		world.Keepers[namespace] = known[namespace]
+	check := review.NewUpdateCheck(request, result.Form)
+	known := deps.Keepers
+	deps.Keepers = map[string][]*normalized.Form{}
+	for _, namespace := range check.KeeperNamespaces() {
+		deps.Keepers[namespace] = known[namespace]
 	}
-	for _, found := range confirmation.Findings(world) {
+	for _, found := range check.Findings(deps) {
 		if found.Rule == finding.UnknownKeeper || found.Rule == finding.Unwatched || found.Rule == finding.SharedEnsemble {
 			result.Findings = append(result.Findings, found)
 		} else {
@@ -99,24 +99,24 @@ func Judge(doc *document.Document, old *stored.Resource, world review.World) Res
 }
 
 // Stored returns a document's resource as a cluster would hold it, faults and all.
-func Stored(doc *document.Document, world review.World) (*stored.Resource, error) {
+func Stored(doc *document.Document, deps review.Dependencies) (*stored.Resource, error) {
 	if _, err := doc.Resource.Form(); err == nil {
 		return doc.Resource, nil
 	}
-	verdict := review.Admit(review.NewRequest(doc.Engine(), doc.Resource, doc.Resource), world)
+	verdict := review.Admit(review.NewRequest(doc.Engine(), doc.Resource, doc.Resource), deps)
 	return doc.Resource.WithForm(verdict.Form)
 }
 
-// Render returns the objects of a form, with its Keepers looked up in the world.
-func Render(form *normalized.Form, world review.World) *render.Objects {
-	facts := render.Facts{Ensembles: render.Ensembles{}, Clients: render.Clients{OperatorNamespace: world.Tenancy.Operator}}
+// Render returns the objects of a form, with its Keepers looked up among the dependencies.
+func Render(form *normalized.Form, deps review.Dependencies) *render.Objects {
+	facts := render.Facts{Ensembles: render.Ensembles{}, Clients: render.Clients{OperatorNamespace: deps.Tenancy.Operator}}
 	for _, cluster := range form.Clusters {
 		if cluster.ZooKeeper == nil || cluster.ZooKeeper.Keeper == nil {
 			continue
 		}
 		ref := *cluster.ZooKeeper.Keeper
 		var keeper *normalized.Form
-		for _, candidate := range world.Keepers[ref.Namespace] {
+		for _, candidate := range deps.Keepers[ref.Namespace] {
 			if candidate.Name == ref.Name {
 				keeper = candidate
 			}
@@ -183,8 +183,8 @@ func (n Names) Claim(doc *document.Document, form *normalized.Form) []finding.Fi
 		return nil
 	}
 	var wanted [][3]string
-	for _, place := range form.Hosts() {
-		wanted = append(wanted, [3]string{"StatefulSet", form.Namespace, place.Host.StatefulSet})
+	for _, position := range form.Hosts() {
+		wanted = append(wanted, [3]string{"StatefulSet", form.Namespace, position.Host.StatefulSet})
 	}
 	for _, service := range form.AllServices() {
 		wanted = append(wanted, [3]string{"Service", form.Namespace, service.Name})

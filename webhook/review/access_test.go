@@ -133,16 +133,16 @@ func TestNamesakesMayNotShareAnEnsembleAndRoot(t *testing.T) {
 		{nodes + "[{host: 127.0.0.1}]", nodes + "[{host: 127.0.0.1}]", false},
 		{nodes + "[{host: zk.example.com}]", nodes + "[{host: zk.example.com, port: 2182}]", false},
 	} {
-		world := fixture.World()
-		world.Namesakes = []*normalized.Form{fixture.New(engine.ClickHouse, edits(c.first)...).With("metadata.namespace=prod").Form()}
+		deps := fixture.Dependencies()
+		deps.Namesakes = []*normalized.Form{fixture.New(engine.ClickHouse, edits(c.first)...).With("metadata.namespace=prod").Form()}
 		second := fixture.New(engine.ClickHouse, edits(c.second)...)
 		if !c.shared {
-			NewWithT(t).Expect(confirm(second, nil, world)).To(BeEmpty(), c.second)
+			NewWithT(t).Expect(confirm(second, nil, deps)).To(BeEmpty(), c.second)
 			continue
 		}
-		expectOnly(t, confirm(second, nil, world), finding.SharedEnsemble, "namespace prod ... zookeeper.root")
-		NewWithT(t).Expect(confirm(second, nil, world)[0].IsFault()).To(BeTrue())
-		NewWithT(t).Expect(confirm(second, second.Over(nil), world)[0].IsFault()).To(BeFalse(), "one that runs can be edited")
+		expectOnly(t, confirm(second, nil, deps), finding.SharedEnsemble, "namespace prod ... zookeeper.root")
+		NewWithT(t).Expect(confirm(second, nil, deps)[0].IsFault()).To(BeTrue())
+		NewWithT(t).Expect(confirm(second, second.Over(nil), deps)[0].IsFault()).To(BeFalse(), "one that runs can be edited")
 	}
 }
 

@@ -54,20 +54,20 @@ func (r Request) CarriesOver() (Verdict, bool) {
 }
 
 // Admit derives a resource's form afresh, or refuses the resource.
-func Admit(request Request, world World) Verdict {
+func Admit(request Request, deps Dependencies) Verdict {
 	if request.Object.Name == "" {
 		findings := &finding.List{}
 		findings.Add(finding.BadName, finding.Metadata.Child("name"), "is required").Fix("the names of child objects are derived from it, so generateName cannot be used")
 		return Verdict{Findings: findings.All()}
 	}
-	past := request.Past()
-	previous := past.Form
-	adoption := request.adopt(&past, world)
-	derived := Derive(request.Engine, request.Object, past, world)
+	history := request.History()
+	previous := history.Form
+	adoption := request.adopt(&history, deps)
+	derived := Derive(request.Engine, request.Object, history, deps)
 	verdict := Verdict{Findings: derived.Findings}
 	var tolerated []finding.Finding
 	if slices.ContainsFunc(verdict.Findings, finding.Finding.IsFault) {
-		tolerated = tolerate(verdict.Findings, request.knownFaults(derived, past, world), request.Old != nil)
+		tolerated = ratchet(verdict.Findings, request.knownFaults(derived, history, deps), request.Old != nil)
 	}
 	if slices.ContainsFunc(verdict.Findings, finding.Finding.IsFault) {
 		return verdict
@@ -76,7 +76,7 @@ func Admit(request Request, world World) Verdict {
 		keys.ToleratedFaults: strings.Join(faultKeys(tolerated), "\n"), keys.KeptBehaviour: strings.Join(derived.kept, "\n"), keys.ReadAs: "",
 	}
 	if len(tolerated) > 0 {
-		verdict.Annotations[keys.ReadAs] = past.ReadAs
+		verdict.Annotations[keys.ReadAs] = history.ReadAs
 	}
 
 	verdict.Form = derived.Form
@@ -85,32 +85,32 @@ func Admit(request Request, world World) Verdict {
 		verdict.Form.Suspend = derived.Spec.Suspend.Or(false)
 		if derived.Form == nil {
 			// What is kept of the parts that could not be read is not known yet.
-			verdict.Annotations[keys.KeptBehaviour] = strings.Join(past.Kept, "\n")
+			verdict.Annotations[keys.KeptBehaviour] = strings.Join(history.Kept, "\n")
 		}
 	}
 	if adoption != nil {
-		adoption.judge(request, &verdict, world)
+		adoption.judge(request, &verdict, deps)
 	}
 	verdict.Form.Digest, verdict.Form.Templates, verdict.Form.Warnings = request.Object.Digest(), derived.Templates, Warnings(verdict.Findings)
 	return verdict
 }
 
-// Past returns what is known of the resource's history. A creation has only the
+// History returns what is known of the resource's history. A creation has only the
 // annotations that a backup has restored.
-func (r Request) Past() Past {
+func (r Request) History() History {
 	lines := func(text string) []string { return strings.FieldsFunc(text, func(r rune) bool { return r == '\n' }) }
 	if r.Old == nil {
-		return Past{ReadAs: r.Object.Annotations[keys.ReadAs], Kept: lines(r.Object.Annotations[keys.KeptBehaviour])}
+		return History{ReadAs: r.Object.Annotations[keys.ReadAs], Kept: lines(r.Object.Annotations[keys.KeptBehaviour])}
 	}
-	past := Past{ReadAs: cmp.Or(r.Old.Annotations[keys.ReadAs], r.Object.Annotations[keys.ReadAs]), Kept: lines(r.Old.Annotations[keys.KeptBehaviour])}
+	history := History{ReadAs: cmp.Or(r.Old.Annotations[keys.ReadAs], r.Object.Annotations[keys.ReadAs]), Kept: lines(r.Old.Annotations[keys.KeptBehaviour])}
 	previous := r.previous
-	if previous == nil || previous.Takeover != nil {
-		past.ReadAs = cmp.Or(past.ReadAs, altinity.Release(&r.Old.Status.Status))
+	if previous == nil || previous.Adoption != nil {
+		history.ReadAs = cmp.Or(history.ReadAs, altinity.Release(&r.Old.Status.Status))
 	}
 	if previous != nil && previous.Engine == r.Engine {
-		past.Form = previous
+		history.Form = previous
 	}
-	return past
+	return history
 }
 
 func holdFor(derived Derivation, tolerated []finding.Finding) *normalized.Hold {

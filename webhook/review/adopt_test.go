@@ -32,9 +32,9 @@ func left(e engine.Engine, edits ...string) *altinityfixture.Installation {
 
 // adopt gives the first verdict, on an edit if there is one.
 func adopt(i *altinityfixture.Installation, edits ...string) review.Verdict {
-	world := fixture.World()
-	world.Children = i.Children()
-	return review.Admit(review.NewRequest(i.Engine, i.Manifest.With(edits...).Resource(), i.Resource()), world)
+	deps := fixture.Dependencies()
+	deps.Children = i.Children()
+	return review.Admit(review.NewRequest(i.Engine, i.Manifest.With(edits...).Resource(), i.Resource()), deps)
 }
 
 // later judges an edit after the takeover is over.
@@ -44,16 +44,16 @@ func later(i *altinityfixture.Installation, first review.Verdict, edits ...strin
 		panic(err)
 	}
 	old.Annotations = maps.Clone(first.Annotations)
-	return i.Manifest.With(edits...).With("spec.taskID=later").Admit(old, fixture.World())
+	return i.Manifest.With(edits...).With("spec.taskID=later").Admit(old, fixture.Dependencies())
 }
 
 // openAccess matches the kept behaviour that every adopted resource has.
 var openAccess = regexp.MustCompile(`(open-peers|no-network-policy) \w+`)
 
 func ofRule(rule *finding.Rule, verdict review.Verdict) (texts []string) {
-	for _, found := range verdict.Findings {
-		if found.Rule == rule {
-			texts = append(texts, found.String())
+	for _, existing := range verdict.Findings {
+		if existing.Rule == rule {
+			texts = append(texts, existing.String())
 		}
 	}
 	return texts
@@ -81,7 +81,7 @@ func inEachHostFile(text string) func(*altinityfixture.Installation) {
 
 // everything is all that is made of a form, as text.
 func everything(form *normalized.Form) string {
-	text, err := yaml.Marshal([]any{render.All(form, render.Facts{}).List(), form.Claims, form.Clusters[0].Rollout})
+	text, err := yaml.Marshal([]any{render.All(form, render.Facts{}).List(), form.Claims, form.Clusters[0].HostLifecycle})
 	if err != nil {
 		panic(err)
 	}
@@ -96,8 +96,8 @@ func TestAnInstallationIsAdoptedAsItIs(t *testing.T) {
 		g.Expect(verdict.Form.Inherited).To(Or(BeEmpty(), ConsistOf(HaveField("Text", ContainSubstring("prefer_localhost_replica")))))
 		g.Expect(verdict.Annotations).To(HaveKeyWithValue(keys.KeptBehaviour, MatchRegexp(`^`+openAccess.String()+`$`)))
 		g.Expect(verdict.Annotations).To(HaveKeyWithValue(keys.ToleratedFaults, ""))
-		g.Expect(verdict.Form.Takeover.Hosts).To(And(HaveLen(3), HaveEach(HaveField("Current", true))))
-		g.Expect(later(left(e), verdict).Form.Takeover).To(BeNil())
+		g.Expect(verdict.Form.Adoption.Hosts).To(And(HaveLen(3), HaveEach(HaveField("Current", true))))
+		g.Expect(later(left(e), verdict).Form.Adoption).To(BeNil())
 	}
 }
 
@@ -163,7 +163,7 @@ func TestWhatAltinityIgnoredStaysIgnoredUntilItIsEdited(t *testing.T) {
 
 			restored := i.Manifest.Resource()
 			restored.Annotations = first.Annotations
-			g.Expect(everything(review.Admit(review.NewRequest(i.Engine, restored, nil), fixture.World()).Form)).To(Equal(everything(first.Form)))
+			g.Expect(everything(review.Admit(review.NewRequest(i.Engine, restored, nil), fixture.Dependencies()).Form)).To(Equal(everything(first.Form)))
 
 			edited := later(i, first, strings.Split(c.edit, " | ")...)
 			g.Expect(ofRule(finding.KeptBehaviour, edited)).To(BeEmpty())
@@ -247,7 +247,7 @@ func TestATakeoverThatWouldChangeSomethingNeedsConsent(t *testing.T) {
 func TestAnEditThatComesWithTheTakeoverIsRolledOut(t *testing.T) {
 	g, form := NewWithT(t), adopt(left(engine.ClickHouse), "container.image=clickhouse/server:26.3").Form
 	g.Expect(form.Hold).To(BeNil())
-	g.Expect(form.Takeover.Hosts).To(HaveEach(HaveField("Current", false)))
+	g.Expect(form.Adoption.Hosts).To(HaveEach(HaveField("Current", false)))
 }
 
 func TestAnUnfinishedRunIsTakenUpWhereItWas(t *testing.T) {
@@ -255,7 +255,7 @@ func TestAnUnfinishedRunIsTakenUpWhereItWas(t *testing.T) {
 		i.Status.Phase = status.InProgress
 		form := adopt(i).Form
 		NewWithT(t).Expect(form.Hold).To(BeNil())
-		return form.Takeover.Hosts
+		return form.Adoption.Hosts
 	}
 	g, i := NewWithT(t), left(engine.ClickHouse, "container.image=clickhouse/server:26.3")
 	altinityfixture.Get[*appsv1.StatefulSet](i, "main-0-0").Spec.Template.Spec.Containers[0].Image = "clickhouse/server:26.3"

@@ -16,10 +16,10 @@ const allowLoss = "annotations.gatehouse~dev/allow-data-loss="
 
 // refusals returns the faults of an update, from both hooks.
 func refusals(written fixture.Manifest, old *stored.Resource, templates ...fixture.Manifest) []finding.Finding {
-	request, world := review.NewRequest(written.Engine(), written.Resource(), old), fixture.World(templates...)
-	verdict := review.Admit(request, world)
+	request, deps := review.NewRequest(written.Engine(), written.Resource(), old), fixture.Dependencies(templates...)
+	verdict := review.Admit(request, deps)
 	if verdict.Form != nil {
-		verdict.Findings = review.NewConfirmation(request, verdict.Form).Findings(world)
+		verdict.Findings = review.NewUpdateCheck(request, verdict.Form).Findings(deps)
 	}
 	faults, _ := finding.Split(verdict.Findings)
 	return faults

@@ -32,8 +32,8 @@ func meaning(form *normalized.Form) string {
 
 func hostNames(form *normalized.Form) []string {
 	var names []string
-	for _, place := range form.Hosts() {
-		names = append(names, place.Host.Name)
+	for _, position := range form.Hosts() {
+		names = append(names, position.Host.Name)
 	}
 	return names
 }
@@ -196,8 +196,8 @@ func TestNewDefaultsChangeNoPod(t *testing.T) {
 func TestKeeperIDsStayWithTheirMembers(t *testing.T) {
 	before := fixture.New(engine.Keeper, "layout.replicas=[{name: a}, {name: b}, {name: c}]").Over(nil)
 	ids := map[string]int{}
-	for _, place := range fixture.FormOf(fixture.New(engine.Keeper, "layout.replicas=[{name: a}, {name: c}, {name: d}]").Over(before)).Hosts() {
-		ids[place.Host.Replica] = *place.Host.KeeperID
+	for _, position := range fixture.FormOf(fixture.New(engine.Keeper, "layout.replicas=[{name: a}, {name: c}, {name: d}]").Over(before)).Hosts() {
+		ids[position.Host.Replica] = *position.Host.KeeperID
 	}
 	NewWithT(t).Expect(ids).To(Equal(map[string]int{"a": 0, "c": 2, "d": 3}))
 }

@@ -27,13 +27,13 @@ func FuzzSpec(f *testing.F) {
 			return
 		}
 		for _, e := range engine.All() {
-			resource, world := fixture.New(e).Resource(), fixture.World(template("base", "spec.templating.policy=auto", "pod.name=pod"))
+			resource, deps := fixture.New(e).Resource(), fixture.Dependencies(template("base", "spec.templating.policy=auto", "pod.name=pod"))
 			resource.Spec, resource.Annotations = spec, map[string]string{"argocd.argoproj.io/tracking-id": "x"}
-			review.Template(resource, world)
-			review.Configuration(resource, world)
+			review.Template(resource, deps)
+			review.Configuration(resource, deps)
 			request := review.NewRequest(e, resource, fixture.New(e).Over(nil))
-			if form := review.Admit(request, world).Form; form != nil {
-				review.NewConfirmation(request, form).Findings(world)
+			if form := review.Admit(request, deps).Form; form != nil {
+				review.NewUpdateCheck(request, form).Findings(deps)
 				admitted, err := resource.WithForm(form)
 				if err != nil {
 					t.Fatalf("admitted, but the form cannot be stored: %v", err)
@@ -43,7 +43,7 @@ func FuzzSpec(f *testing.F) {
 				}
 			}
 			// As its own predecessor, it has every fault tolerated.
-			if review.Admit(review.NewRequest(e, resource, resource), world).Form == nil {
+			if review.Admit(review.NewRequest(e, resource, resource), deps).Form == nil {
 				t.Fatal("a stored resource is locked out by its own faults")
 			}
 		}
@@ -66,7 +66,7 @@ func FuzzSettings(f *testing.F) {
 		for _, section := range []string{"settings", "users", "profiles"} {
 			resource := fixture.Empty("ClickHouseInstallation", "annotations.gatehouse~dev/xml-values="+map[bool]string{true: "raw", false: "text"}[raw]).Resource()
 			resource.Spec = []byte(`{"configuration": {"` + section + `": {` + encode(key) + `: ` + value + `}}}`)
-			form := review.Admit(review.NewRequest(engine.ClickHouse, resource, nil), fixture.World()).Form
+			form := review.Admit(review.NewRequest(engine.ClickHouse, resource, nil), fixture.Dependencies()).Form
 			if form == nil {
 				continue
 			}

@@ -69,15 +69,15 @@ func TestTheNextEditBringsTheRestAndRestartsNothing(t *testing.T) {
 			g := NewWithT(t)
 			resource, written := version1(t, name)
 			edited := written.With("spec.taskID=next")
-			findings := confirm(edited, resource, fixture.World())
+			findings := confirm(edited, resource, fixture.Dependencies())
 			g.Expect(findings).To(HaveEach(HaveField("Rule", finding.NewDefault)))
 			g.Expect(texts(findings)).To(HaveExactElements(previews...))
 
 			migrated, next := fixture.FormOf(resource), fixture.FormOf(edited.Over(resource))
 			g.Expect(encode(next.Common)).To(Equal(encode(migrated.Common)), "the migration gives today's stock files")
-			for i, place := range next.Hosts() {
-				g.Expect(resource.Spec).To(ContainSubstring(place.Host.Revision))
-				g.Expect(place.Host.Revision).To(Equal(migrated.Hosts()[i].Host.Revision))
+			for i, position := range next.Hosts() {
+				g.Expect(resource.Spec).To(ContainSubstring(position.Host.Revision))
+				g.Expect(position.Host.Revision).To(Equal(migrated.Hosts()[i].Host.Revision))
 			}
 		})
 	}
@@ -91,6 +91,6 @@ func TestConsentFromBeforeTheUpgradeIsSpent(t *testing.T) {
 func TestAPasswordForDefaultRestartsOnlyPodsThatMayLackTheSecret(t *testing.T) {
 	resource, written := version1(t, "shop")
 	closed := written.With("users.default/password=x")
-	NewWithT(t).Expect(texts(confirm(closed, resource, fixture.World()))).To(ContainElement(ContainSubstring("restarts 2 hosts")))
-	NewWithT(t).Expect(confirm(closed, written.Over(nil), fixture.World())).To(BeEmpty())
+	NewWithT(t).Expect(texts(confirm(closed, resource, fixture.Dependencies()))).To(ContainElement(ContainSubstring("restarts 2 hosts")))
+	NewWithT(t).Expect(confirm(closed, written.Over(nil), fixture.Dependencies())).To(BeEmpty())
 }

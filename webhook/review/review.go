@@ -15,20 +15,20 @@ import (
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
 	"github.com/gatehouse-operator/gatehouse/api/stored"
 	"github.com/gatehouse-operator/gatehouse/api/tenancy"
+	"github.com/gatehouse-operator/gatehouse/webhook/adoption"
 	"github.com/gatehouse-operator/gatehouse/webhook/decode"
 	"github.com/gatehouse-operator/gatehouse/webhook/finding"
 	"github.com/gatehouse-operator/gatehouse/webhook/normalize"
-	"github.com/gatehouse-operator/gatehouse/webhook/site"
+	"github.com/gatehouse-operator/gatehouse/webhook/operatorconfig"
 	"github.com/gatehouse-operator/gatehouse/webhook/source"
-	"github.com/gatehouse-operator/gatehouse/webhook/takeover"
 	"github.com/gatehouse-operator/gatehouse/webhook/validate"
 )
 
 // maxStoredBytes leaves room for status and managed fields within etcd's 1.5 MiB.
 const maxStoredBytes = 1200 << 10
 
-// World is what a verdict depends on, besides the resource.
-type World struct {
+// Dependencies is what a verdict depends on, besides the resource.
+type Dependencies struct {
 	Tenancy                   tenancy.Policy
 	Templates, Configurations []*stored.Resource
 	// Keepers holds the forms of the Keepers in each namespace that was looked at.
@@ -38,11 +38,11 @@ type World struct {
 	// Capacities are the sizes of the resource's bound volumes, by the name of their claim.
 	Capacities corev1.ResourceList
 	// Children matter only to a request that may adopt them.
-	Children takeover.Children
+	Children adoption.Children
 }
 
-// Past is what a derivation takes from a resource's history.
-type Past struct {
+// History is what a derivation takes from a resource's history.
+type History struct {
 	// Form is the stored one, if any.
 	Form *normalized.Form
 	// ReadAs is the release of the Altinity operator that last ran the resource, if any,
@@ -50,7 +50,7 @@ type Past struct {
 	ReadAs string
 	Kept   []string
 
-	found *takeover.Found
+	existing *adoption.Existing
 }
 
 // Derivation is a resource worked out, right or wrong.
@@ -69,38 +69,38 @@ type Derivation struct {
 }
 
 // Derive reads, merges, normalizes and validates a resource.
-func Derive(e engine.Engine, resource *stored.Resource, past Past, world World) Derivation {
+func Derive(e engine.Engine, resource *stored.Resource, history History, deps Dependencies) Derivation {
 	findings := &finding.List{}
 	own := source.Read(e, resource, finding.Spec, findings)
-	habits := &takeover.Habits{Found: past.found, Kept: past.Kept, Findings: findings}
-	if past.Form != nil {
-		habits.Inherited = past.Form.Inherited
+	behaviours := &adoption.LegacyBehaviours{Existing: history.existing, Kept: history.Kept, Findings: findings}
+	if history.Form != nil {
+		behaviours.Inherited = history.Form.Inherited
 	}
-	habits.SkipTemplates(own, func(name string) bool {
-		return slices.ContainsFunc(world.Templates, func(template *stored.Resource) bool { return template.Name == name })
+	behaviours.SkipTemplates(own, func(name string) bool {
+		return slices.ContainsFunc(deps.Templates, func(template *stored.Resource) bool { return template.Name == name })
 	})
-	chosen := chooseTemplates(own, world, findings)
+	chosen := chooseTemplates(own, deps, findings)
 	derived := Derivation{Spec: source.Merge(chosen.specs, own, findings), Templates: chosen.used, awaited: chosen.awaited}
 
 	// Until every template is there, names that do not resolve may yet do so.
 	if len(chosen.awaited) == 0 && !findings.Has(finding.OverLimit) {
 		derived.Form, derived.Trace = normalize.Normalize(normalize.Input{
-			Spec: derived.Spec, Site: siteDefaults(e, world), Tenancy: world.Tenancy,
-			Previous: past.Form, RawXML: readsRawXML(past.ReadAs), Legacy: habits.Apply(derived.Spec),
+			Spec: derived.Spec, Defaults: siteDefaults(e, deps), Tenancy: deps.Tenancy,
+			Previous: history.Form, RawXML: readsRawXML(history.ReadAs), Legacy: behaviours.Apply(derived.Spec),
 		}, findings)
 	} else {
-		readValues(derived.Spec, world, findings)
+		readValues(derived.Spec, deps, findings)
 	}
 	validate.Resource(derived.Spec, derived.Form, derived.Trace, findings)
 	if derived.Form != nil {
-		habits.Conclude(derived.Form)
+		behaviours.Conclude(derived.Form)
 		encoded, _ := json.Marshal(derived.Form) // It has only plain types.
 		written, _ := json.Marshal(resource.Written())
 		if excess := len(encoded) + len(written) - maxStoredBytes; excess > 0 {
 			findings.Add(finding.OverLimit, finding.Spec, "with its normalized form, the resource is too large for Kubernetes to store").Fix("cut %d bytes", excess)
 		}
 	}
-	derived.Findings, derived.kept = findings.All(), habits.Still
+	derived.Findings, derived.kept = findings.All(), behaviours.Still
 	return derived
 }
 
@@ -111,16 +111,16 @@ func readsRawXML(release string) bool {
 	return release != "" && (err != nil || parsed.LessThan(version.MajorMinor(0, 27).WithPatch(2)))
 }
 
-func siteDefaults(e engine.Engine, world World) site.Defaults {
-	configurations := slices.SortedFunc(slices.Values(world.Configurations), func(a, b *stored.Resource) int { return strings.Compare(a.Name, b.Name) })
+func siteDefaults(e engine.Engine, deps Dependencies) operatorconfig.Defaults {
+	configurations := slices.SortedFunc(slices.Values(deps.Configurations), func(a, b *stored.Resource) int { return strings.Compare(a.Name, b.Name) })
 	var specs []*chv1.OperatorSpec
 	for _, configuration := range configurations {
-		if configuration.Namespace == world.Tenancy.Operator {
+		if configuration.Namespace == deps.Tenancy.Operator {
 			// Its faults were reported when it was applied, and leave their fields at the default.
 			specs = append(specs, decode.Into[chv1.OperatorSpec](configuration.Written(), finding.Spec, &finding.List{}))
 		}
 	}
-	defaults := site.Combine(specs...)
+	defaults := operatorconfig.Combine(specs...)
 	if e == engine.Keeper {
 		defaults.RestartRules = nil
 	}
@@ -129,35 +129,35 @@ func siteDefaults(e engine.Engine, world World) site.Defaults {
 
 // readValues makes the normalizer's findings about an incomplete spec, as far as they hold
 // whatever completes it.
-func readValues(spec *source.Spec, world World, findings *finding.List) {
+func readValues(spec *source.Spec, deps Dependencies, findings *finding.List) {
 	if findings.Has(finding.OverLimit) {
 		return
 	}
 	all, lenient := &finding.List{}, *spec
 	on := chv1.MacroSection{Enabled: "true"}
 	lenient.Reconcile.Macros.Sections = chv1.MacroSections{Users: on, Profiles: on, Quotas: on, Settings: on, Files: on}
-	normalize.Normalize(normalize.Input{Spec: &lenient, Site: site.Combine(), Tenancy: world.Tenancy}, all)
+	normalize.Normalize(normalize.Input{Spec: &lenient, Defaults: operatorconfig.Combine(), Tenancy: deps.Tenancy}, all)
 	lasting := []*finding.Rule{finding.BadSetting, finding.BadPassword, finding.BadPorts, finding.AmbiguousXML, finding.BadName, finding.NameCollision, finding.NoEffect}
-	for _, found := range all.All() {
-		if slices.Contains(lasting, found.Rule) || found.Rule == finding.OverLimit && strings.HasSuffix(string(found.Path), "layout") {
-			findings.Append(found)
+	for _, existing := range all.All() {
+		if slices.Contains(lasting, existing.Rule) || existing.Rule == finding.OverLimit && strings.HasSuffix(string(existing.Path), "layout") {
+			findings.Append(existing)
 		}
 	}
 }
 
 // Template judges a ClickHouseInstallationTemplate.
-func Template(resource *stored.Resource, world World) []finding.Finding {
+func Template(resource *stored.Resource, deps Dependencies) []finding.Finding {
 	findings := &finding.List{}
 	spec := source.Read(engine.ClickHouse, resource, finding.Spec, findings)
-	readValues(spec, world, findings)
+	readValues(spec, deps, findings)
 	validate.Template(spec, findings)
 	return findings.All()
 }
 
 // Configuration judges a ClickHouseOperatorConfiguration.
-func Configuration(resource *stored.Resource, world World) []finding.Finding {
+func Configuration(resource *stored.Resource, deps Dependencies) []finding.Finding {
 	findings := &finding.List{}
-	if home := world.Tenancy.Operator; resource.Namespace != home {
+	if home := deps.Tenancy.Operator; resource.Namespace != home {
 		findings.Add(finding.Unwatched, finding.Metadata.Child("namespace"), "has no effect in %s", resource.Namespace).Fix("move it to the operator's namespace, %s", home)
 	}
 	validate.Configuration(decode.Into[chv1.OperatorSpec](resource.Written(), finding.Spec, findings), findings)

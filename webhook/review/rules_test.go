@@ -30,8 +30,8 @@ func expectOnly(t *testing.T, findings []finding.Finding, rule *finding.Rule, sa
 
 func texts(findings []finding.Finding) []string {
 	var list []string
-	for _, found := range findings {
-		list = append(list, found.String())
+	for _, existing := range findings {
+		list = append(list, existing.String())
 	}
 	return list
 }
@@ -46,7 +46,7 @@ func TestEachMistakeDrawsItsOneFinding(t *testing.T) {
 				if e == engine.ClickHouse && c.rule != finding.NoKeeper && !strings.Contains(c.edits, "zookeeper") {
 					manifest = manifest.With(edits(keeperAt)...)
 				}
-				verdict := manifest.Admit(nil, fixture.World())
+				verdict := manifest.Admit(nil, fixture.Dependencies())
 				expectOnly(t, verdict.Findings, c.rule, c.says)
 				NewWithT(t).Expect(verdict.Form != nil).To(Equal(c.rule.Severity == finding.Warns))
 			})
@@ -74,20 +74,20 @@ func TestSoundManifestsDrawNothing(t *testing.T) {
 		entry + "service={name: svc, metadata: {annotations: {lb/scheme: internal}}, spec: {type: LoadBalancer}}",
 	} {
 		t.Run(list, func(t *testing.T) {
-			NewWithT(t).Expect(texts(fixture.New(engine.ClickHouse, edits(list)...).Admit(nil, fixture.World()).Findings)).To(BeEmpty())
+			NewWithT(t).Expect(texts(fixture.New(engine.ClickHouse, edits(list)...).Admit(nil, fixture.Dependencies()).Findings)).To(BeEmpty())
 		})
 	}
 }
 
 func TestAllFaultsComeAtOnce(t *testing.T) {
-	verdict := fixture.New(engine.ClickHouse, "spec.sotp=1", "refs.podTemplate=x", "users.a/password_sha256_hex=z", "claim.spec.accessModes=").Admit(nil, fixture.World())
+	verdict := fixture.New(engine.ClickHouse, "spec.sotp=1", "refs.podTemplate=x", "users.a/password_sha256_hex=z", "claim.spec.accessModes=").Admit(nil, fixture.Dependencies())
 	NewWithT(t).Expect(texts(verdict.Findings)).To(HaveLen(4))
 }
 
 func TestTemplatesAreJudgedAsParts(t *testing.T) {
 	partial := fixture.Empty(stored.TemplateKind, "refs.podTemplate=elsewhere", "pod={name: p, spec: {containers: [{name: side}]}}",
 		"claim={name: c}", "users.app/profile=elsewhere", "settings.disk_{chi}=1")
-	NewWithT(t).Expect(texts(review.Template(partial.Resource(), fixture.World()))).To(BeEmpty())
+	NewWithT(t).Expect(texts(review.Template(partial.Resource(), fixture.Dependencies()))).To(BeEmpty())
 	for _, c := range []mistake{
 		{"container.imag=x", finding.UnknownField, `did you mean "image"?`},
 		{"container.resources={requests: {cpu: 2}, limits: {cpu: 1}}", finding.BadPod, "above the limit"},
@@ -98,7 +98,7 @@ func TestTemplatesAreJudgedAsParts(t *testing.T) {
 		{"files.a~xml=<a>", finding.BadFile, "line 1"},
 		{"spec.useTemplates=[{name: x}]", finding.NoEffect, "in a template"},
 	} {
-		expectOnly(t, review.Template(partial.With(c.edits).Resource(), fixture.World()), c.rule, c.says)
+		expectOnly(t, review.Template(partial.With(c.edits).Resource(), fixture.Dependencies()), c.rule, c.says)
 	}
 }
 
@@ -111,7 +111,7 @@ func TestOperatorConfigurationIsJudged(t *testing.T) {
 		{"metadata.namespace=tenant", finding.Unwatched, "move it to the operator's namespace"},
 	} {
 		manifest := fixture.Empty(stored.ConfigurationKind, "metadata.namespace=gatehouse-system", c.edits)
-		expectOnly(t, review.Configuration(manifest.Resource(), fixture.World()), c.rule, c.says)
+		expectOnly(t, review.Configuration(manifest.Resource(), fixture.Dependencies()), c.rule, c.says)
 	}
 }
 
@@ -128,13 +128,13 @@ func TestNoFindingOrFormHoldsAPassword(t *testing.T) {
 		"files.u~xml=<clickhouse><users><a><password>x<hunter2></password></a></users></clickhouse>",
 		`files.u~yaml="password: *hunter2"`, "config.zookeeper.nodes=[{host: 'u:hunter2@zk'}]",
 	} {
-		verdict := fixture.New(engine.ClickHouse, edit).Admit(nil, fixture.World())
+		verdict := fixture.New(engine.ClickHouse, edit).Admit(nil, fixture.Dependencies())
 		NewWithT(t).Expect(append(texts(verdict.Findings), encode(verdict.Form))).NotTo(ContainElement(ContainSubstring(secret)), edit)
 	}
 }
 
 func TestAFloodOfFaultsCallsNoListEmptyThatIsNot(t *testing.T) {
 	replicas := strings.Repeat("{templates: {podTemplate: gone}}, ", 251)
-	findings := texts(fixture.New(engine.Keeper, "layout.replicas=["+replicas+"]").Admit(nil, fixture.World()).Findings)
+	findings := texts(fixture.New(engine.Keeper, "layout.replicas=["+replicas+"]").Admit(nil, fixture.Dependencies()).Findings)
 	NewWithT(t).Expect(findings).To(And(HaveLen(251), Not(ContainElement(ContainSubstring("that list is empty")))))
 }

@@ -32,12 +32,12 @@ func (c candidate) selects(own *source.Spec) bool {
 	return labels.SelectorFromValidatedSet(c.spec.Templating.CHISelector).Matches(labels.Set(own.Labels))
 }
 
-func chooseTemplates(own *source.Spec, world World, findings *finding.List) choice {
+func chooseTemplates(own *source.Spec, deps Dependencies, findings *finding.List) choice {
 	var chosen choice
 	if own.Engine != engine.ClickHouse {
 		return chosen
 	}
-	candidates := readCandidates(own, world)
+	candidates := readCandidates(own, deps)
 	for _, template := range candidates {
 		if template.spec.Templating.Policy == chv1.Auto && template.selects(own) {
 			chosen.add(template, findings)
@@ -45,16 +45,16 @@ func chooseTemplates(own *source.Spec, world World, findings *finding.List) choi
 	}
 	for _, use := range own.UseTemplates {
 		name, namespace := use.Value.Name, use.Value.Namespace
-		template, found := lookUp(candidates, name, cmp.Or(namespace, own.Namespace), cmp.Or(namespace, world.Tenancy.Operator))
+		template, existing := lookUp(candidates, name, cmp.Or(namespace, own.Namespace), cmp.Or(namespace, deps.Tenancy.Operator))
 		switch {
 		case name == "":
 			if !findings.Covers(use.Path) {
 				findings.Add(finding.BadValue, use.Path.Child("name"), "is required")
 			}
-		case namespace != "" && !world.Tenancy.MayUseTemplate(own.Namespace, namespace):
+		case namespace != "" && !deps.Tenancy.MayUseTemplate(own.Namespace, namespace):
 			findings.Add(finding.ForeignNamespace, use.Path.Child("namespace"), "templates in %s cannot be used from %s", finding.Quote(namespace), own.Namespace).
-				Fix("move the template here or to %s, or have the administrator list its namespace in --template-namespaces", world.Tenancy.Operator)
-		case !found:
+				Fix("move the template here or to %s, or have the administrator list its namespace in --template-namespaces", deps.Tenancy.Operator)
+		case !existing:
 			chosen.awaited = append(chosen.awaited, name)
 			missingTemplate(use, candidates, findings)
 		case !template.selects(own):
@@ -66,10 +66,10 @@ func chooseTemplates(own *source.Spec, world World, findings *finding.List) choi
 	return chosen
 }
 
-func readCandidates(own *source.Spec, world World) []candidate {
+func readCandidates(own *source.Spec, deps Dependencies) []candidate {
 	var candidates []candidate
-	for _, resource := range world.Templates {
-		if world.Tenancy.MayUseTemplate(own.Namespace, resource.Namespace) {
+	for _, resource := range deps.Templates {
+		if deps.Tenancy.MayUseTemplate(own.Namespace, resource.Namespace) {
 			findings := &finding.List{}
 			spec := source.Read(engine.ClickHouse, resource, finding.InTemplate(resource.Namespace, resource.Name), findings)
 			candidates = append(candidates, candidate{resource, spec, findings})
@@ -97,12 +97,12 @@ func missingTemplate(use source.At[chv1.TemplateUse], candidates []candidate, fi
 	for i, template := range candidates {
 		names[i] = template.spec.Name
 	}
-	found := findings.Add(finding.MissingTemplate, use.Path.Child("name"),
+	existing := findings.Add(finding.MissingTemplate, use.Path.Child("name"),
 		"there is no ClickHouseInstallationTemplate %s yet, and this spec takes effect only once there is", finding.Quote(use.Value.Name))
 	if near := finding.Nearest(use.Value.Name, names); near == use.Value.Name {
-		found.Fix("one of that name is in another namespace")
+		existing.Fix("one of that name is in another namespace")
 	} else if near != "" {
-		found.Fix("did you mean %q?", near)
+		existing.Fix("did you mean %q?", near)
 	}
 }
 
@@ -113,10 +113,10 @@ func (c *choice) add(template candidate, findings *finding.List) {
 	c.specs = append(c.specs, template.spec)
 	c.used = append(c.used, normalized.UsedTemplate{Namespace: template.spec.Namespace, Name: template.spec.Name, Digest: template.resource.Digest()})
 	// A stored template with faults predates the webhook. Only what cannot work stops its users.
-	for _, found := range template.findings.All() {
-		if found.IsFault() {
-			found.Tolerated = found.Rule.Severity != finding.Blocks
-			findings.Append(found)
+	for _, existing := range template.findings.All() {
+		if existing.IsFault() {
+			existing.Tolerated = existing.Rule.Severity != finding.Blocks
+			findings.Append(existing)
 		}
 	}
 }

@@ -73,8 +73,8 @@ func TestAMissingTemplateHoldsTheLastForm(t *testing.T) {
 
 	g.Expect(fixture.FormOf(waiting.Over(held, template("late", "pod.name=theirs"))).Hosts()).To(HaveLen(2))
 	// The checks that were put off are made in full, not tolerated.
-	expectOnly(t, waiting.Admit(held, fixture.World(template("late"))).Findings, finding.UnknownTemplate, "theirs")
-	g.Expect(waiting.Admit(held, fixture.World(template("late"))).Form).To(BeNil())
+	expectOnly(t, waiting.Admit(held, fixture.Dependencies(template("late"))).Findings, finding.UnknownTemplate, "theirs")
+	g.Expect(waiting.Admit(held, fixture.Dependencies(template("late"))).Form).To(BeNil())
 }
 
 func TestOperatorConfigurationsApplyInOrder(t *testing.T) {

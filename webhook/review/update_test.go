@@ -17,9 +17,9 @@ import (
 	"github.com/gatehouse-operator/gatehouse/webhook/review"
 )
 
-func confirm(written fixture.Manifest, old *stored.Resource, world review.World) []finding.Finding {
+func confirm(written fixture.Manifest, old *stored.Resource, deps review.Dependencies) []finding.Finding {
 	request := review.NewRequest(written.Engine(), written.Resource(), old)
-	return review.NewConfirmation(request, fixture.FormOf(written.Over(old))).Findings(world)
+	return review.NewUpdateCheck(request, fixture.FormOf(written.Over(old))).Findings(deps)
 }
 
 func TestImpact(t *testing.T) {
@@ -67,7 +67,7 @@ func TestImpact(t *testing.T) {
 	} {
 		t.Run(c.before+" then "+c.after, func(t *testing.T) {
 			g, before := NewWithT(t), fixture.New(c.engine, edits(c.before)...)
-			findings := confirm(before.With(edits(c.after)...), before.Over(nil), fixture.World())
+			findings := confirm(before.With(edits(c.after)...), before.Over(nil), fixture.Dependencies())
 			g.Expect(slices.ContainsFunc(findings, finding.Finding.IsFault)).To(Equal(c.refused), "%v", findings)
 			g.Expect(texts(findings)).To(HaveLen(len(c.says)))
 			for i, says := range c.says {
@@ -78,45 +78,45 @@ func TestImpact(t *testing.T) {
 }
 
 func TestAGrowthThatFailedCanBeUndone(t *testing.T) {
-	small, world := fixture.New(engine.ClickHouse), fixture.World()
+	small, deps := fixture.New(engine.ClickHouse), fixture.Dependencies()
 	grown := small.With("claim.spec.resources.requests.storage=9Gi").Over(nil)
-	world.Capacities = corev1.ResourceList{"data-chi-demo-main-0-0-0": resource.MustParse("1Gi")}
-	NewWithT(t).Expect(confirm(small, grown, world)).To(BeEmpty())
-	world.Capacities["data-chi-demo-main-0-0-0"] = resource.MustParse("2Gi")
-	expectOnly(t, confirm(small, grown, world), finding.ClaimShrinks, "has 2Gi")
+	deps.Capacities = corev1.ResourceList{"data-chi-demo-main-0-0-0": resource.MustParse("1Gi")}
+	NewWithT(t).Expect(confirm(small, grown, deps)).To(BeEmpty())
+	deps.Capacities["data-chi-demo-main-0-0-0"] = resource.MustParse("2Gi")
+	expectOnly(t, confirm(small, grown, deps), finding.ClaimShrinks, "has 2Gi")
 }
 
 func TestSurroundings(t *testing.T) {
-	world := fixture.World()
-	world.Keepers = map[string][]*normalized.Form{"ns": {fixture.New(engine.Keeper).Form()}}
+	deps := fixture.Dependencies()
+	deps.Keepers = map[string][]*normalized.Form{"ns": {fixture.New(engine.Keeper).Form()}}
 	for _, c := range []mistake{
 		{"config.zookeeper.keeper.name=demu", finding.UnknownKeeper, `did you mean "demo"?`},
 		{"cluster.zookeeper.nodes=[{host: chk-demo-main-0.ns.svc}]", finding.UnknownKeeper, `did you mean "chk-demo-main-0-0"?`},
 		{"config.zookeeper.nodes=[{host: chk-demo-main-0-0, port: 9181}]", finding.UnknownKeeper, "its port is 2181"},
 		{"config.zookeeper.nodes=[{host: keeper-demo, port: 9181}]", finding.UnknownKeeper, "its port is 2181"},
 	} {
-		expectOnly(t, confirm(fixture.New(engine.ClickHouse, c.edits), nil, world), c.rule, c.says)
+		expectOnly(t, confirm(fixture.New(engine.ClickHouse, c.edits), nil, deps), c.rule, c.says)
 	}
 	sound := fixture.New(engine.ClickHouse, "config.zookeeper={keeper: {name: demo}, nodes: [{host: keeper-demo}, {host: chk-demo-main-0-0-0.chk-demo-main-0-0}, {host: zookeeper}, {host: keeper-1.example.com}]}")
-	NewWithT(t).Expect(confirm(sound, nil, world)).To(BeEmpty())
-	world.Tenancy.Watched = []string{"other"}
-	expectOnly(t, confirm(sound, nil, world), finding.Unwatched, "no reconciler watches ns")
+	NewWithT(t).Expect(confirm(sound, nil, deps)).To(BeEmpty())
+	deps.Tenancy.Watched = []string{"other"}
+	expectOnly(t, confirm(sound, nil, deps), finding.Unwatched, "no reconciler watches ns")
 }
 
 func TestFaultsThatWereAlreadyThereOnlyWarn(t *testing.T) {
 	for _, e := range engine.All() {
 		g, faulty := NewWithT(t), fixture.New(e, "cluster.templates.replicaServiceTemplate=gone")
-		verdict := faulty.With("spec.taskID=next").Admit(faulty.Resource(), fixture.World())
+		verdict := faulty.With("spec.taskID=next").Admit(faulty.Resource(), fixture.Dependencies())
 		g.Expect(verdict.Form.Hosts()).To(HaveLen(1))
 		g.Expect(verdict.Form.Warnings).To(ConsistOf(ContainSubstring(`"gone"`)))
 
-		g.Expect(faulty.With("spec.sotp=1").Admit(faulty.Resource(), fixture.World()).Form).To(BeNil(), "a further fault")
-		g.Expect(faulty.With("cluster.templates.replicaServiceTemplate=lost").Admit(faulty.Resource(), fixture.World()).Form).To(BeNil(), "another wrong value")
-		g.Expect(faulty.Admit(nil, fixture.World()).Form).To(BeNil(), "a creation")
+		g.Expect(faulty.With("spec.sotp=1").Admit(faulty.Resource(), fixture.Dependencies()).Form).To(BeNil(), "a further fault")
+		g.Expect(faulty.With("cluster.templates.replicaServiceTemplate=lost").Admit(faulty.Resource(), fixture.Dependencies()).Form).To(BeNil(), "another wrong value")
+		g.Expect(faulty.Admit(nil, fixture.Dependencies()).Form).To(BeNil(), "a creation")
 
 		restored := faulty.With("annotations.gatehouse~dev/tolerated-faults=" + encode(verdict.Annotations[keys.ToleratedFaults]))
-		g.Expect(restored.Admit(nil, fixture.World()).Form).NotTo(BeNil(), "a restore from a backup")
-		g.Expect(restored.With("cluster.templates=").Admit(restored.Resource(), fixture.World()).Annotations).To(HaveKeyWithValue(keys.ToleratedFaults, ""))
+		g.Expect(restored.Admit(nil, fixture.Dependencies()).Form).NotTo(BeNil(), "a restore from a backup")
+		g.Expect(restored.With("cluster.templates=").Admit(restored.Resource(), fixture.Dependencies()).Annotations).To(HaveKeyWithValue(keys.ToleratedFaults, ""))
 	}
 }
 

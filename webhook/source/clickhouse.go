@@ -40,7 +40,7 @@ func (r *reader) clickHouse(value any) {
 func (r *reader) clickHouseCluster(written chv1.Cluster, path finding.Path) Cluster {
 	cluster := Cluster{
 		Level:     r.level(ClusterLevel, written.Name, written.Inherited, path),
-		Budget:    written.Budget,
+		PDB:       written.PDB,
 		ZooKeeper: zooKeeper(written.ZooKeeper, path.Child("zookeeper")),
 		Secret:    written.Secret,
 		Reconcile: written.Reconcile, Schema: written.SchemaPolicy, Security: written.Security,
@@ -49,7 +49,7 @@ func (r *reader) clickHouseCluster(written chv1.Cluster, path finding.Path) Clus
 	cluster.listen(written.Listeners)
 	for i, shard := range written.Layout.Shards {
 		at := path.Child("layout", "shards").Index(i)
-		cluster.Shards = append(cluster.Shards, Line{
+		cluster.Shards = append(cluster.Shards, ShardOrReplica{
 			Level: r.level(ShardLevel, shard.Name, shard.Inherited, at),
 			Count: int(shard.ReplicasCount), Hosts: r.clickHouseHosts(shard.Replicas, at.Child("replicas")),
 			Weight: shard.Weight, InternalReplication: shard.InternalReplication,
@@ -57,7 +57,7 @@ func (r *reader) clickHouseCluster(written chv1.Cluster, path finding.Path) Clus
 	}
 	for i, replica := range written.Layout.Replicas {
 		at := path.Child("layout", "replicas").Index(i)
-		cluster.Replicas = append(cluster.Replicas, Line{
+		cluster.Replicas = append(cluster.Replicas, ShardOrReplica{
 			Level: r.level(ReplicaLevel, replica.Name, replica.Inherited, at),
 			Count: int(replica.ShardsCount), Hosts: r.clickHouseHosts(replica.Shards, at.Child("shards")),
 		})

@@ -33,13 +33,13 @@ func (r *reader) keeper(value any) {
 
 func (r *reader) keeperCluster(written keeperv1.Cluster, path finding.Path) Cluster {
 	cluster := Cluster{
-		Level:  r.level(ClusterLevel, written.Name, written.Inherited, path),
-		Budget: written.Budget, Security: written.Security, ReplicasCount: int(written.Layout.ReplicasCount),
+		Level: r.level(ClusterLevel, written.Name, written.Inherited, path),
+		PDB:   written.PDB, Security: written.Security, ReplicasCount: int(written.Layout.ReplicasCount),
 	}
 	cluster.listen(written.Listeners)
 	for i, replica := range written.Layout.Replicas {
 		at := path.Child("layout", "replicas").Index(i)
-		member := Line{Level: r.level(ReplicaLevel, replica.Name, replica.Inherited, at)}
+		member := ShardOrReplica{Level: r.level(ReplicaLevel, replica.Name, replica.Inherited, at)}
 		if len(replica.Shards) > 0 {
 			member.Hosts = []Level{r.keeperHost(replica.Shards[0], at.Child("shards").Index(0))}
 		}

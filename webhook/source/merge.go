@@ -68,19 +68,19 @@ func (m merger) options(layer *Spec) {
 	m.Defaults.EntryServices = union(m.Defaults.EntryServices, layer.Defaults.EntryServices)
 
 	macros, host, cluster := m.Reconcile.Macros, m.Reconcile.Host, m.Reconcile.Cluster
-	earlierWins := blending{lost: func(path finding.Path) {
+	earlierWins := fieldMerge{lost: func(path finding.Path) {
 		if path.IsOwn() {
 			m.findings.Add(finding.TemplateOverrides, path, "has no effect, because a template sets it too and wins")
 		}
 	}}
-	blend(&macros, &layer.Reconcile.Macros, layer.ReconcilePath.Child("macros"), earlierWins)
-	blend(&host.Wait, &layer.Reconcile.Host.Wait, layer.ReconcilePath.Child("host", "wait"), earlierWins)
-	blend(&host.Drop, &layer.Reconcile.Host.Drop, layer.ReconcilePath.Child("host", "drop"), earlierWins)
+	mergeFields(&macros, &layer.Reconcile.Macros, layer.ReconcilePath.Child("macros"), earlierWins)
+	mergeFields(&host.Wait, &layer.Reconcile.Host.Wait, layer.ReconcilePath.Child("host", "wait"), earlierWins)
+	mergeFields(&host.Drop, &layer.Reconcile.Host.Drop, layer.ReconcilePath.Child("host", "drop"), earlierWins)
 	host.Hooks, cluster.Hooks = host.Hooks.Then(layer.Reconcile.Host.Hooks), cluster.Hooks.Then(layer.Reconcile.Cluster.Hooks)
 	m.Reconcile.Host = chv1.HostPolicy{}
-	blend(&m.Reconcile, layer.Reconcile.DeepCopy(), "", blending{laterWins: true})
+	mergeFields(&m.Reconcile, layer.Reconcile.DeepCopy(), "", fieldMerge{laterWins: true})
 	m.Reconcile.Macros, m.Reconcile.Host, m.Reconcile.Cluster = macros, host, cluster
-	blend(&m.Storage, &layer.Storage, "", blending{laterWins: true})
+	mergeFields(&m.Storage, &layer.Storage, "", fieldMerge{laterWins: true})
 }
 
 func (m merger) configuration(layer *Spec) {
@@ -152,7 +152,7 @@ func mergeNamed[T any](m merger, kept, later []At[T], nameOf func(*T) string, la
 			continue
 		}
 		winner := earlier.Path
-		blend(&earlier.Value, &template.Value, template.Path, blending{laterWins, func(path finding.Path) { m.overridden(path, winner) }})
+		mergeFields(&earlier.Value, &template.Value, template.Path, fieldMerge{laterWins, func(path finding.Path) { m.overridden(path, winner) }})
 		earlier.Path = template.Path
 	}
 	return kept
@@ -174,6 +174,6 @@ func fillMap[K cmp.Ordered, V comparable](m merger, kept, later map[K]At[V]) {
 	}
 }
 
-func blend[T any](kept, later *T, path finding.Path, how blending) {
+func mergeFields[T any](kept, later *T, path finding.Path, how fieldMerge) {
 	how.values(reflect.ValueOf(kept).Elem(), reflect.ValueOf(later).Elem(), path)
 }

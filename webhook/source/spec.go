@@ -107,7 +107,7 @@ var ListKeys = []RefKey{HostTemplateRef, PodRef, DataClaimRef, HostServiceRef}
 // Cluster is a written cluster.
 type Cluster struct {
 	Level
-	manifest.Budget
+	manifest.PDB
 
 	ZooKeeper ZooKeeper
 	Secret    chv1.ClusterSecret
@@ -116,11 +116,11 @@ type Cluster struct {
 	Security  manifest.Security
 
 	ShardsCount, ReplicasCount int
-	Shards, Replicas           []Line
+	Shards, Replicas           []ShardOrReplica
 }
 
-// Line is a shard or a replica: a row or a column of a cluster's grid.
-type Line struct {
+// ShardOrReplica is a shard or a replica: a row or a column of a cluster's grid.
+type ShardOrReplica struct {
 	Level
 
 	// Count is a shard's replicasCount, or a replica's shardsCount.
@@ -161,7 +161,7 @@ func (s *Spec) Levels() []*Level {
 	for c := range s.Clusters {
 		cluster := &s.Clusters[c]
 		levels = append(levels, &cluster.Level)
-		for _, lines := range [][]Line{cluster.Shards, cluster.Replicas} {
+		for _, lines := range [][]ShardOrReplica{cluster.Shards, cluster.Replicas} {
 			for l := range lines {
 				levels = append(levels, &lines[l].Level)
 				for h := range lines[l].Hosts {

@@ -101,6 +101,6 @@ func Namesakes(old, form *normalized.Form, namesakes []*normalized.Form, finding
 			"the installation %s in the namespace %s has the same ensemble and root, "+
 				"so the two would share a DDL queue and replica names", other.Name, other.Namespace)
 		found.Fix("set zookeeper.root, such as /%s, or choose another name", form.Namespace)
-		found.Tolerated = old != nil && old.SharesQueueWith(other) || form.Takeover != nil
+		found.Tolerated = old != nil && old.SharesQueueWith(other) || form.Adoption != nil
 	}
 }

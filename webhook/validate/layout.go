@@ -42,26 +42,26 @@ func hostPorts(s subject) {
 			number, open := host.Host.Ports[port.Name]
 			switch earlier, taken := users[number]; {
 			case !open && port.Use == engine.Peers && s.form.Engine == engine.Keeper:
-				s.Add(finding.BadPorts, s.portPath(host.Place, port), "a Keeper needs its Raft port")
+				s.Add(finding.BadPorts, s.portPath(host.Position, port), "a Keeper needs its Raft port")
 			case !open:
 			case number > math.MaxUint16:
-				s.Add(finding.BadPorts, s.portPath(host.Place, port), "adding each host's index takes %s past 65535", port.Field)
+				s.Add(finding.BadPorts, s.portPath(host.Position, port), "adding each host's index takes %s past 65535", port.Field)
 			case taken:
-				s.Add(finding.BadPorts, s.portPath(host.Place, port, earlier), "%s and %s would both be %d", earlier.Field, port.Field, number)
+				s.Add(finding.BadPorts, s.portPath(host.Position, port, earlier), "%s and %s would both be %d", earlier.Field, port.Field, number)
 			default:
 				users[number], forClients = port, forClients || port.Use != engine.Peers && port.Name != engine.HTTP && port.Name != engine.HTTPS
 			}
 		}
 		if !forClients && !s.Has(finding.BadPorts) {
-			s.Add(finding.BadPorts, s.clusterPath(host.Place), "leaves hosts with no port for the native protocol").Fix("set secure, or remove insecure")
+			s.Add(finding.BadPorts, s.clusterPath(host.Position), "leaves hosts with no port for the native protocol").Fix("set secure, or remove insecure")
 		}
 	}
 }
 
 // portPath returns where the first of some ports was written.
-func (s subject) portPath(place normalized.Place, ports ...engine.Port) finding.Path {
+func (s subject) portPath(position normalized.Position, ports ...engine.Port) finding.Path {
 	for _, port := range ports {
-		for _, level := range s.trace.Hosts[place.InResource].Levels {
+		for _, level := range s.trace.Hosts[position.InResource].Levels {
 			if own, set := level.Ports[port.Name]; set {
 				return own.Path
 			}
@@ -73,7 +73,7 @@ func (s subject) portPath(place normalized.Place, ports ...engine.Port) finding.
 			return entry.Path
 		}
 	}
-	return s.clusterPath(place)
+	return s.clusterPath(position)
 }
 
 func zooKeeperBlocks(s subject) {
@@ -113,7 +113,7 @@ func replicasWithoutKeeper(s subject) {
 	for c, cluster := range s.form.Clusters {
 		replicated := slices.ContainsFunc(cluster.Shards, func(shard normalized.Shard) bool { return len(shard.Hosts) > 1 })
 		if replicated && cluster.ZooKeeper == nil && !s.configuresByHand("zookeeper") && !s.configuresByHand("keeper_server") {
-			s.Add(finding.NoKeeper, s.clusterPath(normalized.Place{ClusterIndex: c}).Child("layout"), "has replicas, but tables cannot replicate without a Keeper").
+			s.Add(finding.NoKeeper, s.clusterPath(normalized.Position{ClusterIndex: c}).Child("layout"), "has replicas, but tables cannot replicate without a Keeper").
 				Fix("add spec.configuration.zookeeper")
 		}
 	}
@@ -134,7 +134,7 @@ func (s subject) configuresByHand(element string) bool {
 
 func evenEnsemble(s subject) {
 	if members := len(s.objects.Hosts); s.form.Engine == engine.Keeper && members%2 == 0 {
-		s.Add(finding.EvenEnsemble, s.clusterPath(normalized.Place{}).Child("layout", "replicasCount"),
+		s.Add(finding.EvenEnsemble, s.clusterPath(normalized.Position{}).Child("layout", "replicasCount"),
 			"%d members survive no more failures than %d", members, members-1).Fix("use an odd number")
 	}
 }

@@ -18,42 +18,42 @@ import (
 func childMetadata(s subject) {
 	// Where there are no macros, one look at a template is enough.
 	done := map[finding.Path]bool{}
-	visit := func(template finding.Path, meta *metav1.ObjectMeta, place normalized.Place) {
+	visit := func(template finding.Path, meta *metav1.ObjectMeta, position normalized.Position) {
 		if !done[template] {
-			path, macros := template.Child("metadata"), s.form.Macros(place)
-			varies := s.labels(meta.Labels, path.Child("labels"), place)
-			s.reservedLabels(meta.Labels, path.Child("labels"), place)
-			s.annotations(macros.Merge(meta.Annotations), path.Child("annotations"), place)
+			path, macros := template.Child("metadata"), s.form.Macros(position)
+			varies := s.labels(meta.Labels, path.Child("labels"), position)
+			s.reservedLabels(meta.Labels, path.Child("labels"), position)
+			s.annotations(macros.Merge(meta.Annotations), path.Child("annotations"), position)
 			done[template] = !varies || s.Covers(path)
 		}
 	}
 	for _, host := range s.objects.Hosts {
 		if template := s.trace.Pods[host.Host.Pod]; template != nil {
-			visit(template.Path, &template.Value.Metadata, host.Place)
+			visit(template.Path, &template.Value.Metadata, host.Position)
 		}
 		for _, name := range s.form.Pods[host.Host.Pod].Claims {
 			template := s.spec.Claim(name)
-			visit(template.Path, &template.Value.Metadata, host.Place)
+			visit(template.Path, &template.Value.Metadata, host.Position)
 		}
 	}
 	for _, service := range s.form.AllServices() {
 		if template := s.trace.Services[service.Template]; template != nil {
 			if !done[template.Path] {
-				s.labels(template.Value.Spec.Selector, template.Path.Child("spec", "selector"), service.Place)
+				s.labels(template.Value.Spec.Selector, template.Path.Child("spec", "selector"), service.Position)
 			}
-			visit(template.Path, &template.Value.Metadata, service.Place)
+			visit(template.Path, &template.Value.Metadata, service.Position)
 		}
 	}
 }
 
 // labels reports whether any of them has a macro.
-func (s subject) labels(labels map[string]string, path finding.Path, place normalized.Place) (varies bool) {
-	macros := s.form.Macros(place)
+func (s subject) labels(labels map[string]string, path finding.Path, position normalized.Position) (varies bool) {
+	macros := s.form.Macros(position)
 	for _, key := range slices.Sorted(maps.Keys(labels)) {
 		varies = varies || strings.Contains(key+labels[key], "{")
 		name, value := macros.Expand(key), macros.Expand(labels[key])
 		if unknown := macro.FindStringSubmatch(name + " " + value); unknown != nil {
-			s.unknownMacro(finding.BadMetadata, path.Child(key), unknown[1], place)
+			s.unknownMacro(finding.BadMetadata, path.Child(key), unknown[1], position)
 			continue
 		}
 		s.check(finding.BadMetadata, path.Child(key), name, validation.IsQualifiedName)
@@ -62,8 +62,8 @@ func (s subject) labels(labels map[string]string, path finding.Path, place norma
 	return varies
 }
 
-func (s subject) reservedLabels(labels map[string]string, path finding.Path, place normalized.Place) {
-	reserved := s.form.Selector(place)
+func (s subject) reservedLabels(labels map[string]string, path finding.Path, position normalized.Position) {
+	reserved := s.form.Selector(position)
 	for _, key := range slices.Sorted(maps.Keys(labels)) {
 		if _, taken := reserved[key]; taken || key == keys.Role || key == s.form.Engine.Label(engine.LabelReclaimPolicy) {
 			s.Add(finding.NoEffect, path.Child(key), "has no effect: Gatehouse sets this label itself")
@@ -71,7 +71,7 @@ func (s subject) reservedLabels(labels map[string]string, path finding.Path, pla
 	}
 }
 
-func (s subject) annotations(annotations map[string]string, path finding.Path, place normalized.Place) {
+func (s subject) annotations(annotations map[string]string, path finding.Path, position normalized.Position) {
 	if apivalidation.ValidateAnnotationsSize(annotations) != nil {
 		s.Add(finding.BadMetadata, path, "are larger than Kubernetes' limit of 256 KiB")
 	}
@@ -80,7 +80,7 @@ func (s subject) annotations(annotations map[string]string, path finding.Path, p
 		s.check(finding.BadMetadata, path.Child(key), strings.ToLower(key), validation.IsQualifiedName)
 		for _, left := range macro.FindAllStringSubmatch(annotations[key], 10) {
 			if len(left[1]) > 2 && finding.Within(min(2, len(left[1])/2), left[1], known) != "" {
-				s.unknownMacro(finding.DoubtfulMacro, path.Child(key), left[1], place)
+				s.unknownMacro(finding.DoubtfulMacro, path.Child(key), left[1], position)
 			}
 		}
 	}

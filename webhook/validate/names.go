@@ -101,27 +101,27 @@ type derived struct {
 	kind, name string
 	limit      int
 	// pattern is the generateName behind the name, if any.
-	pattern finding.Path
-	place   normalized.Place
+	pattern  finding.Path
+	position normalized.Position
 	// template is the Service's template, if any.
 	template finding.Path
 }
 
 func (s subject) derivedNames() []derived {
 	names := []derived{{kind: "ConfigMap", name: s.form.Common.ConfigMap, limit: longestLabel}}
-	for _, place := range s.form.Hosts() {
-		set := derived{kind: "StatefulSet", name: place.Host.StatefulSet, limit: longestStatefulSet, place: place}
-		if template := s.trace.Pods[place.Host.Pod]; template != nil && template.Value.GenerateName != "" {
+	for _, position := range s.form.Hosts() {
+		set := derived{kind: "StatefulSet", name: position.Host.StatefulSet, limit: longestStatefulSet, position: position}
+		if template := s.trace.Pods[position.Host.Pod]; template != nil && template.Value.GenerateName != "" {
 			set.pattern = template.Path.Child("generateName")
 		}
 		// The ConfigMap's name is also that of its volume.
-		names = append(names, set, derived{kind: "ConfigMap", name: place.Host.ConfigMap, limit: longestLabel, place: place})
-		if budget := cmp.Or(place.Shard.Budget, place.Cluster.Budget); budget != nil && place.ReplicaIndex == 0 && (place.Shard.Budget != nil || place.InCluster == 0) {
-			names = append(names, derived{kind: "PodDisruptionBudget", name: budget.Name, limit: validation.DNS1123SubdomainMaxLength, place: place})
+		names = append(names, set, derived{kind: "ConfigMap", name: position.Host.ConfigMap, limit: longestLabel, position: position})
+		if budget := cmp.Or(position.Shard.PDB, position.Cluster.PDB); budget != nil && position.ReplicaIndex == 0 && (position.Shard.PDB != nil || position.InCluster == 0) {
+			names = append(names, derived{kind: "PodDisruptionBudget", name: budget.Name, limit: validation.DNS1123SubdomainMaxLength, position: position})
 		}
 	}
 	for _, service := range s.form.AllServices() {
-		name := derived{kind: "Service", name: service.Name, limit: longestLabel, place: service.Place}
+		name := derived{kind: "Service", name: service.Name, limit: longestLabel, position: service.Position}
 		if template := s.trace.Services[service.Template]; template != nil {
 			if name.template = template.Path; template.Value.GenerateName != "" {
 				name.pattern = template.Path.Child("generateName")
@@ -163,16 +163,16 @@ func objectNames(s subject) {
 
 func (s subject) malformedName(name derived, partsAreValid bool) {
 	if unknown := macro.FindStringSubmatch(name.name); unknown != nil {
-		s.unknownMacro(finding.BadName, name.pattern, unknown[1], name.place)
+		s.unknownMacro(finding.BadName, name.pattern, unknown[1], name.position)
 	} else if partsAreValid {
 		s.Add(finding.BadName, name.pattern, "gives %s, which cannot be the name of a %s", finding.Quote(name.name), name.kind).
 			Fix("start with a letter, and %s", nameAdvice)
 	}
 }
 
-func (s subject) unknownMacro(rule *finding.Rule, path finding.Path, name string, place normalized.Place) {
+func (s subject) unknownMacro(rule *finding.Rule, path finding.Path, name string, position normalized.Position) {
 	var defined []string
-	for _, known := range slices.Sorted(maps.Keys(s.form.Macros(place))) {
+	for _, known := range slices.Sorted(maps.Keys(s.form.Macros(position))) {
 		defined = append(defined, "{"+known+"}")
 	}
 	found := s.Add(rule, path, "the macro %s is not defined here", finding.Quote("{"+name+"}"))
@@ -208,19 +208,19 @@ func (s subject) collisionCause(name, earlier derived) (path finding.Path, remed
 			return candidate.pattern, "add the macros that tell them apart, such as {cluster}, {shard} or {host}"
 		}
 	}
-	if name.place.Host == nil {
+	if name.position.Host == nil {
 		return name.template.Child("generateName"), "give each installation-wide Service a generateName of its own"
 	}
-	path = s.clusterPath(name.place).Child("layout")
-	if parts := s.trace.Hosts[name.place.InResource].NameParts; len(parts) > 0 {
+	path = s.clusterPath(name.position).Child("layout")
+	if parts := s.trace.Hosts[name.position.InResource].NameParts; len(parts) > 0 {
 		path = parts[0].Path
 	}
 	return path, "the names of a cluster's hosts, <shard>-<replica> by default, must differ within their first 15 characters"
 }
 
-func (s subject) clusterPath(place normalized.Place) finding.Path {
-	if place.ClusterIndex < len(s.spec.Clusters) {
-		return s.spec.Clusters[place.ClusterIndex].Path
+func (s subject) clusterPath(position normalized.Position) finding.Path {
+	if position.ClusterIndex < len(s.spec.Clusters) {
+		return s.spec.Clusters[position.ClusterIndex].Path
 	}
 	return s.spec.Root.Child("configuration", "clusters")
 }

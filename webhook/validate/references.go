@@ -129,7 +129,7 @@ func unusedLevels(s subject) {
 		}
 		shorter("shardsCount", cluster.ShardsCount, len(cluster.Shards), "shards")
 		shorter("replicasCount", cluster.ReplicasCount, len(cluster.Replicas), "replicas")
-		everyShardDecides := len(cluster.Shards) >= max(1, cluster.ShardsCount) && !slices.ContainsFunc(cluster.Shards, func(shard source.Line) bool {
+		everyShardDecides := len(cluster.Shards) >= max(1, cluster.ShardsCount) && !slices.ContainsFunc(cluster.Shards, func(shard source.ShardOrReplica) bool {
 			return cmp.Or(shard.Count, len(shard.Hosts), cluster.ReplicasCount) == cluster.ReplicasCount
 		})
 		if cluster.ReplicasCount > 0 && everyShardDecides {

@@ -135,7 +135,7 @@ func keeperProbes(s subject) {
 	for _, host := range s.distinctHosts {
 		for _, port := range s.form.Engine.Traits().Ports {
 			if host.Host.Ports[port.Name] == engine.KeeperReadinessPort {
-				s.Add(finding.DoubtfulSetting, s.portPath(host.Place, port), "%d is also the port of the readiness endpoint", engine.KeeperReadinessPort)
+				s.Add(finding.DoubtfulSetting, s.portPath(host.Position, port), "%d is also the port of the readiness endpoint", engine.KeeperReadinessPort)
 			}
 		}
 	}

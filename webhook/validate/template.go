@@ -23,7 +23,7 @@ func namesInTemplate(s subject) {
 		s.labels(meta.Labels, template.Child("metadata", "labels"), s.someHost)
 		s.annotations(macros.Merge(meta.Annotations), template.Child("metadata", "annotations"), s.someHost)
 		if name := macros.Expand(pattern); pattern != "" && !plainName.MatchString(name) {
-			s.malformedName(derived{kind: kind, name: name, pattern: template.Child("generateName"), place: s.someHost}, true)
+			s.malformedName(derived{kind: kind, name: name, pattern: template.Child("generateName"), position: s.someHost}, true)
 		}
 	}
 	for _, template := range s.spec.Pods {

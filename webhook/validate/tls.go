@@ -69,7 +69,7 @@ func tlsConflicts(s subject) {
 	}
 	for _, host := range s.distinctHosts {
 		if !host.Host.Secure {
-			s.Add(finding.NoEffect, s.clusterPath(host.Place), "secure is off, so spec.tls opens no TLS port for clients here")
+			s.Add(finding.NoEffect, s.clusterPath(host.Position), "secure is off, so spec.tls opens no TLS port for clients here")
 		}
 		pod := &s.form.Pods[host.Host.Pod]
 		for i, volume := range pod.Spec.Volumes {
@@ -109,16 +109,16 @@ func (s subject) authority(written string, at finding.Path) {
 // reconcilerAccess says where the reconciler cannot check a server, or cannot be sure whom it talks to.
 func reconcilerAccess(s subject) {
 	for _, host := range s.distinctHosts {
-		endpoint, trust, section := render.NextEndpoint(s.form, host.Place), host.Cluster.ServerTrust, "clickhouse"
+		endpoint, trust, section := render.NextEndpoint(s.form, host.Position), host.Cluster.ServerTrust, "clickhouse"
 		if s.form.Engine == engine.Keeper {
 			trust, section = host.Cluster.KeeperTrust, "zookeeper"
 		}
 		switch {
 		case endpoint.Port == 0 && !s.form.Troubleshoot && !s.form.Pods[host.Host.Pod].OwnConfiguration && !s.Has(finding.BadPorts):
-			s.Add(finding.Unchecked, s.clusterPath(host.Place), "the reconciler cannot run SQL here, so it drains no queries, copies no schema and proves no reload").
+			s.Add(finding.Unchecked, s.clusterPath(host.Position), "the reconciler cannot run SQL here, so it drains no queries, copies no schema and proves no reload").
 				Fix("leave an HTTP or HTTPS port open")
 		case endpoint.Secure && s.form.TLS == nil && !trust.Verify && s.spec.Security.Path == "":
-			s.Add(finding.Unchecked, s.clusterPath(host.Place), "the reconciler does not verify the certificates of these hosts").
+			s.Add(finding.Unchecked, s.clusterPath(host.Position), "the reconciler does not verify the certificates of these hosts").
 				Fix("set spec.security.%s.tls.rootCASecretRef, or use spec.tls", section)
 		}
 	}

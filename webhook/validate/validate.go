@@ -19,7 +19,7 @@ type subject struct {
 	trace   *normalize.Trace
 	objects *render.Objects
 	// someHost is a place at which every macro is defined.
-	someHost normalized.Place
+	someHost normalized.Position
 	// distinctHosts leaves out the hosts that are set up like an earlier one.
 	distinctHosts []render.Host
 }
@@ -50,7 +50,7 @@ func Resource(spec *source.Spec, form *normalized.Form, trace *normalize.Trace, 
 		return
 	}
 	s.objects = render.All(form, render.Facts{})
-	s.someHost, s.distinctHosts = s.objects.Hosts[0].Place, distinct(s.objects.Hosts)
+	s.someHost, s.distinctHosts = s.objects.Hosts[0].Position, distinct(s.objects.Hosts)
 	for _, rule := range resolvedRules {
 		rule(s)
 	}

@@ -11,7 +11,7 @@ type Cluster struct {
 
 	manifest.Inherited `json:",inline"`
 	manifest.Listeners `json:",inline"`
-	manifest.Budget    `json:",inline"`
+	manifest.PDB       `json:",inline"`
 
 	// This cluster's own ensemble. With nodes or keeper, it replaces the top-level block.
 	ZooKeeper ZooKeeper `json:"zookeeper,omitzero"`

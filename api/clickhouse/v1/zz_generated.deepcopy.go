@@ -363,7 +363,7 @@ func (in *Cluster) DeepCopyInto(out *Cluster) {
 	*out = *in
 	in.Inherited.DeepCopyInto(&out.Inherited)
 	in.Listeners.DeepCopyInto(&out.Listeners)
-	in.Budget.DeepCopyInto(&out.Budget)
+	in.PDB.DeepCopyInto(&out.PDB)
 	in.ZooKeeper.DeepCopyInto(&out.ZooKeeper)
 	out.SchemaPolicy = in.SchemaPolicy
 	out.Secret = in.Secret

@@ -106,7 +106,7 @@ type Cluster struct {
 
 	manifest.Inherited `json:",inline"`
 	manifest.Listeners `json:",inline"`
-	manifest.Budget    `json:",inline"`
+	manifest.PDB       `json:",inline"`
 
 	// TLS for the operator's own connections to this ensemble.
 	Security manifest.Security `json:"security,omitzero"`

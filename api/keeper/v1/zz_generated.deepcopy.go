@@ -75,7 +75,7 @@ func (in *Cluster) DeepCopyInto(out *Cluster) {
 	*out = *in
 	in.Inherited.DeepCopyInto(&out.Inherited)
 	in.Listeners.DeepCopyInto(&out.Listeners)
-	in.Budget.DeepCopyInto(&out.Budget)
+	in.PDB.DeepCopyInto(&out.PDB)
 	out.Security = in.Security
 	in.Layout.DeepCopyInto(&out.Layout)
 }

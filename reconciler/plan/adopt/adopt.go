@@ -29,15 +29,15 @@ const outdatedRevision = "altinity"
 // for as long as that is the other operator's, admission can tell from the objects what the installation was.
 func Steps(inputs topology.Inputs) (effects topology.Effects, underWay bool) {
 	unadopted := Unadopted(inputs.Form.Engine, inputs.Owner, inputs.Live)
-	var places map[string]normalized.Place
+	var positions map[string]normalized.Position
 	if len(unadopted) > 0 {
-		places = inputs.Form.HostsByStatefulSet()
+		positions = inputs.Form.HostsByStatefulSet()
 	}
 	for _, object := range unadopted {
 		switch set, isSet := object.(*appsv1.StatefulSet); {
 		case !isJudged(inputs.Form, object):
 		case isSet && isSeenByController(set):
-			effects.Prerequisites = append(effects.Prerequisites, adoptStatefulSet(inputs, set, places[set.Name]))
+			effects.Prerequisites = append(effects.Prerequisites, adoptStatefulSet(inputs, set, positions[set.Name]))
 		case !isSet && (!isCommon(inputs.Form, object) || len(unadopted) == 1):
 			step := kube.Step{Action: kube.Patch, Object: object, Patch: takeOwnership(object, inputs.Owner).Encode()}
 			effects.Prerequisites = append(effects.Prerequisites, step)
@@ -74,20 +74,20 @@ func takeOwnership(object client.Object, owner kube.Owner) kube.MetadataPatch {
 
 // adoptStatefulSet ends rolling updates in the same request that touches the template, so that no pod goes.
 // The place is the zero value for a host that the form does not have.
-func adoptStatefulSet(inputs topology.Inputs, set *appsv1.StatefulSet, place normalized.Place) kube.Step {
+func adoptStatefulSet(inputs topology.Inputs, set *appsv1.StatefulSet, position normalized.Position) kube.Step {
 	form := inputs.Form
-	found := form.Takeover.Hosts[set.Name]
+	found := form.Adoption.Hosts[set.Name]
 	adoption := state.Adoption{
 		At:       inputs.Now.Unix(),
 		Revision: outdatedRevision,
 		Endpoint: render.DeclaredEndpoint(&set.Spec.Template.Spec).Encode(),
 		Template: set.Status.UpdateRevision,
 	}
-	if found.Current && place.Host != nil {
-		adoption.Revision, adoption.Endpoint = form.PodRevision(place), render.NextEndpoint(form, place).Encode()
+	if found.Current && position.Host != nil {
+		adoption.Revision, adoption.Endpoint = form.PodRevision(position), render.NextEndpoint(form, position).Encode()
 	}
 	if found.NeedsStart {
-		adoption.StartedSince = form.Takeover.EditedAt.Unix()
+		adoption.StartedSince = form.Adoption.EditedAt.Unix()
 	}
 
 	var stage state.Stage
@@ -120,7 +120,7 @@ func adoptStatefulSet(inputs topology.Inputs, set *appsv1.StatefulSet, place nor
 }
 
 func memberOf(form *normalized.Form, set *appsv1.StatefulSet) state.Member {
-	found := form.Takeover.Hosts[set.Name].Member
+	found := form.Adoption.Hosts[set.Name].Member
 	member := state.Member{
 		Name:    set.Name,
 		Cluster: set.Labels[form.Engine.Label(engine.LabelCluster)],

@@ -29,7 +29,7 @@ func left(found normalized.FoundHost) *scenario.Scenario {
 		}
 	}
 	s.Start("0-0")
-	s.Form.Takeover = &normalized.Takeover{
+	s.Form.Adoption = &normalized.Adoption{
 		EditedAt: metav1.NewTime(s.Now.Add(time.Second)),
 		Hosts:    map[string]normalized.FoundHost{s.Name("0-0"): found},
 	}

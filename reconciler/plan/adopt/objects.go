@@ -52,9 +52,9 @@ func AreJudged(form *normalized.Form, unadopted []client.Object) bool {
 
 func isJudged(form *normalized.Form, object client.Object) bool {
 	if _, isSet := object.(*appsv1.StatefulSet); isSet {
-		return form.Takeover != nil && form.Takeover.Hosts[object.GetName()].Generation == object.GetGeneration()
+		return form.Adoption != nil && form.Adoption.Hosts[object.GetName()].Generation == object.GetGeneration()
 	}
-	return form.Takeover != nil || !isCommon(form, object)
+	return form.Adoption != nil || !isCommon(form, object)
 }
 
 func isCommon(form *normalized.Form, object client.Object) bool {

@@ -43,7 +43,7 @@ func (d Deletion) Claims() []kube.Step {
 func (d Deletion) DropTables(servers []probe.Target) []probe.Request {
 	var orders []probe.Request
 	for _, server := range servers {
-		if server.Cluster.Rollout.DropRemoved && !slices.ContainsFunc(server.Pod.Spec.Volumes, d.mayKeepTables) {
+		if server.Cluster.HostLifecycle.DropRemoved && !slices.ContainsFunc(server.Pod.Spec.Volumes, d.mayKeepTables) {
 			orders = append(orders, probe.DropOwnReplicasRequest(server))
 		}
 	}

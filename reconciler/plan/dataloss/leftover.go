@@ -132,7 +132,7 @@ func (l Leftovers) otherCopies(pvc *corev1.PersistentVolumeClaim, victim state.C
 // losesData reports whether a host that stays has, or had, a PVC with data that it no longer wants.
 func (l Leftovers) losesData(host *topology.Host) bool {
 	return slices.ContainsFunc(l.PVCs, func(pvc *corev1.PersistentVolumeClaim) bool {
-		if l.ShardKeyOf(pvc) != host.Shard.ShardKey || !kube.HasLabels(pvc, l.Form.Selector(host.Place)) {
+		if l.ShardKeyOf(pvc) != host.Shard.ShardKey || !kube.HasLabels(pvc, l.Form.Selector(host.Position)) {
 			return false
 		}
 		claim, ours := state.ClaimOf(pvc, l.Owner.UID)

@@ -49,12 +49,12 @@ type Checker struct {
 
 // Check follows the policy of the host's cluster for all hosts.
 func (c Checker) Check(host *topology.Host) Report {
-	return c.check(host, host.Cluster.Rollout.AwaitAll)
+	return c.check(host, host.Cluster.HostLifecycle.AwaitAll)
 }
 
 // CheckNew follows that for new hosts.
 func (c Checker) CheckNew(host *topology.Host) Report {
-	return c.check(host, host.Cluster.Rollout.AwaitNew)
+	return c.check(host, host.Cluster.HostLifecycle.AwaitNew)
 }
 
 // check takes ClickHouse's readiness for enough unless replication counts.
@@ -109,7 +109,7 @@ func (c Checker) checkReplica(host *topology.Host, replica clickhouse.Status) Re
 }
 
 func lags(host *topology.Host, replica clickhouse.Status) bool {
-	return replica.Lag > topology.Seconds(host.Cluster.Rollout.MaxLagSeconds)
+	return replica.Lag > topology.Seconds(host.Cluster.HostLifecycle.MaxLagSeconds)
 }
 
 // WasDegraded goes by a host's last answer, however old, and asks nothing.

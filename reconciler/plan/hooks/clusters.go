@@ -29,7 +29,7 @@ func BeforeClusters(round probe.Round, decided lifecycle.Decisions) Progress {
 	progress := Progress{Records: map[string]state.HookRecord{}, Holds: map[string]*topology.Wait{}}
 	for i := range round.Form.Clusters {
 		cluster := &round.Form.Clusters[i]
-		if cluster.Rollout.ClusterHooks.IsZero() {
+		if cluster.HostLifecycle.ClusterHooks.IsZero() {
 			continue
 		}
 		exists := slices.ContainsFunc(round.HostsOf(cluster), func(host *topology.Host) bool { return host.StatefulSet != nil })
@@ -101,9 +101,9 @@ func isChanging(round probe.Round, decided lifecycle.Decisions, cluster *normali
 func runOnCluster(
 	round probe.Round, decided lifecycle.Decisions, cluster *normalized.Cluster, when moment, event normalized.Event,
 ) *topology.Wait {
-	hooks := cluster.Rollout.ClusterHooks.Pre
+	hooks := cluster.HostLifecycle.ClusterHooks.Pre
 	if when == post {
-		hooks = cluster.Rollout.ClusterHooks.Post
+		hooks = cluster.HostLifecycle.ClusterHooks.Post
 	}
 	for i, hook := range hooks {
 		if !hook.FiresOn(event) {

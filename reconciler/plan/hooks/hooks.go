@@ -40,7 +40,7 @@ func fires(hook normalized.Hook, when moment, event normalized.Event) bool {
 
 // AnyAfter reports whether a cluster's hosts have a hook to run after an event.
 func AnyAfter(cluster *normalized.Cluster, event normalized.Event) bool {
-	return slices.ContainsFunc(cluster.Rollout.HostHooks.Post, func(hook normalized.Hook) bool {
+	return slices.ContainsFunc(cluster.HostLifecycle.HostHooks.Post, func(hook normalized.Hook) bool {
 		return fires(hook, post, event)
 	})
 }
@@ -48,7 +48,7 @@ func AnyAfter(cluster *normalized.Cluster, event normalized.Event) bool {
 // QueriesBefore returns the statements of all hooks that a cluster's hosts run before an event.
 func QueriesBefore(cluster *normalized.Cluster, event normalized.Event) []string {
 	var queries []string
-	for _, hook := range cluster.Rollout.HostHooks.Pre {
+	for _, hook := range cluster.HostLifecycle.HostHooks.Pre {
 		if fires(hook, pre, event) {
 			queries = append(queries, hook.Queries...)
 		}
@@ -58,12 +58,12 @@ func QueriesBefore(cluster *normalized.Cluster, event normalized.Event) []string
 
 // RunBefore runs a host's pre hooks in order, once for each pod.
 func RunBefore(ask *probe.Asker, host *topology.Host, event normalized.Event) *topology.Wait {
-	return runOnHost(ask, host, pre, host.Cluster.Rollout.HostHooks.Pre, event)
+	return runOnHost(ask, host, pre, host.Cluster.HostLifecycle.HostHooks.Pre, event)
 }
 
 // RunAfter runs its post hooks.
 func RunAfter(ask *probe.Asker, host *topology.Host, event normalized.Event) *topology.Wait {
-	return runOnHost(ask, host, post, host.Cluster.Rollout.HostHooks.Post, event)
+	return runOnHost(ask, host, post, host.Cluster.HostLifecycle.HostHooks.Post, event)
 }
 
 func runOnHost(

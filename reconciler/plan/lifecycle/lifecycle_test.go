@@ -37,9 +37,9 @@ func TestWhichHostIsSteady(t *testing.T) {
 }
 
 func TestASiblingIsOneThatHoldsItsPlace(t *testing.T) {
-	shard, place := &topology.Shard{}, normalized.Place{Host: &normalized.Host{}}
+	shard, position := &topology.Shard{}, normalized.Position{Host: &normalized.Host{}}
 	for _, name := range []string{"self", "voter", "joiner"} {
-		shard.Hosts = append(shard.Hosts, &topology.Host{Name: name, Place: place, Shard: shard})
+		shard.Hosts = append(shard.Hosts, &topology.Host{Name: name, Position: position, Shard: shard})
 	}
 	shard.Removed = []*topology.Host{{Name: "queued"}, {Name: "draining"}}
 	decided := lifecycle.Decisions{

@@ -47,12 +47,12 @@ func Members(snapshot *topology.Snapshot, decided lifecycle.Decisions) []state.M
 
 // memberOf has peers keep to an address that works, until a rollout has let all of them use the new one.
 func memberOf(form *normalized.Form, host *topology.Host, rolling bool) state.Member {
-	member, old := state.MemberAt(form, host.Place), host.Member
+	member, old := state.MemberAt(form, host.Position), host.Member
 	if old == nil || !rolling {
 		return member
 	}
-	hasOldPod := host.Pod != nil && host.Pod.Annotations[keys.Revision] != form.PodRevision(host.Place)
-	keepsPlainPort := old.Hostname() == member.Hostname() && old.Port == host.Place.Host.Ports[engine.TCP]
+	hasOldPod := host.Pod != nil && host.Pod.Annotations[keys.Revision] != form.PodRevision(host.Position)
+	keepsPlainPort := old.Hostname() == member.Hostname() && old.Port == host.Position.Host.Ports[engine.TCP]
 	if hasOldPod || keepsPlainPort {
 		member.Address, member.Port, member.Secure = old.Address, old.Port, old.Secure
 	}

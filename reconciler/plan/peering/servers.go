@@ -28,7 +28,7 @@ func liveServers(snapshot *topology.Snapshot) []server {
 	for _, host := range hosts {
 		pod := &snapshot.Form.Pods[0]
 		if !host.IsRemoved() {
-			pod = &snapshot.Form.Pods[host.Place.Host.Pod]
+			pod = &snapshot.Form.Pods[host.Position.Host.Pod]
 		}
 		written := &pod.Spec.Containers[pod.Server]
 		if host.Pod != nil {

@@ -84,7 +84,7 @@ func (e *ensemble) add(host *topology.Host) *topology.Wait {
 	if host.Hold != nil {
 		return &topology.Wait{Reason: topology.ForJoinerStart, Host: host.Name}
 	}
-	member := state.MemberAt(e.Form, host.Place)
+	member := state.MemberAt(e.Form, host.Position)
 	for e.hasID(member.ID) {
 		member.ID++
 	}

@@ -84,7 +84,7 @@ func lastMembership(snapshot *topology.Snapshot) *state.Membership {
 		membership.Attempt, membership.ChangedAt = stored.Attempt, stored.ChangedAt
 	}
 	// Keeper never changes a member's address, but a member without peers has no use for its own.
-	only, first := &membership.Members[0], snapshot.Hosts[0].Place
+	only, first := &membership.Members[0], snapshot.Hosts[0].Position
 	if wanted := state.MemberAt(snapshot.Form, first); len(membership.Members) == 1 && only.Name == wanted.Name {
 		service, _, _ := strings.Cut(only.Hostname(), ".")
 		if service != first.Host.Service.Name || only.Port != wanted.Port {

@@ -23,7 +23,7 @@ func (b *builder) writeClaims() {
 		if b.Decided.HasJustLostData(host) || host.Stage.Phase == state.Unreadable {
 			continue
 		}
-		pod := &b.Form.Pods[host.Place.Host.Pod]
+		pod := &b.Form.Pods[host.Position.Host.Pod]
 		for j, template := range pod.Claims {
 			b.writeClaim(b.Desired.Hosts[i].Claims[j], state.Claim{
 				UID:      b.Owner.UID,

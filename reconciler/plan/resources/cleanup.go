@@ -45,8 +45,8 @@ func (b *builder) undesired() kube.Live {
 	// A Secret that is laid over a ConfigMap comes and goes with the files.
 	desired[kube.Key{Kind: "Secret", Name: b.Form.Common.ConfigMap}] = true
 	for _, host := range b.Hosts {
-		desired[kube.Key{Kind: "Secret", Name: host.Place.Host.ConfigMap}] = true
-		desired[kube.Key{Kind: "Secret", Name: b.Form.TLSSecret(host.Place.Host)}] = true
+		desired[kube.Key{Kind: "Secret", Name: host.Position.Host.ConfigMap}] = true
+		desired[kube.Key{Kind: "Secret", Name: b.Form.TLSSecret(host.Position.Host)}] = true
 		desired[kube.Key{Kind: "Pod", Name: kube.PodName(host.Name)}] = true
 	}
 	undesired := kube.Live{}

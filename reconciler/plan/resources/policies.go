@@ -13,7 +13,7 @@ func (b *builder) writePolicies() {
 	if policy := b.Desired.NetworkPolicy; policy != nil {
 		b.write(owned(b, policy))
 	}
-	for _, rendered := range b.Desired.Budgets {
+	for _, rendered := range b.Desired.PDBs {
 		b.writePDB(owned(b, rendered))
 	}
 }

@@ -121,7 +121,7 @@ func (b *builder) updateStatefulSet(host *topology.Host, desired *appsv1.Statefu
 // staged adds to a rendered StatefulSet what has been decided about its host.
 func (b *builder) staged(host *topology.Host, rendered *appsv1.StatefulSet) *appsv1.StatefulSet {
 	stage, label := b.Decided.Stage(host), b.readyAtBirth(host)
-	authority := b.Certificates[b.Form.TLSSecret(host.Place.Host)].Authority
+	authority := b.Certificates[b.Form.TLSSecret(host.Position.Host)].Authority
 	member := ""
 	if b.Form.Engine == engine.Keeper && b.Membership.Member(host.Name) != nil {
 		member = b.Membership.Member(host.Name).Encode()

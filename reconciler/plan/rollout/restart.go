@@ -48,7 +48,7 @@ func (r *Rollout) runHooksAndDrain(host *topology.Host) (state.Drain, *topology.
 
 // drains reports whether the cluster's policy gives a drain anything to wait for.
 func (r *Rollout) drains(host *topology.Host) bool {
-	policy := host.Cluster.Rollout
+	policy := host.Cluster.HostLifecycle
 	return policy.DrainSeconds > 0 || (policy.ExcludeSeconds > 0 && r.decided.HasSteadySibling(host))
 }
 
@@ -102,12 +102,12 @@ func (r *Rollout) replace(host *topology.Host) lifecycle.Restart {
 // restartEvent tells a new pod template from a restart that only the configuration needs.
 func (r *Rollout) restartEvent(host *topology.Host) normalized.Event {
 	switch {
-	case host.Cluster.Rollout.HostHooks.IsZero():
+	case host.Cluster.HostLifecycle.HostHooks.IsZero():
 		return ""
 	case host.StatefulSet == nil:
 		return normalized.HostRollout
 	}
-	wanted, live := render.PodTemplate(r.Form, host.Place).Spec, host.StatefulSet.Spec.Template.Spec
+	wanted, live := render.PodTemplate(r.Form, host.Position).Spec, host.StatefulSet.Spec.Template.Spec
 	if equality.Semantic.DeepDerivative(processes(wanted), processes(live)) && len(wanted.Volumes) == len(live.Volumes) {
 		return normalized.HostConfigRestart
 	}

@@ -29,7 +29,7 @@ type tally struct {
 }
 
 func revisionOf(host *topology.Host) string {
-	return host.Place.Host.Revision
+	return host.Position.Host.Revision
 }
 
 func (t *tally) addDown(host *topology.Host) {

@@ -106,7 +106,7 @@ func (r *Remover) awaitExclusion(host *topology.Host) *topology.Wait {
 
 // awaitDistributedSends has no end unless the user has agreed to lose the host's data.
 func (r *Remover) awaitDistributedSends(host *topology.Host) *topology.Wait {
-	policy := host.Cluster.Rollout
+	policy := host.Cluster.HostLifecycle
 	deadline := host.Drain.Began().Add(topology.Seconds(policy.ExcludeSeconds + policy.DrainSeconds))
 	if !host.Reachable || (r.Consents(host.Name) && r.Alarm.Due(deadline)) {
 		return nil

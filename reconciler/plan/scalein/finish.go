@@ -29,7 +29,7 @@ func (r *Remover) leaveKeeper(record *topology.Record) (lifecycle.RemovalPhase, 
 		return lifecycle.Dropping, topology.AwaitReadable(record.Unreadable)
 	}
 	shard := r.Shard(topology.ShardKey{Cluster: record.Cluster, Name: record.Shard})
-	drops := record.Policy.Rollout.DropRemoved
+	drops := record.Policy.HostLifecycle.DropRemoved
 	switch {
 	case kube.Get[*corev1.Pod](r.Live, kube.PodName(record.Host)) != nil:
 		return lifecycle.Stopping, &topology.Wait{Reason: topology.ForPodStop}

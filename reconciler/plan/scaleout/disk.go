@@ -40,7 +40,7 @@ type diskCheck struct {
 // checkDisk looks, once for each start of a server, for a loss that no PVC shows: a volume that was
 // wiped, or a pod that has none. Such a host has no replicated table, although Keeper lists it for some.
 func (s starter) checkDisk(host *topology.Host) diskCheck {
-	policy := host.Cluster.Rollout
+	policy := host.Cluster.HostLifecycle
 	if s.Form.Engine == engine.Keeper || !host.CanBeAsked() || policy.ReplicaSchema == normalized.NoSchema {
 		return diskCheck{settled: true}
 	}

@@ -28,7 +28,7 @@ func (s starter) copySchemaAndCatchUp(host *topology.Host, stage state.Stage, si
 		wait := &topology.Wait{Reason: topology.ForRebuildConsent, Since: since}
 		return wait.Stalls(status.DataLost,
 			"%s has lost its data; set reconcile.statefulSet.recreate.onDataLoss to recreate to have it rebuilt", host.Name)
-	case !host.Reachable && s.Form.Pods[host.Place.Host.Pod].OwnConfiguration:
+	case !host.Reachable && s.Form.Pods[host.Position.Host.Pod].OwnConfiguration:
 		// The reconciler has no user on such a server, so its schema is left to its owner.
 		return nil
 	case !host.Reachable:
@@ -44,7 +44,7 @@ func (s starter) copySchemaAndCatchUp(host *topology.Host, stage state.Stage, si
 		return report.Wait
 	case report.Wait != nil:
 		return report.Wait.From(since)
-	case host.Cluster.Rollout.AwaitNew && !host.IsCutOff() && !s.health.CheckFetched(host, completeSince):
+	case host.Cluster.HostLifecycle.AwaitNew && !host.IsCutOff() && !s.health.CheckFetched(host, completeSince):
 		return &topology.Wait{Reason: topology.ForReplication}
 	}
 	return nil
@@ -52,9 +52,9 @@ func (s starter) copySchemaAndCatchUp(host *topology.Host, stage state.Stage, si
 
 // copySchema takes it from the host's own shard, or else from the others. It returns since when the host has all of it.
 func (s starter) copySchema(host *topology.Host, stage state.Stage, since time.Time) (time.Time, *topology.Wait) {
-	part, candidates := host.Cluster.Rollout.ReplicaSchema, s.withSchema(host, host.Shard.All())
+	part, candidates := host.Cluster.HostLifecycle.ReplicaSchema, s.withSchema(host, host.Shard.All())
 	if len(candidates) == 0 {
-		part, candidates = host.Cluster.Rollout.ShardSchema, s.withSchema(host, s.All())
+		part, candidates = host.Cluster.HostLifecycle.ShardSchema, s.withSchema(host, s.All())
 	}
 	if part == normalized.NoSchema || len(candidates) == 0 {
 		return stage.Began(), nil

@@ -17,7 +17,7 @@ import (
 
 // awaitCertificate starts no pod without a certificate that its peers will accept.
 func (s *Snapshot) awaitCertificate(host *Host) *Wait {
-	name := s.Form.TLSSecret(host.Place.Host)
+	name := s.Form.TLSSecret(host.Position.Host)
 	if name == "" || s.Form.Stop {
 		return nil
 	}
@@ -43,7 +43,7 @@ func (s *Snapshot) awaitCertificate(host *Host) *Wait {
 }
 
 func (s *Snapshot) faultOf(certificate kube.Certificate, host *Host) error {
-	leaf, name := certificate.Leaf, s.Form.DNSName(host.Place.Host.Service.Name)
+	leaf, name := certificate.Leaf, s.Form.DNSName(host.Position.Host.Service.Name)
 	switch {
 	case leaf == nil:
 		return cmp.Or(certificate.Fault, errors.New("it does not exist"))
@@ -74,6 +74,6 @@ func issuanceFault(request *cmapi.Certificate) error {
 // hasOtherAuthority reports whether a pod trusts other authorities than its usable certificate has.
 // A server reads those only at its start.
 func (s *Snapshot) hasOtherAuthority(host *Host) bool {
-	name := s.Form.TLSSecret(host.Place.Host)
+	name := s.Form.TLSSecret(host.Position.Host)
 	return name != "" && host.Hold == nil && host.Pod.Annotations[state.AuthorityKey] != s.Certificates[name].Authority
 }

@@ -17,8 +17,8 @@ import (
 type Host struct {
 	// Name is that of its StatefulSet.
 	Name string
-	// Place is the zero value for a removed host.
-	Place normalized.Place
+	// Position is the zero value for a removed host.
+	Position normalized.Position
 	// Cluster has the policy under which it runs, also if the form no longer has that cluster.
 	Cluster *normalized.Cluster
 	Shard   *Shard
@@ -72,7 +72,7 @@ type Condition struct {
 
 // IsRemoved reports whether the form no longer has the host.
 func (h *Host) IsRemoved() bool {
-	return h.Place.Host == nil
+	return h.Position.Host == nil
 }
 
 // CanBeAsked reports whether it is up, and its server can be reached.

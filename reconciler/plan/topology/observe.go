@@ -43,9 +43,9 @@ func Observe(inputs Inputs, examine func(*Host) Condition) *Snapshot {
 }
 
 func (s *Snapshot) addHostsOfForm() {
-	for _, place := range s.Form.Hosts() {
-		host := s.newHost(place.Host.StatefulSet, ShardKey{Cluster: place.Cluster.Name, Name: place.Shard.Name})
-		host.Place, host.Cluster = place, place.Cluster
+	for _, position := range s.Form.Hosts() {
+		host := s.newHost(position.Host.StatefulSet, ShardKey{Cluster: position.Cluster.Name, Name: position.Shard.Name})
+		host.Position, host.Cluster = position, position.Cluster
 		s.Hosts = append(s.Hosts, host)
 		host.Shard.Hosts = append(host.Shard.Hosts, host)
 
@@ -106,7 +106,7 @@ func (s *Snapshot) readWorkload(host *Host, set *appsv1.StatefulSet) {
 	}
 	host.Pod, host.ServerRun, host.Files = pod, kube.ServerRun(pod), s.liveFiles(host, pod)
 	host.Drain = state.Drain(pod.Annotations[state.DrainKey])
-	host.PodReady = kube.IsReady(pod) || host.Cluster.Rollout.IgnoreReadiness && kube.HasStarted(pod)
+	host.PodReady = kube.IsReady(pod) || host.Cluster.HostLifecycle.IgnoreReadiness && kube.HasStarted(pod)
 	host.HasEndpoint = kube.IsRunning(pod) && state.EndpointOf(pod).Port != 0
 	host.InService = pod.Labels[s.Form.Engine.Label(engine.LabelReady)] == engine.Ready
 }
@@ -119,19 +119,19 @@ func (s *Snapshot) liveFiles(host *Host, pod *corev1.Pod) state.Files {
 		Certificate: s.Certificates[render.MountedCertificate(pod)].Fingerprint,
 	}
 	if !host.IsRemoved() {
-		files.Host = marker("ConfigMap", host.Place.Host.ConfigMap)
+		files.Host = marker("ConfigMap", host.Position.Host.ConfigMap)
 	}
 	return files
 }
 
 // hasRevision reports whether a host's pod was started with all that the user has asked for.
 func (s *Snapshot) hasRevision(host *Host) bool {
-	if host.Pod.Annotations[keys.Revision] != s.Form.PodRevision(host.Place) {
+	if host.Pod.Annotations[keys.Revision] != s.Form.PodRevision(host.Position) {
 		return false
 	}
 	// kubectl rollout restart writes its request into the live template.
 	_, inResource := s.Form.Metadata.Annotations[keys.RestartedAt]
-	_, inTemplate := s.Form.Pods[host.Place.Host.Pod].Metadata.Annotations[keys.RestartedAt]
+	_, inTemplate := s.Form.Pods[host.Position.Host.Pod].Metadata.Annotations[keys.RestartedAt]
 	if host.StatefulSet == nil || inResource || inTemplate {
 		return true
 	}

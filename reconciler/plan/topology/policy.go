@@ -55,7 +55,7 @@ func (b *policyBook) cluster(name string) *normalized.Cluster {
 // but have no hooks run, and stay in whichever Keeper they had.
 func (b *policyBook) unrecorded() state.ClusterPolicy {
 	return state.ClusterPolicy{
-		Rollout: normalized.Rollout{DrainSeconds: b.form.Policy.ReadySeconds},
+		HostLifecycle: normalized.HostLifecycle{DrainSeconds: b.form.Policy.ReadySeconds},
 		// The reconciler's password must not go to a server with less of a check than the others get.
 		ServerTrust: b.form.Clusters[0].ServerTrust,
 	}

@@ -133,18 +133,18 @@ func (s *Snapshot) ShardKeyOf(object client.Object) ShardKey {
 // ClaimsOf returns the live PVCs of one of the form's hosts, with nil for each that is missing.
 func (s *Snapshot) ClaimsOf(host *Host) []*corev1.PersistentVolumeClaim {
 	var pvcs []*corev1.PersistentVolumeClaim
-	for _, template := range s.Form.Pods[host.Place.Host.Pod].Claims {
-		pvcs = append(pvcs, kube.Get[*corev1.PersistentVolumeClaim](s.Live, host.Place.Host.ClaimName(template)))
+	for _, template := range s.Form.Pods[host.Position.Host.Pod].Claims {
+		pvcs = append(pvcs, kube.Get[*corev1.PersistentVolumeClaim](s.Live, host.Position.Host.ClaimName(template)))
 	}
 	return pvcs
 }
 
 // DataClaim returns the name of the PVC at the data directory of one of the form's hosts, or "".
 func (s *Snapshot) DataClaim(host *Host) string {
-	pod := &s.Form.Pods[host.Place.Host.Pod]
+	pod := &s.Form.Pods[host.Position.Host.Pod]
 	for _, mount := range pod.Spec.Containers[pod.Server].VolumeMounts {
 		if path.Clean(mount.MountPath) == s.Form.Engine.Traits().DataDir && slices.Contains(pod.Claims, mount.Name) {
-			return host.Place.Host.ClaimName(mount.Name)
+			return host.Position.Host.ClaimName(mount.Name)
 		}
 	}
 	return ""

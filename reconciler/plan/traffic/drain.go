@@ -18,7 +18,7 @@ const newcomersFor = 5 * time.Second
 // AwaitHandOver is for a host with an active drain whose work others take over. It gives clients time to
 // leave, turns the peers away, and waits for the queries that are left.
 func AwaitHandOver(round probe.Round, host *topology.Host) *topology.Wait {
-	excluded := host.Drain.Began().Add(topology.Seconds(host.Cluster.Rollout.ExcludeSeconds))
+	excluded := host.Drain.Began().Add(topology.Seconds(host.Cluster.HostLifecycle.ExcludeSeconds))
 	if !round.Alarm.Due(excluded) {
 		return &topology.Wait{Guard: topology.GuardDrain, Reason: topology.ForClientsToLeave}
 	}
@@ -40,7 +40,7 @@ func AwaitIdle(round probe.Round, host *topology.Host) *topology.Wait {
 }
 
 func deadline(host *topology.Host, since time.Time) time.Time {
-	return since.Add(topology.Seconds(host.Cluster.Rollout.DrainSeconds))
+	return since.Add(topology.Seconds(host.Cluster.HostLifecycle.DrainSeconds))
 }
 
 func hasGivenUp(round probe.Round, host *topology.Host, since time.Time) bool {

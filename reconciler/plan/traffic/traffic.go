@@ -33,7 +33,7 @@ func Route(round probe.Round, decided lifecycle.Decisions) map[*topology.Host]li
 		routes[host] = route
 	}
 	for _, first := range round.Hosts {
-		if round.Form.Engine == engine.ClickHouse && first.Place.ReplicaIndex == 0 {
+		if round.Form.Engine == engine.ClickHouse && first.Position.ReplicaIndex == 0 {
 			assignRoles(decided, first.Shard)
 		}
 	}

@@ -23,7 +23,7 @@ import (
 	"github.com/gatehouse-operator/gatehouse/api/status"
 	"github.com/gatehouse-operator/gatehouse/api/stored"
 	"github.com/gatehouse-operator/gatehouse/test/support/fixture"
-	"github.com/gatehouse-operator/gatehouse/webhook/takeover"
+	"github.com/gatehouse-operator/gatehouse/webhook/adoption"
 )
 
 // Installation is the resource demo, with what was made of it. Tests change either part before they use it.
@@ -199,7 +199,7 @@ func (i *Installation) Resource() *stored.Resource {
 }
 
 // Children returns the objects as the webhook would list them.
-func (i *Installation) Children() (children takeover.Children) {
+func (i *Installation) Children() (children adoption.Children) {
 	for _, object := range i.Objects {
 		switch object := object.(type) {
 		case *appsv1.StatefulSet:

@@ -42,8 +42,8 @@ type Cluster struct {
 	Node    Node
 	Tenancy tenancy.Policy
 	Share   division.Share
-	// Board is that of the reconciler that runs.
-	Board *metrics.Board
+	// Metrics is that of the reconciler that runs.
+	Metrics *metrics.Store
 
 	stopWebhook, stopReconciler func()
 }
@@ -133,9 +133,9 @@ func (c *Cluster) StartReconciler() {
 	c.stopReconciler()
 	account := c.as("reconciler")
 	account.Wrap(c.Traffic.wrap)
-	c.Board = metrics.NewBoard()
+	c.Metrics = metrics.NewStore()
 	mgr, err := reconciler.NewManager(context.Background(), account, managerOptions(), reconciler.Options{
-		Tenancy: c.Tenancy, Share: c.Share, Version: "test", Workers: 4, Board: c.Board,
+		Tenancy: c.Tenancy, Share: c.Share, Version: "test", Workers: 4, Metrics: c.Metrics,
 		Resolver: &net.Resolver{PreferGo: true, Dial: func(context.Context, string, string) (net.Conn, error) { return nil, errors.New("the node has no DNS") }},
 	})
 	Expect(err).NotTo(HaveOccurred())

@@ -71,11 +71,11 @@ func New(written fixture.Manifest) *Scenario {
 func running(written fixture.Manifest) *Scenario {
 	s := New(written)
 	s.Settle()
-	for _, place := range s.Form.Hosts() {
-		s.Start(place.Host.StatefulSet)
-		if id := place.Host.KeeperID; id != nil {
+	for _, position := range s.Form.Hosts() {
+		s.Start(position.Host.StatefulSet)
+		if id := position.Host.KeeperID; id != nil {
 			s.Committed = append(s.Committed, *id)
-			s.Server(place.Host.StatefulSet).Role = keeper.Follower
+			s.Server(position.Host.StatefulSet).Role = keeper.Follower
 		}
 	}
 	if s.Form.Engine == engine.Keeper {

@@ -1,4 +1,4 @@
-package takeover
+package adoption
 
 import (
 	"fmt"
@@ -16,8 +16,8 @@ import (
 )
 
 // podDifferences compares what the user asked of a host's pod with a live template, by meaning.
-func podDifferences(form *normalized.Form, place normalized.Place, live, wanted *corev1.PodSpec) []string {
-	return differing(intent(form, place, live), intent(form, place, wanted), func(path string, live, wanted []string) bool {
+func podDifferences(form *normalized.Form, position normalized.Position, live, wanted *corev1.PodSpec) []string {
+	return differing(intent(form, position, live), intent(form, position, wanted), func(path string, live, wanted []string) bool {
 		// The API server chooses by the image's tag.
 		return strings.HasSuffix(path, ".imagePullPolicy") && len(wanted) == 0 && !slices.Contains(live, string(corev1.PullNever))
 	})
@@ -27,12 +27,12 @@ func podDifferences(form *normalized.Form, place normalized.Place, live, wanted 
 var operatorsVariable = regexp.MustCompile(`^(CLICKHOUSE_SKIP_USER_SETUP|CLICKHOUSE_DATA_DIR|GATEHOUSE_.*|CONFIGURATION_USERS_.*PASSWORD.*)$`)
 
 // intent returns the fields of a pod, less what either operator adds of its own accord.
-func intent(form *normalized.Form, place normalized.Place, rendered *corev1.PodSpec) map[string][]string {
-	pod, spec := &form.Pods[place.Host.Pod], rendered.DeepCopy()
+func intent(form *normalized.Form, position normalized.Position, rendered *corev1.PodSpec) map[string][]string {
+	pod, spec := &form.Pods[position.Host.Pod], rendered.DeepCopy()
 	written := pod.Spec.Containers[pod.Server]
 	isAdded := func(volume string) bool { return volume == form.UsersObject() || volume == render.ClientVolume }
 	spec.Volumes = slices.DeleteFunc(spec.Volumes, func(volume corev1.Volume) bool {
-		configuration := volume.Name == form.Common.ConfigMap || volume.Name == place.Host.ConfigMap
+		configuration := volume.Name == form.Common.ConfigMap || volume.Name == position.Host.ConfigMap
 		return configuration || isAdded(volume.Name) || slices.Contains(pod.Claims, volume.Name)
 	})
 	spec.HostAliases = slices.DeleteFunc(spec.HostAliases, func(alias corev1.HostAlias) bool {
@@ -53,7 +53,7 @@ func intent(form *normalized.Form, place normalized.Place, rendered *corev1.PodS
 		container.VolumeMounts = slices.DeleteFunc(container.VolumeMounts, func(mount corev1.VolumeMount) bool { return isAdded(mount.Name) })
 		if container.Name == written.Name {
 			withoutAdditions(container, &written, form.Troubleshoot)
-			container.Ports = slices.DeleteFunc(container.Ports, func(port corev1.ContainerPort) bool { return isSpare(form, place, port) })
+			container.Ports = slices.DeleteFunc(container.Ports, func(port corev1.ContainerPort) bool { return isSpare(form, position, port) })
 		}
 	}
 	fields, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(spec) // It has only plain types.
@@ -79,10 +79,10 @@ func withoutAdditions(server, written *corev1.Container, troubleshoot bool) {
 }
 
 // isSpare reports whether a port has one of the engine's names, but is closed, or listed under another name too.
-func isSpare(form *normalized.Form, place normalized.Place, port corev1.ContainerPort) bool {
+func isSpare(form *normalized.Form, position normalized.Position, port corev1.ContainerPort) bool {
 	named := func(known engine.Port) bool { return string(known.Name) == port.Name }
 	return slices.ContainsFunc(form.Engine.Traits().Ports, named) &&
-		!slices.ContainsFunc(render.ServerPorts(form, place.Host), func(own corev1.ContainerPort) bool { return own.Name == port.Name })
+		!slices.ContainsFunc(render.ServerPorts(form, position.Host), func(own corev1.ContainerPort) bool { return own.Name == port.Name })
 }
 
 // apiDefaults holds, by the name of a field, the value that the API server gives it.

@@ -1,4 +1,4 @@
-package takeover
+package adoption
 
 import (
 	"cmp"
@@ -30,8 +30,8 @@ import (
 	"github.com/gatehouse-operator/gatehouse/webhook/normalize"
 )
 
-// Site is the Altinity operator's own set-up, all from its namespace.
-type Site struct {
+// AltinityDeployment is the Altinity operator's own set-up, all from its namespace.
+type AltinityDeployment struct {
 	Pod            corev1.PodSpec
 	ConfigMaps     []corev1.ConfigMap
 	Configurations []*stored.Resource
@@ -49,7 +49,7 @@ type Conversion struct {
 const siteFolder = "/etc/clickhouse-operator"
 
 // folders returns the files that the operator's container mounts, by their folder below its own.
-func (s Site) folders() map[string]map[string]string {
+func (s AltinityDeployment) folders() map[string]map[string]string {
 	folders := map[string]map[string]string{}
 	for _, mount := range s.Pod.Containers[slices.IndexFunc(s.Pod.Containers, altinity.IsOperator)].VolumeMounts {
 		volume := slices.IndexFunc(s.Pod.Volumes, func(volume corev1.Volume) bool { return volume.Name == mount.Name && volume.ConfigMap != nil })
@@ -65,7 +65,7 @@ func (s Site) folders() map[string]map[string]string {
 }
 
 // Convert returns resources for Gatehouse's namespace. The pod must have that operator's container.
-func (s Site) Convert(namespace string) (Conversion, error) {
+func (s AltinityDeployment) Convert(namespace string) (Conversion, error) {
 	c, folders := Conversion{namespace: namespace}, s.folders()
 	var errs []error
 	if text, mounted := folders[""]["config.yaml"]; mounted {

@@ -27,8 +27,8 @@ type Key struct {
 	Namespace, Name string
 }
 
-// Pass is what one reconcile saw. Nothing in it may change afterwards.
-type Pass struct {
+// Observation is what one reconcile saw. Nothing in it may change afterwards.
+type Observation struct {
 	Before, After *status.Status
 	// Form is nil for a resource without one, and Dialer where its servers cannot be asked.
 	Form   *normalized.Form
@@ -40,8 +40,8 @@ type Pass struct {
 	Restarts int
 }
 
-// Board holds the last pass over each resource, so that a scrape costs no request to the API server.
-type Board struct {
+// Store holds the last observation of each resource, so that a scrape costs no request to the API server.
+type Store struct {
 	mutex   sync.Mutex
 	entries map[Key]entry
 	pods    podCounters
@@ -59,33 +59,33 @@ type entry struct {
 	counters *taskCounters
 }
 
-// NewBoard returns an empty board.
-func NewBoard() *Board {
-	return &Board{entries: map[Key]entry{}, pods: newPodCounters(), slots: make(chan struct{}, parallelServers)}
+// NewStore returns an empty store.
+func NewStore() *Store {
+	return &Store{entries: map[Key]entry{}, pods: newPodCounters(), slots: make(chan struct{}, parallelServers)}
 }
 
-// Record takes the place of a resource's last pass.
-func (b *Board) Record(key Key, pass Pass, now time.Time) {
+// Record takes the place of a resource's last observation.
+func (b *Store) Record(key Key, seen Observation, now time.Time) {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
 	last := b.entries[key]
-	next := entry{Key: key, form: pass.Form, dialer: pass.Dialer, pods: pass.Pods, figures: figuresOf(pass), counters: last.counters}
-	if pass.Dialer == nil {
-		// A pass that ended early says nothing of the servers.
+	next := entry{Key: key, form: seen.Form, dialer: seen.Dialer, pods: seen.Pods, figures: figuresOf(seen), counters: last.counters}
+	if seen.Dialer == nil {
+		// A reconcile that ended early says nothing of the servers.
 		next.dialer, next.pods = last.dialer, last.pods
 	}
 	if key.Engine == engine.ClickHouse {
 		if next.counters == nil {
 			next.counters = newTaskCounters()
 		}
-		next.counters.count(pass, now)
+		next.counters.count(seen, now)
 		b.pods.count(last.pods, next.pods)
 	}
 	b.entries[key] = next
 }
 
-// Forget ends the series of a resource that has gone.
-func (b *Board) Forget(key Key) {
+// Delete ends the series of a resource that has gone.
+func (b *Store) Delete(key Key) {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
 	if key.Engine == engine.ClickHouse {
@@ -94,7 +94,7 @@ func (b *Board) Forget(key Key) {
 	delete(b.entries, key)
 }
 
-func (b *Board) list() []entry {
+func (b *Store) list() []entry {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
 	return slices.SortedFunc(maps.Values(b.entries), func(a, b entry) int { return strings.Compare(a.Namespace+"/"+a.Name, b.Namespace+"/"+b.Name) })

@@ -17,34 +17,34 @@ func faultKey(fault finding.Finding) string {
 
 func faultKeys(findings []finding.Finding) []string {
 	list := make([]string, len(findings))
-	for i, found := range findings {
-		list[i] = faultKey(found)
+	for i, existing := range findings {
+		list[i] = faultKey(existing)
 	}
 	return list
 }
 
 // knownFaults returns the keys of the faults that the resource had before this request.
-func (r Request) knownFaults(derived Derivation, past Past, world World) []string {
+func (r Request) knownFaults(derived Derivation, history History, deps Dependencies) []string {
 	known := strings.Split(r.Object.Annotations[keys.ToleratedFaults], "\n")
 	if r.Old == nil {
 		return known
 	}
 	known = append(known, strings.Split(r.Old.Annotations[keys.ToleratedFaults], "\n")...)
-	old := Derive(r.Engine, r.Old, past, world)
+	old := Derive(r.Engine, r.Old, history, deps)
 	// Under other templates, the old spec may show faults that it never ran with. A form
 	// without a digest was never stored, but stands for how the Altinity operator ran it.
-	if past.Form == nil || past.Form.Digest == "" || slices.Equal(past.Form.Templates, old.Templates) && slices.Equal(old.awaited, derived.awaited) {
+	if history.Form == nil || history.Form.Digest == "" || slices.Equal(history.Form.Templates, old.Templates) && slices.Equal(old.awaited, derived.awaited) {
 		faults, _ := finding.Split(old.Findings)
 		known = append(known, faultKeys(faults)...)
 	}
 	return known
 }
 
-// tolerate turns known faults into warnings, and returns them.
-func tolerate(findings []finding.Finding, known []string, evenBlocking bool) []finding.Finding {
+// ratchet turns known faults into warnings, and returns them.
+func ratchet(findings []finding.Finding, known []string, evenBlocking bool) []finding.Finding {
 	var tolerated []finding.Finding
-	for i, found := range findings {
-		if found.IsFault() && slices.Contains(known, faultKey(found)) && (evenBlocking || found.Rule.Severity != finding.Blocks) {
+	for i, existing := range findings {
+		if existing.IsFault() && slices.Contains(known, faultKey(existing)) && (evenBlocking || existing.Rule.Severity != finding.Blocks) {
 			findings[i].Tolerated = true
 			tolerated = append(tolerated, findings[i])
 		}
@@ -55,6 +55,6 @@ func tolerate(findings []finding.Finding, known []string, evenBlocking bool) []f
 // Since turns into warnings the faults that a template or a configuration had before an update.
 func Since(old, findings []finding.Finding) []finding.Finding {
 	faults, _ := finding.Split(old)
-	tolerate(findings, faultKeys(faults), true)
+	ratchet(findings, faultKeys(faults), true)
 	return findings
 }

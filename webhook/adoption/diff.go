@@ -1,4 +1,4 @@
-package takeover
+package adoption
 
 import (
 	"maps"
@@ -17,13 +17,13 @@ import (
 	"github.com/gatehouse-operator/gatehouse/reconciler/render"
 	"github.com/gatehouse-operator/gatehouse/webhook/finding"
 	"github.com/gatehouse-operator/gatehouse/webhook/normalize"
-	"github.com/gatehouse-operator/gatehouse/webhook/site"
+	"github.com/gatehouse-operator/gatehouse/webhook/operatorconfig"
 	"github.com/gatehouse-operator/gatehouse/webhook/source"
 )
 
-// Survey is what taking an installation over with one form would do.
-type Survey struct {
-	Takeover *normalized.Takeover
+// Diff is what taking an installation over with one form would do.
+type Diff struct {
+	Takeover *normalized.Adoption
 	// Changes name fields and elements, and never their values.
 	Changes []string
 	// NewDefaults are the changes that need nobody's consent.
@@ -32,8 +32,8 @@ type Survey struct {
 	Locked []string
 }
 
-type surveyor struct {
-	*Found
+type differ struct {
+	*Existing
 
 	form         *normalized.Form
 	objects      *render.Objects
@@ -43,40 +43,40 @@ type surveyor struct {
 	order    []string
 }
 
-// Survey compares the live objects with those of a form, by meaning.
-func (f *Found) Survey(form *normalized.Form, defaults site.Defaults) Survey {
+// Diff compares the live objects with those of a form, by meaning.
+func (f *Existing) Diff(form *normalized.Form, defaults operatorconfig.Defaults) Diff {
 	// This is what the running pods get.
 	facts := render.AtAdoption(form)
 	// Grants that spell out a user's rights are among the new defaults, and no change to ask about.
 	asWritten := *form
 	asWritten.Access.ImplicitRights = nil
-	s := &surveyor{
-		Found: f, form: form, objects: render.All(&asWritten, facts),
+	s := &differ{
+		Existing: f, form: form, objects: render.All(&asWritten, facts),
 		needsRestart: normalize.RestartPolicy(f.engine, defaults), affected: map[string][]string{},
 	}
-	survey := Survey{Takeover: f.Record(), NewDefaults: s.newDefaults(), Locked: s.lockedUsers()}
-	survey.Takeover.Hosts = s.hosts()
+	diff := Diff{Takeover: f.Record(), NewDefaults: s.newDefaults(), Locked: s.lockedUsers()}
+	diff.Takeover.Hosts = s.hosts()
 	s.shared()
 	s.services()
 	s.claims()
-	if len(survey.Locked) > 0 {
-		survey.Changes = []string{"the users " + finding.Enumerate(survey.Locked, 6) + " would be locked, so it waits until each has a password"}
+	if len(diff.Locked) > 0 {
+		diff.Changes = []string{"the users " + finding.Enumerate(diff.Locked, 6) + " would be locked, so it waits until each has a password"}
 	}
 	for _, change := range s.order {
-		survey.Changes = append(survey.Changes, strings.Replace(change, "%s", finding.Enumerate(s.affected[change], 3), 1))
+		diff.Changes = append(diff.Changes, strings.Replace(change, "%s", finding.Enumerate(s.affected[change], 3), 1))
 	}
-	return survey
+	return diff
 }
 
 // note takes a change with %s in the place of the object's name.
-func (s *surveyor) note(object, change string) {
+func (s *differ) note(object, change string) {
 	if s.affected[change] == nil {
 		s.order = append(s.order, change)
 	}
 	s.affected[change] = append(s.affected[change], object)
 }
 
-func (s *surveyor) noteAll(object, change string, paths []string) {
+func (s *differ) noteAll(object, change string, paths []string) {
 	if len(paths) > 0 {
 		s.note(object, change+finding.Enumerate(paths, 6))
 	}
@@ -91,7 +91,7 @@ func withoutClusters(files map[string]string) map[string]string {
 	return files
 }
 
-func (s *surveyor) hosts() map[string]normalized.FoundHost {
+func (s *differ) hosts() map[string]normalized.FoundHost {
 	found, sets := map[string]normalized.FoundHost{}, map[string]*appsv1.StatefulSet{}
 	for i := range s.Sets {
 		set := &s.Sets[i]
@@ -108,8 +108,8 @@ func (s *surveyor) hosts() map[string]normalized.FoundHost {
 		if s.form.Stop && ptr.Deref(set.Spec.Replicas, 1) > 0 {
 			s.note(name, "%s would be stopped")
 		}
-		inPod := podDifferences(s.form, host.Place, &set.Spec.Template.Spec, &host.StatefulSet.Spec.Template.Spec)
-		inFiles := serverDifferences(s.engine, host.Place, merge(base, s.ownFiles(set), liveCommon).leaves(), merge(base, host.ConfigMap.Data, common).leaves())
+		inPod := podDifferences(s.form, host.Position, &set.Spec.Template.Spec, &host.StatefulSet.Spec.Template.Spec)
+		inFiles := serverDifferences(s.engine, host.Position, merge(base, s.ownFiles(set), liveCommon).leaves(), merge(base, host.ConfigMap.Data, common).leaves())
 		restarts := slices.ContainsFunc(inFiles, func(at string) bool { return s.readsOnlyAtStart(tag, at) })
 		s.noteAll(name, "%s would restart, for the pod's ", inPod)
 		s.noteAll(name, map[bool]string{true: "%s would restart, for its ", false: "%s would reload its "}[restarts], inFiles)
@@ -129,7 +129,7 @@ func (s *surveyor) hosts() map[string]normalized.FoundHost {
 	return found
 }
 
-func (s *surveyor) readsOnlyAtStart(tag, at string) bool {
+func (s *differ) readsOnlyAtStart(tag, at string) bool {
 	if name, isFile := strings.CutPrefix(at, filePrefix); isFile {
 		return s.needsRestart(tag, "files/"+name, "files/config.d/"+name)
 	}
@@ -138,7 +138,7 @@ func (s *surveyor) readsOnlyAtStart(tag, at string) bool {
 
 // awaitsRestart reports whether an unfinished run was to restart the hosts for something that
 // no live object shows, since the files that all hosts share were written at its beginning.
-func (s *surveyor) awaitsRestart(tag string) bool {
+func (s *differ) awaitsRestart(tag string) bool {
 	if !s.unfinished || s.form.Restart.Requested {
 		return s.unfinished
 	}
@@ -158,14 +158,14 @@ func (s *surveyor) awaitsRestart(tag string) bool {
 	return false
 }
 
-func (s *surveyor) lacksSchema(host *normalized.Host) bool {
+func (s *differ) lacksSchema(host *normalized.Host) bool {
 	given := s.resource.Status.HostsWithTablesCreated
 	return s.unfinished && s.engine == engine.ClickHouse && len(given) > 0 &&
 		!slices.ContainsFunc(given, func(name string) bool { return strings.HasPrefix(name+".", host.Service.Name+".") })
 }
 
 // member returns a Keeper's host as the live Raft file lists it, since neither its id nor its address can change.
-func (s *surveyor) member(set *appsv1.StatefulSet) *normalized.FoundMember {
+func (s *differ) member(set *appsv1.StatefulSet) *normalized.FoundMember {
 	if s.engine != engine.Keeper {
 		return nil
 	}
@@ -183,11 +183,11 @@ func (s *surveyor) member(set *appsv1.StatefulSet) *normalized.FoundMember {
 	return nil
 }
 
-func (s *surveyor) shared() {
+func (s *differ) shared() {
 	only := func(files map[string]string) map[string][]string {
 		return merge(nil, map[string]string{clustersFile: files[clustersFile]}).leaves()
 	}
-	s.noteAll("", "the servers would reload their %s", serverDifferences(s.engine, s.objects.Hosts[0].Place, only(s.files[s.common]), only(s.objects.Common.Data)))
+	s.noteAll("", "the servers would reload their %s", serverDifferences(s.engine, s.objects.Hosts[0].Position, only(s.files[s.common]), only(s.objects.Common.Data)))
 	users := map[string]string{}
 	if s.form.Access.Secret != "" {
 		for name, content := range s.objects.Secrets[0].Data {
@@ -199,7 +199,7 @@ func (s *surveyor) shared() {
 	}
 }
 
-func (s *surveyor) services() {
+func (s *differ) services() {
 	wanted := map[string]*corev1.Service{}
 	for _, service := range s.objects.Services {
 		wanted[service.Name] = service
@@ -221,7 +221,7 @@ func (s *surveyor) services() {
 	}
 }
 
-func (s *surveyor) service(live *corev1.ServiceSpec, wanted *corev1.Service) {
+func (s *differ) service(live *corev1.ServiceSpec, wanted *corev1.Service) {
 	have := *live
 	if wanted.Spec.LoadBalancerClass == nil {
 		have.LoadBalancerClass = nil
@@ -233,7 +233,7 @@ func (s *surveyor) service(live *corev1.ServiceSpec, wanted *corev1.Service) {
 	}
 }
 
-func (s *surveyor) claims() {
+func (s *differ) claims() {
 	label, retained := s.engine.Label(engine.LabelReclaimPolicy), map[string]bool{}
 	for _, claim := range s.Claims {
 		retained[claim.Name] = claim.Labels[label] == string(manifest.Retain)

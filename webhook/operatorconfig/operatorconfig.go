@@ -1,5 +1,5 @@
-// Package site holds what an administrator decides for all installations.
-package site
+// Package operatorconfig holds what an administrator decides for all installations.
+package operatorconfig
 
 import (
 	"cmp"

@@ -1,4 +1,4 @@
-package takeover
+package adoption
 
 import (
 	"slices"
@@ -19,11 +19,11 @@ import (
 	"github.com/gatehouse-operator/gatehouse/webhook/source"
 )
 
-// Habits takes out of a spec what the Altinity operator ignored in it. At a takeover that is every
+// LegacyBehaviours takes out of a spec what the Altinity operator ignored in it. At a takeover that is every
 // such part. Later it is those that are still as they were, so that an edit makes a part count.
-type Habits struct {
-	// Found is set at a takeover. Otherwise Kept and Inherited are what an earlier one left.
-	Found     *Found
+type LegacyBehaviours struct {
+	// Existing is set at a takeover. Otherwise Kept and Inherited are what an earlier one left.
+	Existing  *Existing
 	Kept      []string
 	Inherited []normalized.InheritedFile
 	Findings  *finding.List
@@ -33,9 +33,9 @@ type Habits struct {
 }
 
 // keeps reports whether a part, of which that operator made something else than we would, stays so.
-func keeps[Part any](h *Habits, topic string, part Part) bool {
+func keeps[Part any](h *LegacyBehaviours, topic string, part Part) bool {
 	key := topic + " " + normalized.Hash(part)[:8]
-	if h.Found == nil && !slices.Contains(h.Kept, key) {
+	if h.Existing == nil && !slices.Contains(h.Kept, key) {
 		return false
 	}
 	if !slices.Contains(h.Still, key) {
@@ -44,15 +44,15 @@ func keeps[Part any](h *Habits, topic string, part Part) bool {
 	return true
 }
 
-func (h *Habits) warn(path finding.Path, what string) {
+func (h *LegacyBehaviours) warn(path finding.Path, what string) {
 	h.Findings.Add(finding.KeptBehaviour, path, "%s, as under the Altinity operator", what).Fix("that ends when you edit it")
 }
 
 // SkipTemplates drops the uses of templates that do not exist, and that were passed over.
-func (h *Habits) SkipTemplates(own *source.Spec, exists func(name string) bool) {
+func (h *LegacyBehaviours) SkipTemplates(own *source.Spec, exists func(name string) bool) {
 	own.UseTemplates = slices.DeleteFunc(own.UseTemplates, func(use source.At[chv1.TemplateUse]) bool {
 		used := func(template status.UsedTemplate) bool { return template.Name == use.Value.Name }
-		if h.Found != nil && (exists(use.Value.Name) || slices.ContainsFunc(h.Found.resource.Status.UsedTemplates, used)) || !keeps(h, "missing-template", use.Value) {
+		if h.Existing != nil && (exists(use.Value.Name) || slices.ContainsFunc(h.Existing.resource.Status.UsedTemplates, used)) || !keeps(h, "missing-template", use.Value) {
 			return false
 		}
 		h.warn(use.Path, "is skipped, since there was no such template")
@@ -61,37 +61,37 @@ func (h *Habits) SkipTemplates(own *source.Spec, exists func(name string) bool) 
 }
 
 // Apply changes a spec that has its templates merged in, and returns what cannot be said in one.
-func (h *Habits) Apply(spec *source.Spec) normalize.Legacy {
-	if h.Found == nil && len(h.Kept) == 0 {
+func (h *LegacyBehaviours) Apply(spec *source.Spec) normalize.Legacy {
+	if h.Existing == nil && len(h.Kept) == 0 {
 		return normalize.Legacy{Inherited: withoutLocalDetour(spec.Engine, h.Inherited)}
 	}
-	if h.Found != nil {
-		h.Inherited = h.Found.inherit(spec)
+	if h.Existing != nil {
+		h.Inherited = h.Existing.inherit(spec)
 	}
 	openPeers := h.openPeers(spec)
 	if !openPeers {
 		h.Inherited = withoutLocalDetour(spec.Engine, h.Inherited)
 	}
-	for _, habit := range []func(*source.Spec){
+	for _, behaviour := range []func(*source.Spec){
 		h.replicaLevels, h.values, h.stockFiles, h.overrides, h.httpsPort, h.clusterSecrets, h.services, h.deepDeletes, h.switches,
 	} {
-		habit(spec)
+		behaviour(spec)
 	}
 	isClientService := func(service corev1.Service) bool {
 		return service.Labels[spec.Engine.Label(engine.LabelService)] == render.ClientRole
 	}
 	return normalize.Legacy{
-		Inherited: h.Inherited, Placement: h.placement(spec), RunningPods: h.Found != nil,
+		Inherited: h.Inherited, Placement: h.placement(spec), RunningPods: h.Existing != nil,
 		OpenPeers: openPeers, PlainProtocols: h.plainProtocols(spec), NoNetworkPolicy: h.noNetworkPolicy(spec),
 		PodDefaults:    keeps(h, podDefaults, true),
-		ClientServices: (h.Found == nil || slices.ContainsFunc(h.Found.Services, isClientService)) && keeps(h, "client-services", true),
+		ClientServices: (h.Existing == nil || slices.ContainsFunc(h.Existing.Services, isClientService)) && keeps(h, "client-services", true),
 	}
 }
 
 const podDefaults = "pod-defaults"
 
 // Conclude takes the form that came of the spec.
-func (h *Habits) Conclude(form *normalized.Form) {
+func (h *LegacyBehaviours) Conclude(form *normalized.Form) {
 	if form.DefaultImage == "" {
 		h.Still = slices.DeleteFunc(h.Still, func(key string) bool { return strings.HasPrefix(key, podDefaults) })
 	}
@@ -99,7 +99,7 @@ func (h *Habits) Conclude(form *normalized.Form) {
 }
 
 // replicaLevels: a host had one parent, which was its shard wherever shards were listed.
-func (h *Habits) replicaLevels(spec *source.Spec) {
+func (h *LegacyBehaviours) replicaLevels(spec *source.Spec) {
 	forget := func(level *source.Level, refs bool) {
 		part := []string{normalized.Hash(values(level.Settings)), normalized.Hash(values(level.Files))}
 		for _, key := range source.RefKeys {
@@ -127,7 +127,7 @@ func (h *Habits) replicaLevels(spec *source.Spec) {
 }
 
 // clusterSecrets: there was one variable, so the first cluster's secret served all.
-func (h *Habits) clusterSecrets(spec *source.Spec) {
+func (h *LegacyBehaviours) clusterSecrets(spec *source.Spec) {
 	var first manifest.SecretKey
 	for i := range spec.Clusters {
 		cluster := &spec.Clusters[i]
@@ -148,7 +148,7 @@ func (h *Habits) clusterSecrets(spec *source.Spec) {
 	}
 }
 
-func (h *Habits) services(spec *source.Spec) {
+func (h *LegacyBehaviours) services(spec *source.Spec) {
 	var names []string
 	entry := spec.Defaults.EntryServices
 	for _, ref := range entry {
@@ -170,7 +170,7 @@ func (h *Habits) services(spec *source.Spec) {
 }
 
 // deepDeletes: a policy inside the claim's spec was pruned. Retain is honoured there all the same.
-func (h *Habits) deepDeletes(spec *source.Spec) {
+func (h *LegacyBehaviours) deepDeletes(spec *source.Spec) {
 	for _, deep := range spec.DeepDeletes {
 		matters := spec.Storage.ReclaimPolicy == manifest.Retain || spec.Engine == engine.Keeper
 		if claim := spec.Claim(deep.Value); matters && claim != nil && claim.Value.ReclaimPolicy == manifest.Delete && keeps(h, "deep-delete", deep.Value) {
@@ -180,9 +180,9 @@ func (h *Habits) deepDeletes(spec *source.Spec) {
 	}
 }
 
-func (h *Habits) switches(spec *source.Spec) {
+func (h *LegacyBehaviours) switches(spec *source.Spec) {
 	runs := func(set appsv1.StatefulSet) bool { return ptr.Deref(set.Spec.Replicas, 1) > 0 }
-	ignored := h.Found == nil || !h.Found.unfinished && slices.ContainsFunc(h.Found.Sets, runs)
+	ignored := h.Existing == nil || !h.Existing.unfinished && slices.ContainsFunc(h.Existing.Sets, runs)
 	if spec.Engine == engine.Keeper && spec.Stop.Or(false) && ignored && keeps(h, "keeper-stop", spec.Stop) {
 		h.warn(spec.Root.Child("stop"), "has no effect")
 		spec.Stop = ""
@@ -201,7 +201,7 @@ func (h *Habits) switches(spec *source.Spec) {
 }
 
 // placement returns the pod templates for which that operator's affinities differ from ours.
-func (h *Habits) placement(spec *source.Spec) (templates []string) {
+func (h *LegacyBehaviours) placement(spec *source.Spec) (templates []string) {
 	differs := func(rule manifest.Placement) bool {
 		return strings.HasPrefix(string(rule.Type), "Another") ||
 			slices.Contains([]manifest.PlacementType{manifest.MaxNumberPerNode, manifest.PreviousTailAffinity, manifest.CircularReplication}, rule.Type)

@@ -2,8 +2,8 @@ package normalized
 
 import "slices"
 
-// Rollout says how the hosts of a cluster are restarted, added and removed.
-type Rollout struct {
+// HostLifecycle says how the hosts of a cluster are restarted, added and removed.
+type HostLifecycle struct {
 	// ExcludeSeconds is how long a host is out of the Services before its queries are counted.
 	ExcludeSeconds int32 `json:"excludeSeconds,omitempty"`
 	// DrainSeconds is how long its queries may then go on. Zero does not wait for them.

@@ -1,4 +1,4 @@
-package takeover
+package adoption
 
 import (
 	"maps"
@@ -100,7 +100,7 @@ var (
 )
 
 // serverDifferences compares the main configuration of one host.
-func serverDifferences(e engine.Engine, place normalized.Place, live, wanted map[string][]string) []string {
+func serverDifferences(e engine.Engine, position normalized.Position, live, wanted map[string][]string) []string {
 	_, hasCertificate := live["openSSL/server/certificateFile"]
 	return differing(live, wanted, func(path string, live, wanted []string) bool {
 		switch {
@@ -110,7 +110,7 @@ func serverDifferences(e engine.Engine, place normalized.Place, live, wanted map
 		case e == engine.Keeper && (path == "logger/size" || path == "logger/count"):
 			return len(live) == 0
 		case keeperNode.MatchString(path):
-			return place.Cluster.ZooKeeper != nil && place.Cluster.ZooKeeper.Keeper != nil
+			return position.Cluster.ZooKeeper != nil && position.Cluster.ZooKeeper.Keeper != nil
 		}
 		return alwaysExcused.MatchString(path)
 	})

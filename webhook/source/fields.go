@@ -12,8 +12,8 @@ import (
 	"github.com/gatehouse-operator/gatehouse/webhook/finding"
 )
 
-// blending merges two values of one API type field by field.
-type blending struct {
+// fieldMerge merges two values of one API type field by field.
+type fieldMerge struct {
 	// laterWins lets later scalars replace earlier ones, and leaves earlier lists whole.
 	// Otherwise earlier scalars stay, and lists merge by position.
 	laterWins bool
@@ -21,7 +21,7 @@ type blending struct {
 	lost func(finding.Path)
 }
 
-func (b blending) values(kept, later reflect.Value, path finding.Path) {
+func (b fieldMerge) values(kept, later reflect.Value, path finding.Path) {
 	valueType := kept.Type()
 	switch {
 	case later.IsZero():
@@ -47,13 +47,13 @@ func (b blending) values(kept, later reflect.Value, path finding.Path) {
 	}
 }
 
-func (b blending) compare(kept, later reflect.Value, path finding.Path) {
+func (b fieldMerge) compare(kept, later reflect.Value, path finding.Path) {
 	if b.lost != nil && !equality.Semantic.DeepEqual(kept.Interface(), later.Interface()) {
 		b.lost(path)
 	}
 }
 
-func (b blending) maps(kept, later reflect.Value, path finding.Path) {
+func (b fieldMerge) maps(kept, later reflect.Value, path finding.Path) {
 	keys := later.MapKeys()
 	slices.SortFunc(keys, func(x, y reflect.Value) int { return strings.Compare(x.String(), y.String()) })
 	for _, key := range keys {
@@ -64,7 +64,7 @@ func (b blending) maps(kept, later reflect.Value, path finding.Path) {
 	}
 }
 
-func (b blending) lists(kept, later reflect.Value, path finding.Path) {
+func (b fieldMerge) lists(kept, later reflect.Value, path finding.Path) {
 	switch {
 	case b.laterWins:
 		b.compare(kept, later, path)

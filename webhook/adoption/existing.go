@@ -1,6 +1,6 @@
-// Package takeover judges an installation that the Altinity operator ran: which of that
+// Package adoption judges an installation that the Altinity operator ran: which of that
 // operator's ways it keeps, and what would change nonetheless. It is pure.
-package takeover
+package adoption
 
 import (
 	"bytes"
@@ -31,8 +31,8 @@ type Children struct {
 	Claims     []corev1.PersistentVolumeClaim
 }
 
-// Found is a resource as the Altinity operator left it.
-type Found struct {
+// Existing is a resource as the Altinity operator left it.
+type Existing struct {
 	Children
 
 	engine   engine.Engine
@@ -52,8 +52,8 @@ type Found struct {
 
 // Find returns nil if nothing that decides what the servers do is left to take over.
 // Earlier is what an earlier admission found, if any.
-func Find(e engine.Engine, resource *stored.Resource, children Children, earlier *normalized.Takeover) *Found {
-	f := &Found{Children: children, engine: e, resource: resource, files: map[string]map[string]string{}, hostMaps: map[string]bool{}}
+func Find(e engine.Engine, resource *stored.Resource, children Children, earlier *normalized.Adoption) *Existing {
+	f := &Existing{Children: children, engine: e, resource: resource, files: map[string]map[string]string{}, hostMaps: map[string]bool{}}
 	completed, inFlight := []byte(nil), []byte(nil)
 	if legacy := resource.Status.Legacy; legacy.NormalizedCompleted != nil {
 		completed = legacy.NormalizedCompleted.Raw
@@ -92,7 +92,7 @@ func Find(e engine.Engine, resource *stored.Resource, children Children, earlier
 }
 
 // mend returns live files as a takeover leaves them, so that the difference is not taken for a site's choice.
-func (f *Found) mend(live map[string]string) map[string]string {
+func (f *Existing) mend(live map[string]string) map[string]string {
 	files := maps.Clone(live)
 	for name, text := range live {
 		files[name] = migration.MendStockFile(name, text)
@@ -105,7 +105,7 @@ func (f *Found) mend(live map[string]string) map[string]string {
 	return files
 }
 
-func (f *Found) read(expansion []byte) (*source.Spec, *stored.Resource) {
+func (f *Existing) read(expansion []byte) (*source.Spec, *stored.Resource) {
 	var resource stored.Resource
 	if json.Unmarshal(expansion, &resource) != nil || len(resource.Spec) == 0 {
 		return nil, nil
@@ -125,12 +125,12 @@ func lastEdit(resource *stored.Resource) metav1.Time {
 }
 
 // Record returns what must be remembered even of a resource that has no form yet.
-func (f *Found) Record() *normalized.Takeover {
-	return &normalized.Takeover{Unfinished: f.unfinished, EditedAt: f.editedAt}
+func (f *Existing) Record() *normalized.Adoption {
+	return &normalized.Adoption{Unfinished: f.unfinished, EditedAt: f.editedAt}
 }
 
 // ownFiles returns the files of the ConfigMap that only one host mounts.
-func (f *Found) ownFiles(set *appsv1.StatefulSet) map[string]string {
+func (f *Existing) ownFiles(set *appsv1.StatefulSet) map[string]string {
 	for _, volume := range set.Spec.Template.Spec.Volumes {
 		if name, _ := render.Mounted(volume); f.hostMaps[name] {
 			return f.files[name]

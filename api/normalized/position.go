@@ -8,10 +8,10 @@ import (
 	"github.com/gatehouse-operator/gatehouse/api/engine"
 )
 
-// Place is a position in a form's layout. The zero Place is the whole resource;
+// Position is a position in a form's layout. The zero Place is the whole resource;
 // Cluster, Shard and Host narrow it, in that order.
 // +kubebuilder:object:generate=false
-type Place struct {
+type Position struct {
 	Cluster *Cluster
 	Shard   *Shard
 	Host    *Host
@@ -22,48 +22,48 @@ type Place struct {
 }
 
 // Hosts returns the place of every host, by cluster, shard and replica.
-func (f *Form) Hosts() []Place {
-	var places []Place
+func (f *Form) Hosts() []Position {
+	var positions []Position
 	for c := range f.Clusters {
-		cluster, first := &f.Clusters[c], len(places)
+		cluster, first := &f.Clusters[c], len(positions)
 		for s := range cluster.Shards {
 			shard := &cluster.Shards[s]
 			for r := range shard.Hosts {
-				places = append(places, Place{
+				positions = append(positions, Position{
 					Cluster: cluster, Shard: shard, Host: &shard.Hosts[r],
 					ClusterIndex: c, ShardIndex: s, ReplicaIndex: r,
-					InCluster: len(places) - first, InResource: len(places),
+					InCluster: len(positions) - first, InResource: len(positions),
 				})
 			}
 		}
 	}
-	return places
+	return positions
 }
 
 // HostsByStatefulSet indexes the hosts by the name under which two forms know the same one.
-func (f *Form) HostsByStatefulSet() map[string]Place {
-	places := map[string]Place{}
-	for _, place := range f.Hosts() {
-		places[place.Host.StatefulSet] = place
+func (f *Form) HostsByStatefulSet() map[string]Position {
+	positions := map[string]Position{}
+	for _, position := range f.Hosts() {
+		positions[position.Host.StatefulSet] = position
 	}
-	return places
+	return positions
 }
 
 // OfCluster widens a place to its cluster.
-func (p Place) OfCluster() Place {
-	return Place{Cluster: p.Cluster, ClusterIndex: p.ClusterIndex}
+func (p Position) OfCluster() Position {
+	return Position{Cluster: p.Cluster, ClusterIndex: p.ClusterIndex}
 }
 
 // OfShard widens a place to its shard.
-func (p Place) OfShard() Place {
-	return Place{Cluster: p.Cluster, ClusterIndex: p.ClusterIndex, Shard: p.Shard, ShardIndex: p.ShardIndex}
+func (p Position) OfShard() Position {
+	return Position{Cluster: p.Cluster, ClusterIndex: p.ClusterIndex, Shard: p.Shard, ShardIndex: p.ShardIndex}
 }
 
 // PlacedService is a Service with the place whose pods it selects.
 // +kubebuilder:object:generate=false
 type PlacedService struct {
 	*Service
-	Place
+	Position
 }
 
 // AllServices returns the Services of the resource and of its clusters, shards and hosts.
@@ -72,60 +72,60 @@ func (f *Form) AllServices() []PlacedService {
 	for i := range f.Services {
 		services = append(services, PlacedService{Service: &f.Services[i]})
 	}
-	for _, place := range f.Hosts() {
-		if place.InCluster == 0 && place.Cluster.Service != nil {
-			services = append(services, PlacedService{place.Cluster.Service, place.OfCluster()})
+	for _, position := range f.Hosts() {
+		if position.InCluster == 0 && position.Cluster.Service != nil {
+			services = append(services, PlacedService{position.Cluster.Service, position.OfCluster()})
 		}
-		if place.ReplicaIndex == 0 && place.Shard.Service != nil {
-			services = append(services, PlacedService{place.Shard.Service, place.OfShard()})
+		if position.ReplicaIndex == 0 && position.Shard.Service != nil {
+			services = append(services, PlacedService{position.Shard.Service, position.OfShard()})
 		}
-		services = append(services, PlacedService{&place.Host.Service, place})
+		services = append(services, PlacedService{&position.Host.Service, position})
 	}
 	return services
 }
 
 // Selector returns the labels that all objects at or below a place have.
-func (f *Form) Selector(place Place) map[string]string {
+func (f *Form) Selector(position Position) map[string]string {
 	labels := f.Engine.ChildLabels(f.Name)
 	labels[f.Engine.Label(engine.LabelNamespace)] = f.Namespace
-	if place.Cluster != nil {
-		labels[f.Engine.Label(engine.LabelCluster)] = place.Cluster.Name
+	if position.Cluster != nil {
+		labels[f.Engine.Label(engine.LabelCluster)] = position.Cluster.Name
 	}
-	if place.Shard != nil {
-		labels[f.Engine.Label(engine.LabelShard)] = place.Shard.Name
+	if position.Shard != nil {
+		labels[f.Engine.Label(engine.LabelShard)] = position.Shard.Name
 	}
-	if place.Host != nil {
-		labels[f.Engine.Label(engine.LabelReplica)] = place.Host.Replica
+	if position.Host != nil {
+		labels[f.Engine.Label(engine.LabelReplica)] = position.Host.Replica
 	}
 	return labels
 }
 
 // PodRevision adds to a host's revision the names that its pod is born with.
-func (f *Form) PodRevision(place Place) string {
-	host := place.Host
-	return host.Revision + "-" + Hash([]string{place.Cluster.Name, place.Shard.Name, host.Replica, host.Service.Name, host.ConfigMap})[:6]
+func (f *Form) PodRevision(position Position) string {
+	host := position.Host
+	return host.Revision + "-" + Hash([]string{position.Cluster.Name, position.Shard.Name, host.Replica, host.Service.Name, host.ConfigMap})[:6]
 }
 
 // Position returns the numbers that describe a host's position, by the name that
 // each has as a macro and as a label.
-func (f *Form) Position(place Place) map[string]string {
-	cycle, offset := place.cycle()
+func (f *Form) Position(position Position) map[string]string {
+	cycle, offset := position.cycle()
 	scope := f.Engine.Traits().Short + "Scope"
 	return map[string]string{
-		"shardScopeIndex":         strconv.Itoa(place.ReplicaIndex),
-		"replicaScopeIndex":       strconv.Itoa(place.ShardIndex),
-		"clusterScopeIndex":       strconv.Itoa(place.InCluster),
-		"clusterScopeCycleSize":   strconv.Itoa(place.Cluster.CycleSize),
+		"shardScopeIndex":         strconv.Itoa(position.ReplicaIndex),
+		"replicaScopeIndex":       strconv.Itoa(position.ShardIndex),
+		"clusterScopeIndex":       strconv.Itoa(position.InCluster),
+		"clusterScopeCycleSize":   strconv.Itoa(position.Cluster.CycleSize),
 		"clusterScopeCycleIndex":  strconv.Itoa(cycle),
 		"clusterScopeCycleOffset": strconv.Itoa(offset),
-		scope + "Index":           strconv.Itoa(place.InResource),
+		scope + "Index":           strconv.Itoa(position.InResource),
 		scope + "CycleSize":       "0",
 		scope + "CycleIndex":      "0",
-		scope + "CycleOffset":     strconv.Itoa(place.InResource),
+		scope + "CycleOffset":     strconv.Itoa(position.InResource),
 	}
 }
 
-func (p Place) cycle() (index, offset int) {
+func (p Position) cycle() (index, offset int) {
 	if size := p.Cluster.CycleSize; size > 0 {
 		return p.InCluster / size, p.InCluster % size
 	}
@@ -147,25 +147,25 @@ const (
 const PreviousTail = "clusterScopeCycleHeadPointsToPreviousCycleTail"
 
 // Macros returns the macros that are defined at a place.
-func (f *Form) Macros(place Place) Macros {
+func (f *Form) Macros(position Position) Macros {
 	const mostMacros = 20
 	macros := make(Macros, mostMacros)
 	macros["namespace"], macros[f.Engine.Traits().Short] = cut(f.Namespace, MaxResourceName), cut(f.Name, MaxResourceName)
-	if place.Cluster != nil {
-		macros["cluster"] = cut(place.Cluster.Name, MaxPartName)
-		macros["clusterIndex"] = strconv.Itoa(place.ClusterIndex)
+	if position.Cluster != nil {
+		macros["cluster"] = cut(position.Cluster.Name, MaxPartName)
+		macros["clusterIndex"] = strconv.Itoa(position.ClusterIndex)
 	}
-	if place.Shard != nil {
-		macros["shard"] = cut(place.Shard.Name, MaxPartName)
-		macros["shardIndex"] = strconv.Itoa(place.ShardIndex)
+	if position.Shard != nil {
+		macros["shard"] = cut(position.Shard.Name, MaxPartName)
+		macros["shardIndex"] = strconv.Itoa(position.ShardIndex)
 	}
-	if place.Host != nil {
-		macros["replica"] = cut(place.Host.Replica, MaxPartName)
-		macros["replicaIndex"] = strconv.Itoa(place.ReplicaIndex)
-		macros["host"] = cut(place.Host.Name, MaxPartName)
-		maps.Copy(macros, f.Position(place))
-		tail := place.InCluster
-		if cycle, offset := place.cycle(); cycle > 0 && offset == 0 {
+	if position.Host != nil {
+		macros["replica"] = cut(position.Host.Replica, MaxPartName)
+		macros["replicaIndex"] = strconv.Itoa(position.ReplicaIndex)
+		macros["host"] = cut(position.Host.Name, MaxPartName)
+		maps.Copy(macros, f.Position(position))
+		tail := position.InCluster
+		if cycle, offset := position.cycle(); cycle > 0 && offset == 0 {
 			tail--
 		}
 		macros[PreviousTail] = strconv.Itoa(tail)

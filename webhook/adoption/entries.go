@@ -1,4 +1,4 @@
-package takeover
+package adoption
 
 import (
 	"maps"
@@ -38,7 +38,7 @@ func lowerSettings(spec *source.Spec) (sections []source.Entries) {
 }
 
 // values: nested maps were dropped, and fractions were rounded.
-func (h *Habits) values(spec *source.Spec) {
+func (h *LegacyBehaviours) values(spec *source.Spec) {
 	for _, entries := range append(lowerSettings(spec), spec.Users, spec.Profiles, spec.Quotas, spec.Settings, spec.Files) {
 		for _, entry := range entries.Sorted() {
 			switch rounded := round(entry); {
@@ -72,7 +72,7 @@ func round(entry source.Entry) string {
 }
 
 // stockFiles: the site's file won over the user's of the same name.
-func (h *Habits) stockFiles(spec *source.Spec) {
+func (h *LegacyBehaviours) stockFiles(spec *source.Spec) {
 	stock := normalize.Stock(spec.Engine, h.Inherited)
 	for _, entry := range spec.Files.Sorted() {
 		key := fileKey(entry, normalize.CommonSection)
@@ -85,7 +85,7 @@ func (h *Habits) stockFiles(spec *source.Spec) {
 }
 
 // overrides: the server reads a host's own files first, so the top level and the stock files won.
-func (h *Habits) overrides(spec *source.Spec) {
+func (h *LegacyBehaviours) overrides(spec *source.Spec) {
 	stock := normalize.Stock(spec.Engine, h.Inherited)
 	for _, entry := range spec.Files {
 		delete(stock, fileKey(entry, normalize.CommonSection))
@@ -112,7 +112,7 @@ func (h *Habits) overrides(spec *source.Spec) {
 }
 
 // httpsPort: secure opened no port that the user did not also name.
-func (h *Habits) httpsPort(spec *source.Spec) {
+func (h *LegacyBehaviours) httpsPort(spec *source.Spec) {
 	const setting = "https_port"
 	levels := spec.Levels()
 	secure := slices.IndexFunc(levels, func(level *source.Level) bool { return level.Secure.Or(false) })

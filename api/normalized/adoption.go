@@ -2,9 +2,9 @@ package normalized
 
 import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-// Takeover is what admission found of an installation that the Altinity operator ran.
+// Adoption is what admission found of an installation that the Altinity operator ran.
 // It is of no more use once every object has been taken over.
-type Takeover struct {
+type Adoption struct {
 	// Unfinished says that the spec had not taken full effect, and EditedAt when it was written.
 	Unfinished bool        `json:"unfinished,omitempty"`
 	EditedAt   metav1.Time `json:"editedAt,omitzero"`

@@ -1,4 +1,4 @@
-package takeover
+package adoption
 
 import (
 	"slices"
@@ -16,7 +16,7 @@ import (
 // The protections here may cut off a rightful client, so each waits until its part of the spec is edited.
 
 // openPeers: nothing was generated for the hosts, and default was open to them.
-func (h *Habits) openPeers(spec *source.Spec) bool {
+func (h *LegacyBehaviours) openPeers(spec *source.Spec) bool {
 	if spec.Engine != engine.ClickHouse {
 		return false
 	}
@@ -60,7 +60,7 @@ func withoutLocalDetour(e engine.Engine, inherited []normalized.InheritedFile) [
 }
 
 // plainProtocols: insecure closed neither MySQL's port nor PostgreSQL's.
-func (h *Habits) plainProtocols(spec *source.Spec) bool {
+func (h *LegacyBehaviours) plainProtocols(spec *source.Spec) bool {
 	var closing []*source.Level
 	for _, level := range spec.Levels() {
 		if level.Insecure == manifest.False {
@@ -77,7 +77,7 @@ func (h *Habits) plainProtocols(spec *source.Spec) bool {
 }
 
 // noNetworkPolicy: any pod could reach a Keeper.
-func (h *Habits) noNetworkPolicy(spec *source.Spec) bool {
+func (h *LegacyBehaviours) noNetworkPolicy(spec *source.Spec) bool {
 	if spec.Engine != engine.Keeper || spec.NetworkPolicy.Path != "" || !keeps(h, "no-network-policy", true) {
 		return false
 	}
@@ -87,7 +87,7 @@ func (h *Habits) noNetworkPolicy(spec *source.Spec) bool {
 }
 
 // lockedUsers returns those who log in today with the password that the Altinity operator made up for them.
-func (s *surveyor) lockedUsers() []string {
+func (s *differ) lockedUsers() []string {
 	live := merge(nil, s.files[s.users]).leaves()
 	var names []string
 	for _, user := range s.form.Access.Users {
@@ -101,7 +101,7 @@ func (s *surveyor) lockedUsers() []string {
 }
 
 // newDefaults returns what the takeover mends with no restart, and with no client cut off.
-func (s *surveyor) newDefaults() []string {
+func (s *differ) newDefaults() []string {
 	var notes []string
 	for _, name := range s.mended {
 		if name == migration.ProfileFile {

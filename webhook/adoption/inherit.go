@@ -1,4 +1,4 @@
-package takeover
+package adoption
 
 import (
 	"maps"
@@ -26,7 +26,7 @@ var (
 )
 
 // sharedFiles returns the live files that every host has, by their directory and name.
-func (f *Found) sharedFiles() map[string]string {
+func (f *Existing) sharedFiles() map[string]string {
 	files := map[string]string{}
 	for i := range f.Sets {
 		own := f.ownFiles(&f.Sets[i])
@@ -72,7 +72,7 @@ func writtenFiles(specs ...*source.Spec) map[string]bool {
 
 // inherit returns how the site's stock files differ from ours. They vary by release, and
 // administrators edit them, so only the live ones tell.
-func (f *Found) inherit(spec *source.Spec) []normalized.InheritedFile {
+func (f *Existing) inherit(spec *source.Spec) []normalized.InheritedFile {
 	var inherited []normalized.InheritedFile
 	live, ours, written := f.sharedFiles(), normalize.Stock(f.engine, nil), writtenFiles(spec, f.completed)
 	for _, key := range slices.Sorted(maps.Keys(live)) {
@@ -115,7 +115,7 @@ func isOnlyForTheOperator(key, text string) bool {
 		!slices.ContainsFunc(slices.Collect(maps.Keys(tree.Leaves())), func(at string) bool { return !operatorsOwn.MatchString(at) })
 }
 
-func (f *Found) usesOperatorProfile() bool {
+func (f *Existing) usesOperatorProfile() bool {
 	for at, values := range merge(nil, f.files[f.users]).leaves() {
 		if !operatorsOwn.MatchString(at) && path.Base(at) == "profile" && slices.Contains(values, normalize.OperatorUser) {
 			return true
