@@ -43,7 +43,8 @@ func (l Lookup) Defaults(ctx context.Context, request review.Request) (review.De
 	deps.Configurations = stored.Items(&configurations)
 	if request.MayAdopt() {
 		var err error
-		if deps.Children, err = l.children(ctx, request); err != nil {
+		deps.Children, err = l.children(ctx, request)
+		if err != nil {
 			return deps, fmt.Errorf("looking for objects of the Altinity operator's: %w", err)
 		}
 	}

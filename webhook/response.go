@@ -48,7 +48,8 @@ func answer(ctx context.Context, request admission.Request, findings []finding.F
 func withinBudget(warnings []string) []string {
 	spent := 0
 	for i, warning := range warnings {
-		if spent += len(warning); spent > warningBudget {
+		spent += len(warning)
+		if spent > warningBudget {
 			return append(warnings[:i:i], finding.MoreWarnings(len(warnings)-i))
 		}
 	}

@@ -29,7 +29,8 @@ const (
 func LastWrite(object metav1.Object) (at time.Time, wrote bool) {
 	for _, entry := range object.GetManagedFields() {
 		if entry.Manager == FieldManager && entry.Subresource == "" {
-			if wrote = true; entry.Time != nil && entry.Time.After(at) {
+			wrote = true
+			if entry.Time != nil && entry.Time.After(at) {
 				at = entry.Time.Time
 			}
 		}

@@ -95,7 +95,8 @@ func (o *Outline) take(token xml.Token, open *[]string, offset int64) (problem s
 			}
 			o.Root = token.Name.Local
 		}
-		if *open = append(*open, token.Name.Local); len(*open) > 1 && len(*open) <= outlineDepth+1 {
+		*open = append(*open, token.Name.Local)
+		if len(*open) > 1 && len(*open) <= outlineDepth+1 {
 			o.Paths[strings.Join((*open)[1:], "/")] = true
 		}
 	case xml.EndElement:

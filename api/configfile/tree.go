@@ -109,7 +109,8 @@ func (e *Element) addLeaves(into map[string][]string, prefix string) {
 			into[at] = append(into[at], strings.TrimSpace(child.Text)+child.attributes("replace"))
 			continue
 		}
-		if count[at]++; count[at] > 1 {
+		count[at]++
+		if count[at] > 1 {
 			at += fmt.Sprintf("[%d]", count[at]-1)
 		}
 		child.addLeaves(into, at+"/")

@@ -33,7 +33,8 @@ func (p *plugin) planCommand() *cobra.Command {
 		}
 		before := p.liveBaseline(command, documents)
 		if len(*from) > 0 {
-			if before, err = p.fileBaseline(command, *from, documents); err != nil {
+			before, err = p.fileBaseline(command, *from, documents)
+			if err != nil {
 				return err
 			}
 		}
@@ -41,7 +42,8 @@ func (p *plugin) planCommand() *cobra.Command {
 		for _, doc := range documents {
 			var old *stored.Resource
 			if doc.Engine() != "" && doc.Resource.Name != "" {
-				if old, deps, err = before(doc); err != nil {
+				old, deps, err = before(doc)
+				if err != nil {
 					return err
 				}
 			}
@@ -104,11 +106,13 @@ func (p *plugin) liveBaseline(command *cobra.Command, documents []*document.Docu
 		if err != nil {
 			return nil, deps, fmt.Errorf("%w (--from compares without one)", err)
 		}
-		if old, err = fetch(ctx, reader, doc.Engine(), doc.Resource.Namespace, doc.Resource.Name); err != nil {
+		old, err = fetch(ctx, reader, doc.Engine(), doc.Resource.Namespace, doc.Resource.Name)
+		if err != nil {
 			return nil, deps, err
 		}
 		lookup, request := p.lookup(command, reader), review.NewRequest(doc.Engine(), doc.Resource, old)
-		if deps, err = lookup.Defaults(ctx, request); err != nil {
+		deps, err = lookup.Defaults(ctx, request)
+		if err != nil {
 			return nil, deps, err
 		}
 		if form := review.Admit(request, offline.Dependencies(deps, documents)).Form; form != nil {

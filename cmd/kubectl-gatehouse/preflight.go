@@ -112,7 +112,8 @@ func foresee(ctx context.Context, lookup webhook.Lookup, e engine.Engine, resour
 	case form.Hold != nil && form.Hold.Reason != normalized.NotAdopted:
 		f.Obstacles = []string{"it would be left as it runs, until this is mended: " + form.Hold.Message}
 	default:
-		if f.Obstacles, err = unreadablePasswords(ctx, lookup.Reader, form); form.Adoption != nil && form.Adoption.Unfinished && len(f.Changes) > 0 {
+		f.Obstacles, err = unreadablePasswords(ctx, lookup.Reader, form)
+		if form.Adoption != nil && form.Adoption.Unfinished && len(f.Changes) > 0 {
 			f.Warnings = append([]string{"the Altinity operator has not finished its last change; Gatehouse would, with no further question"}, f.Warnings...)
 		}
 	}

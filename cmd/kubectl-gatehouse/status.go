@@ -39,7 +39,8 @@ func (p *plugin) statusCommand() *cobra.Command {
 			if err == nil && text != last {
 				_, err = io.WriteString(command.OutOrStdout(), gap+text)
 			}
-			if last = text; !*watch || err != nil && ctx.Err() == nil {
+			last = text
+			if !*watch || err != nil && ctx.Err() == nil {
 				return err
 			}
 			select {

@@ -57,7 +57,8 @@ func (c Copy) missing(ctx context.Context, present []definition, withDDL bool) (
 		if err != nil {
 			return nil, err
 		}
-		if markConsumers(schema); withDDL && c.Part == normalized.DistributedSchema {
+		markConsumers(schema)
+		if withDDL && c.Part == normalized.DistributedSchema {
 			schema = distributedPart(schema)
 		}
 		for _, object := range schema {
@@ -88,7 +89,8 @@ func (c Copy) createAll(ctx context.Context, missing []definition) (left int, er
 			}
 			err := c.create(ctx, object, settings)
 			if hasCode(err, replicaExists) && !cleared {
-				if cleared, err = true, c.dropLost(ctx); err == nil {
+				cleared, err = true, c.dropLost(ctx)
+				if err == nil {
 					err = c.create(ctx, object, settings)
 				}
 			}
@@ -132,7 +134,8 @@ func (c *Client) permissive(ctx context.Context) (url.Values, error) {
 		OR name IN ('flatten_nested', 'data_type_default_nullable')`})
 	settings := url.Values{}
 	for _, setting := range names {
-		if settings.Set(setting.Name, "0"); strings.HasPrefix(setting.Name, "allow_") {
+		settings.Set(setting.Name, "0")
+		if strings.HasPrefix(setting.Name, "allow_") {
 			settings.Set(setting.Name, "1")
 		}
 	}

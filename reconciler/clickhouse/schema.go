@@ -46,17 +46,20 @@ func (c *Client) schema(ctx context.Context, withDDL bool) ([]definition, error)
 		database := definition{objectName: objectName{Database: name}, Engine: engine}
 		if withDDL {
 			shown, err := oneRow[struct{ Statement string }](ctx, c, statement{purpose: "database", sql: "SHOW CREATE DATABASE " + identifier(name), settings: c.faithful()})
-			if database.DDL = shown.Statement; err != nil {
+			database.DDL = shown.Statement
+			if err != nil {
 				return nil, err
 			}
 		}
-		if list = append(list, database); slices.Contains(plainDatabases, engine) {
+		list = append(list, database)
+		if slices.Contains(plainDatabases, engine) {
 			plain = append(plain, name)
 		}
 	}
 	if c.version.atLeast(functionsSince) {
 		functions, err := rows[definition](ctx, c, statement{purpose: "functions", sql: "SELECT name, create_query AS ddl FROM system.functions WHERE create_query != ''"})
-		if list = append(list, functions...); err != nil {
+		list = append(list, functions...)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -59,7 +59,8 @@ func engineClause(ddl string) (name string, arguments []span) {
 	}
 	depth := 0
 	for i, current := range tokens[:max(0, len(tokens)-2)] {
-		if depth += nesting[current.of(ddl)]; depth == 0 && current.of(ddl) == "ENGINE" && tokens[i+1].of(ddl) == "=" {
+		depth += nesting[current.of(ddl)]
+		if depth == 0 && current.of(ddl) == "ENGINE" && tokens[i+1].of(ddl) == "=" {
 			return tokens[i+2].of(ddl), argumentsIn(ddl, tokens[i+3:])
 		}
 	}
@@ -73,7 +74,8 @@ func argumentsIn(ddl string, tokens []span) (arguments []span) {
 	depth := 0
 	for i, current := range tokens[:max(0, len(tokens)-1)] {
 		word := current.of(ddl)
-		if depth += nesting[word]; depth == 0 {
+		depth += nesting[word]
+		if depth == 0 {
 			break
 		}
 		if depth == 1 && (word == "(" || word == ",") && tokens[i+1].of(ddl) != ")" {

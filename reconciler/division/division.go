@@ -41,7 +41,8 @@ func Parse(texts []string, own string) (Share, error) {
 		if err != nil {
 			return Share{}, fmt.Errorf("the division %q: %w", text, err)
 		}
-		if share.divisions = append(share.divisions, parsed); parsed.name == own {
+		share.divisions = append(share.divisions, parsed)
+		if parsed.name == own {
 			share.own = &parsed
 		}
 	}
@@ -62,7 +63,8 @@ func parse(text string) (parsed division, err error) {
 			return parsed, fmt.Errorf("%q is not a name of lower-case letters, digits and hyphens", name)
 		}
 	}
-	switch parsed.selector, err = labels.Parse(parts[2]); {
+	parsed.selector, err = labels.Parse(parts[2])
+	switch {
 	case err != nil:
 	case parsed.name == Default:
 		err = errors.New("that name is for the resources that match no division")

@@ -75,7 +75,8 @@ func (c *resourceCache) formOf(resource *stored.Resource) (_ *normalized.Form, e
 	if c.form != nil && c.generation == resource.Generation && maps.Equal(c.labels, resource.Labels) && maps.Equal(c.annotations, resource.Annotations) {
 		return c.form, nil
 	}
-	if c.form, err = resource.Form(); err != nil {
+	c.form, err = resource.Form()
+	if err != nil {
 		return nil, err
 	}
 	c.generation, c.labels, c.annotations = resource.Generation, maps.Clone(resource.Labels), maps.Clone(resource.Annotations)

@@ -31,7 +31,8 @@ func Open(ctx context.Context, members []Member, root, identity string) (*Sessio
 	var connection net.Conn
 	err := errors.New("the cluster has no Keeper")
 	for _, member := range members {
-		if connection, err = member.Dial(ctx); err == nil {
+		connection, err = member.Dial(ctx)
+		if err == nil {
 			break
 		}
 	}

@@ -163,7 +163,8 @@ func (o *Objects) List() []client.Object {
 		list = append(list, secret)
 	}
 	for _, host := range o.Hosts {
-		if list = append(list, host.ConfigMap); host.Certificate != nil {
+		list = append(list, host.ConfigMap)
+		if host.Certificate != nil {
 			list = append(list, host.Certificate)
 		}
 	}

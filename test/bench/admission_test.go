@@ -83,7 +83,8 @@ func handling(hook string, hosts int) func(*testing.B) {
 		b.ReportAllocs()
 		for b.Loop() {
 			reply := httptest.NewRecorder()
-			if server.WebhookMux().ServeHTTP(reply, post(hook, body)); !isAllowed(reply.Body.Bytes()) {
+			server.WebhookMux().ServeHTTP(reply, post(hook, body))
+			if !isAllowed(reply.Body.Bytes()) {
 				b.Fatal(reply.Body)
 			}
 		}
@@ -140,7 +141,8 @@ var _ = Describe("Admission", func() {
 					reply, _ = io.ReadAll(response.Body) // One that is cut short counts as failed.
 					_ = response.Body.Close()
 				}
-				if took[i] = time.Since(due); !isAllowed(reply) {
+				took[i] = time.Since(due)
+				if !isAllowed(reply) {
 					failed.Add(1)
 				}
 			})

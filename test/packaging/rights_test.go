@@ -40,7 +40,8 @@ func hooked(from objects) map[string][]string {
 	limits := map[string][]string{}
 	add := func(name string, selector *metav1.LabelSelector) {
 		name = strings.TrimSuffix(name, ".gatehouse.dev")
-		if limits[name] = nil; selector != nil {
+		limits[name] = nil
+		if selector != nil {
 			Expect(selector.MatchExpressions).To(ConsistOf(And(HaveField("Key", "kubernetes.io/metadata.name"), HaveField("Operator", metav1.LabelSelectorOpIn))))
 			limits[name] = selector.MatchExpressions[0].Values
 		}

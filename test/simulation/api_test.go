@@ -182,7 +182,8 @@ func merged(values map[string]string, changes map[string]*string) map[string]str
 	result := make(map[string]string, len(values))
 	maps.Copy(result, values)
 	for key, value := range changes {
-		if delete(result, key); value != nil {
+		delete(result, key)
+		if value != nil {
 			result[key] = *value
 		}
 	}

@@ -82,7 +82,8 @@ func (w *world) loseDisk(p *process) {
 		return
 	}
 	w.tables.lost[p.host], *p.disk = true, disk{host: p.host, shard: p.shard, replaced: true}
-	if p.crash(w.now); w.IntN(2) == 0 {
+	p.crash(w.now)
+	if w.IntN(2) == 0 {
 		w.tell("the volume of %s is wiped", p.pod)
 		return
 	}

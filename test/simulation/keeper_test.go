@@ -80,7 +80,8 @@ func (w *world) reconfigure(file []state.Member) {
 	if hosts := surplus(e.committed, file); len(hosts) > 0 {
 		host := hosts[0]
 		w.tell("%s is removed", host)
-		if delete(e.committed, host); w.processes[host+"-0"] != nil {
+		delete(e.committed, host)
+		if w.processes[host+"-0"] != nil {
 			w.processes[host+"-0"].dismissed = true
 		}
 	}

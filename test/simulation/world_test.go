@@ -263,7 +263,8 @@ func (w *world) tick() {
 
 func (w *world) settle() {
 	for range 400 {
-		if w.tick(); w.broken != "" || w.isIdle() && !slices.ContainsFunc(w.running(), (*process).isUnwell) {
+		w.tick()
+		if w.broken != "" || w.isIdle() && !slices.ContainsFunc(w.running(), (*process).isUnwell) {
 			return
 		}
 	}

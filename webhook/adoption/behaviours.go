@@ -109,7 +109,8 @@ func (h *LegacyBehaviours) replicaLevels(spec *source.Spec) {
 		}
 		if len(level.Settings)+len(level.Files)+len(part) > 2 && keeps(h, "replica-level", part) {
 			h.warn(level.Path, "hands nothing down beside layout.shards")
-			if level.Settings, level.Files = nil, nil; refs {
+			level.Settings, level.Files = nil, nil
+			if refs {
 				level.Refs = nil
 			}
 		}

@@ -101,7 +101,8 @@ func (s *differ) hosts() map[string]normalized.FoundHost {
 	for _, host := range s.objects.Hosts {
 		name, tag := host.Host.StatefulSet, normalized.ImageTag(s.form.Pods[host.Host.Pod].Image())
 		set := sets[name]
-		if delete(sets, name); set == nil {
+		delete(sets, name)
+		if set == nil {
 			s.note(name, "%s would be added")
 			continue
 		}
@@ -206,7 +207,8 @@ func (s *differ) services() {
 	}
 	for _, live := range s.Services {
 		service := wanted[live.Name]
-		switch delete(wanted, live.Name); {
+		delete(wanted, live.Name)
+		switch {
 		case service != nil:
 			s.service(&live.Spec, service)
 		case len(live.OwnerReferences) > 0 && !slices.Contains(s.form.Policy.Keep, "Service"):

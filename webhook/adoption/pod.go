@@ -112,7 +112,8 @@ func flatten(into map[string][]string, at, field string, value any) {
 					name = strings.TrimSuffix(fmt.Sprint(fields[key]), "/")
 				}
 			}
-			if delete(fields, "mountPath"); field == "ports" {
+			delete(fields, "mountPath")
+			if field == "ports" {
 				delete(fields, "name")
 			}
 			items[name] = item

@@ -125,7 +125,8 @@ func (d Document) read(value any, namespace string) []*Document {
 	}
 	findings := &finding.List{}
 	if !isOurs(kind, apiVersion, findings) {
-		if d.Findings = findings.All(); len(d.Findings) == 0 {
+		d.Findings = findings.All()
+		if len(d.Findings) == 0 {
 			return nil
 		}
 		return []*Document{&d}

@@ -81,7 +81,8 @@ func (n *normalizer) configureHosts(positions []normalized.Position, down handed
 			continue
 		}
 		alike[lineage.String()] = position.Host
-		if size += n.configureHost(position, levels, down); size > maxHostBytes {
+		size += n.configureHost(position, levels, down)
+		if size > maxHostBytes {
 			n.findings.Add(finding.OverLimit, n.Spec.Root.Child("configuration"), "the hosts' own settings and files come to more than %d KiB", maxHostBytes>>10).
 				Fix("move what all hosts share to the top level")
 			return false

@@ -58,7 +58,8 @@ func (n *normalizer) layout() bool {
 	grids, total := make([]grid, len(clusters)), int64(0)
 	for i := range clusters {
 		grids[i] = measure(&clusters[i])
-		if total += grids[i].hosts(); total > MaxHosts {
+		total += grids[i].hosts()
+		if total > MaxHosts {
 			n.findings.Add(finding.OverLimit, clusters[i].Path.Child("layout"), "brings the resource to %d hosts, and the limit is %d", total, MaxHosts)
 			return false
 		}

@@ -22,7 +22,8 @@ func (n *normalizer) policy() {
 	failure := operatorconfig.OverlayStatefulSet(n.Defaults.StatefulSet, written.StatefulSet)
 	policy.ReadySeconds, policy.RevisionHistoryLimit = int32(failure.Update.Timeout), n.Defaults.RevisionHistoryLimit
 	policy.OnUpdateFailure, policy.OnDataLoss = normalized.FailureAction(failure.Update.OnFailure), normalized.FailureAction(failure.Recreate.OnDataLoss)
-	if policy.OnCreateFailure = normalized.FailureAction(failure.Create.OnFailure); policy.OnCreateFailure != normalized.Ignore {
+	policy.OnCreateFailure = normalized.FailureAction(failure.Create.OnFailure)
+	if policy.OnCreateFailure != normalized.Ignore {
 		// An error never deletes anything.
 		policy.OnCreateFailure = normalized.Abort
 	}

@@ -35,7 +35,8 @@ var builtInStock = sync.OnceValue(func() map[engine.Engine]map[string]string {
 func Stock(e engine.Engine, inherited []normalized.InheritedFile) map[string]string {
 	stock := maps.Clone(builtInStock()[e])
 	for _, file := range inherited {
-		if stock[file.Key] = file.Text; file.Absent {
+		stock[file.Key] = file.Text
+		if file.Absent {
 			delete(stock, file.Key)
 		}
 	}

@@ -128,7 +128,8 @@ func (n *normalizer) networks(a account) (ownHosts bool) {
 		var all []string
 		seen := map[string]bool{"": true}
 		for _, address := range slices.Concat(n.Defaults.User.NetworksIP, addresses.Values) {
-			if address = strings.TrimSpace(address); !seen[address] {
+			address = strings.TrimSpace(address)
+			if !seen[address] {
 				seen[address], all = true, append(all, address)
 			}
 		}
@@ -141,7 +142,8 @@ func (n *normalizer) networks(a account) (ownHosts bool) {
 	// An empty pattern switches the default one off. Rendered, it would match every host.
 	if pattern := a.entries[a.key("networks/host_regexp")]; pattern.From == nil {
 		pattern.Values = slices.DeleteFunc(slices.Clone(pattern.Values), func(value string) bool { return value == "" })
-		if a.entries[pattern.Key] = pattern; len(pattern.Values) == 0 {
+		a.entries[pattern.Key] = pattern
+		if len(pattern.Values) == 0 {
 			delete(a.entries, pattern.Key)
 		}
 	}

@@ -53,7 +53,8 @@ func (r Request) adopt(history *History, deps Dependencies) *adoptingRequest {
 // stored spec, a change has a cause that the user may not know of, so it needs their consent.
 func (a *adoptingRequest) judge(request Request, verdict *Verdict, deps Dependencies) {
 	form := verdict.Form
-	if form.Adoption = a.existing.Record(); form.Hold != nil {
+	form.Adoption = a.existing.Record()
+	if form.Hold != nil {
 		return
 	}
 	defaults := siteDefaults(request.Engine, deps)

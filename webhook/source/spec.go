@@ -257,7 +257,8 @@ func Ref(key RefKey, levels ...*Level) At[string] {
 // Setting returns the entry that a host with some levels has under a key. Those of a host template have no effect.
 func (s *Spec) Setting(key string, levels []*Level) (entry Entry, set bool) {
 	for _, level := range levels {
-		if entry, set = level.Settings[key]; set && level.Kind != HostTemplateLevel {
+		entry, set = level.Settings[key]
+		if set && level.Kind != HostTemplateLevel {
 			return entry, true
 		}
 	}

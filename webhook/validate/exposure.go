@@ -47,7 +47,8 @@ func (s subject) targets(service *corev1.Service, host render.Host, at finding.P
 	for i, port := range service.Spec.Ports {
 		targets[port.Port] = port.TargetPort.IntVal
 		if name := port.TargetPort.StrVal; name != "" {
-			if targets[port.Port] = numbers[name]; numbers[name] == 0 && !s.Covers(at.Child("ports").Index(i)) {
+			targets[port.Port] = numbers[name]
+			if numbers[name] == 0 && !s.Covers(at.Child("ports").Index(i)) {
 				s.Add(finding.DoubtfulService, at.Child("ports").Index(i).Child("targetPort"), "the pod has no port named %s", finding.Quote(name)).Suggest(name, names)
 			}
 		}

@@ -59,7 +59,8 @@ func keeperHost(service string, port int32, keepers []*normalized.Form, namespac
 	var names []string
 	for _, keeper := range keepers {
 		for _, placed := range keeper.AllServices() {
-			if names = append(names, placed.Name); placed.Name == service {
+			names = append(names, placed.Name)
+			if placed.Name == service {
 				keeperPort(keeper, placed, port, at, findings)
 				return
 			}

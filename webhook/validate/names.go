@@ -123,7 +123,8 @@ func (s subject) derivedNames() []derived {
 	for _, service := range s.form.AllServices() {
 		name := derived{kind: "Service", name: service.Name, limit: longestLabel, position: service.Position}
 		if template := s.trace.Services[service.Template]; template != nil {
-			if name.template = template.Path; template.Value.GenerateName != "" {
+			name.template = template.Path
+			if template.Value.GenerateName != "" {
 				name.pattern = template.Path.Child("generateName")
 			}
 		}

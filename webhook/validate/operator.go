@@ -16,7 +16,8 @@ func Configuration(spec *chv1.OperatorSpec, findings *finding.List) {
 	server, at := spec.ClickHouse.Configuration, finding.Spec.Child("clickhouse", "configuration")
 	networks := func(list []string, at finding.Path) {
 		for i, network := range list {
-			if s.network(network, at.Index(i)); isEverywhere(network) {
+			s.network(network, at.Index(i))
+			if isEverywhere(network) {
 				s.Add(finding.WeakAccess, at.Index(i), "%s lets every user of every installation connect from anywhere", finding.Quote(network))
 			}
 		}

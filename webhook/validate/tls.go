@@ -50,7 +50,8 @@ func tlsLifetime(s subject) {
 	}
 	lifetime, at := 90*24*time.Hour, s.spec.TLS.Path
 	if written := s.form.TLS.Duration; written != nil {
-		if lifetime = written.Duration; lifetime < time.Hour {
+		lifetime = written.Duration
+		if lifetime < time.Hour {
 			s.Add(finding.BadTLS, at.Child("duration"), "must be at least 1h")
 		}
 	}

@@ -163,7 +163,8 @@ func profilesAndQuotas(s subject) {
 	}
 	for kind, settings := range map[string][]normalized.Setting{"profile": s.form.Access.Profiles, "quota": s.form.Access.Quotas} {
 		for _, setting := range settings {
-			if define(kind + "s/" + setting.Path); setting.Remove {
+			define(kind + "s/" + setting.Path)
+			if setting.Remove {
 				delete(defined[kind], setting.Path)
 			}
 		}
@@ -172,7 +173,8 @@ func profilesAndQuotas(s subject) {
 		for _, name := range names {
 			if !defined[kind][name] && name != "" && !strings.Contains(name, "{") {
 				found := s.Add(finding.BadUser, at, "the %s %s is not defined in %ss or in a file", kind, finding.Quote(name), kind)
-				if found.Tolerated = s.mountsOwnConfiguration(); !s.Flooded() {
+				found.Tolerated = s.mountsOwnConfiguration()
+				if !s.Flooded() {
 					found.Suggest(name, slices.Sorted(maps.Keys(defined[kind])))
 				}
 			}

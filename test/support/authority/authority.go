@@ -45,7 +45,8 @@ func (a Authority) PEM() []byte {
 }
 
 func (a Authority) sign(template *x509.Certificate) (signed Authority, err error) {
-	if signed.key, err = ecdsa.GenerateKey(elliptic.P256(), rand.Reader); err != nil {
+	signed.key, err = ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	if err != nil {
 		return signed, err
 	}
 	if a.key == nil {

@@ -71,7 +71,8 @@ func (p *Plane) Start(ctx context.Context, options Options) error {
 		Set("enable-admission-plugins", "OwnerReferencesPermissionEnforcement")
 	p.environment = environment
 	var err error
-	if p.Config, err = environment.Start(); err != nil {
+	p.Config, err = environment.Start()
+	if err != nil {
 		return fmt.Errorf("starting the control plane: %w", err)
 	}
 	if err := p.writeAdminKubeconfig(options.Existing); err != nil {

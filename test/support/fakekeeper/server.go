@@ -71,14 +71,16 @@ func Run(ctx context.Context, configFile, home string) error {
 func (s *server) open(ctx context.Context) (err error) {
 	var forClients, forPeers *tls.Config
 	if s.securePort != 0 || s.secureRaft {
-		if forClients, err = serverTLS(s.server); err != nil {
+		forClients, err = serverTLS(s.server)
+		if err != nil {
 			return err
 		}
 	}
 	if s.secureRaft {
 		forPeers = forClients.Clone()
 		forPeers.ClientAuth = tls.NoClientCert
-		if s.peerTLS, err = peerTLS(s.client); err != nil {
+		s.peerTLS, err = peerTLS(s.client)
+		if err != nil {
 			return err
 		}
 	}

@@ -35,7 +35,8 @@ func (s *server) call(ctx context.Context, host, port string, purpose uint16) (n
 	}
 	deadline, _ := ctx.Deadline()
 	_ = connection.SetDeadline(deadline)
-	if err = binary.Write(connection, binary.BigEndian, purpose); err == nil {
+	err = binary.Write(connection, binary.BigEndian, purpose)
+	if err == nil {
 		_, err = io.ReadFull(connection, make([]byte, 1))
 	}
 	if err != nil {

@@ -54,7 +54,8 @@ func (s server) role(yield bool) string {
 			ready = append(ready, pod.Name)
 		}
 	}
-	if slices.Sort(ready); len(ready) <= len(members)/2 || !slices.Contains(ready, s.pod.Name) {
+	slices.Sort(ready)
+	if len(ready) <= len(members)/2 || !slices.Contains(ready, s.pod.Name) {
 		return "This instance is not currently serving requests"
 	}
 	s.node.mutex.Lock()

@@ -30,7 +30,8 @@ func (s *Space) Dial(ctx context.Context, target string, port int) (net.Conn, er
 		if err := s.Get(name, &pod); err != nil {
 			return nil, err
 		}
-		if host = pod.Status.PodIP; host == "" {
+		host = pod.Status.PodIP
+		if host == "" {
 			return nil, fmt.Errorf("%s has no address yet", target)
 		}
 	}

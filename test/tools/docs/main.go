@@ -76,7 +76,8 @@ func apiReference() (string, error) {
 	} {
 		var definition apiextensionsv1.CustomResourceDefinition
 		content, err := os.ReadFile(repository.Path("config", "crd", name+".yaml"))
-		if err = errors.Join(err, yaml.Unmarshal(content, &definition)); err != nil {
+		err = errors.Join(err, yaml.Unmarshal(content, &definition))
+		if err != nil {
 			return "", err
 		}
 		schema, short := definition.Spec.Versions[0].Schema.OpenAPIV3Schema, definition.Spec.Names.ShortNames[0]

@@ -48,7 +48,8 @@ func run(state, published string, command []string) (err error) {
 	}
 
 	options := controlplane.Options{State: state, Controllers: "*", WebhookHost: "127.0.0.1"}
-	if options.Existing = os.Getenv("USE_EXISTING_CLUSTER") == "true" && len(command) == 0; options.Existing {
+	options.Existing = os.Getenv("USE_EXISTING_CLUSTER") == "true" && len(command) == 0
+	if options.Existing {
 		options.Controllers, options.WebhookHost = "", cmp.Or(os.Getenv("WEBHOOK_HOST"), options.WebhookHost)
 		fmt.Println("Installing the CRDs, roles and webhooks into the cluster in $KUBECONFIG.")
 	} else {
