@@ -142,11 +142,7 @@ issues:
   max-issues-per-linter: 0
   max-same-issues: 0
 formatters:
-  enable: [gofmt, goimports, golines]
+  enable: [gofmt, goimports]
   settings:
     goimports:
       local-prefixes: [github.com/gatehouse-operator/gatehouse]
-    golines:
-      max-len: 120
-      tab-len: 4
-      reformat-tags: false

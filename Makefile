@@ -36,7 +36,7 @@ BUILDXFLAGS ?= $(if $(REGISTRY),--platform linux/amd64 --platform linux/arm64 --
 NAMESPACE := gatehouse-system
 HELMFLAGS ?= --wait
 
-.PHONY: help build demo run test test-engine test-fake-keeper simulate fuzz lint generate check-generated catalogue control-plane engine
+.PHONY: help build demo run test test-unit test-engine test-fake-keeper simulate fuzz lint generate check-generated catalogue control-plane engine
 .PHONY: e2e bench bench-fleet bench-pods dist chart install-file plugin images deploy undeploy helm kustomize
 
 help: ## List the targets.
@@ -50,6 +50,9 @@ demo: build control-plane $(BIN)/local ## Show a refusal and an installation on 
 
 run: build control-plane $(BIN)/local ## Run both services until interrupted. USE_EXISTING_CLUSTER=true uses $KUBECONFIG.
 	@exec $(BIN)/local --state $(LOCAL)/run --kubeconfig-out $(LOCAL)/kubeconfig
+
+test-unit: ## Run the tests of the pure packages, which need nothing but Go.
+	go test $(TESTFLAGS) ./api/... ./cmd/... ./reconciler/... ./webhook/... ./test/style
 
 test: control-plane helm kustomize ## Run the unit, golden, property, simulation, envtest and packaging suites.
 	go test -timeout 30m $(TESTFLAGS) $$(go list ./... | grep -v /test/integration)

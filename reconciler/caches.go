@@ -22,8 +22,12 @@ func resourceCache(policy tenancy.Policy) cache.Options {
 		DefaultNamespaces: namespaces(policy.Watched),
 		DefaultTransform:  cache.TransformStripManagedFields(),
 		ByObject: map[client.Object]cache.ByObject{
-			kube.SecretMetadata(): {Namespaces: namespaces(policy.Watched, policy.Secrets...), Transform: keepOnlyVersion},
-			&stored.Template{}:    {Namespaces: namespaces(policy.Watched, append([]string{policy.Operator}, policy.Templates...)...)},
+			kube.SecretMetadata(): {
+				Namespaces: namespaces(policy.Watched, policy.Secrets...), Transform: keepOnlyVersion,
+			},
+			&stored.Template{}: {
+				Namespaces: namespaces(policy.Watched, append([]string{policy.Operator}, policy.Templates...)...),
+			},
 		},
 	}
 }
@@ -56,7 +60,9 @@ func namespaces(watched []string, more ...string) map[string]cache.Config {
 // keepOnlyVersion drops annotations, in which kubectl keeps a copy of a Secret's values.
 func keepOnlyVersion(object any) (any, error) {
 	if secret, isMetadata := object.(*metav1.PartialObjectMetadata); isMetadata {
-		secret.ObjectMeta = metav1.ObjectMeta{Name: secret.Name, Namespace: secret.Namespace, ResourceVersion: secret.ResourceVersion}
+		secret.ObjectMeta = metav1.ObjectMeta{
+			Name: secret.Name, Namespace: secret.Namespace, ResourceVersion: secret.ResourceVersion,
+		}
 	}
 	return object, nil
 }

@@ -53,7 +53,9 @@ func addController(
 		Version: options.Version,
 		Commit:  options.Commit,
 
-		Cached:   view{Reader: mgr.GetCache(), engine: e, certificates: certificates, children: children, ownedBy: byIndex},
+		Cached: view{
+			Reader: mgr.GetCache(), engine: e, certificates: certificates, children: children, ownedBy: byIndex,
+		},
 		Uncached: view{Reader: api, engine: e, certificates: certificates, children: api, ownedBy: byLabels},
 		Writer:   writer{api},
 		Events:   mgr.GetEventRecorder("gatehouse"),
@@ -100,7 +102,8 @@ func addController(
 // newLoop returns a controller that watches the resources, and what they need besides their children.
 func newLoop(mgr manager.Manager, events triggers, workers int) (controller.Controller, error) {
 	const firstRetry = 100 * time.Millisecond
-	backoff := workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](firstRetry, installation.PollEvery)
+	backoff := workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](firstRetry,
+		installation.PollEvery)
 	loop := builder.ControllerManagedBy(mgr).
 		Named(strings.ToLower(string(events.Engine))).
 		For(stored.New(events.Engine)).

@@ -55,10 +55,14 @@ type Options struct {
 	Resolver *net.Resolver
 }
 
-// NewManager returns a manager that runs the loop for both kinds. It sets the scheme, the cache and the name of the lease.
-func NewManager(ctx context.Context, config *rest.Config, managed manager.Options, options Options) (manager.Manager, error) {
+// NewManager returns a manager that runs the loop for both kinds. It sets the scheme, the cache and the
+// name of the lease.
+func NewManager(
+	ctx context.Context, config *rest.Config, managed manager.Options, options Options,
+) (manager.Manager, error) {
 	managed.Scheme = runtime.NewScheme()
-	kinds := runtime.NewSchemeBuilder(clientscheme.AddToScheme, apiextensionsv1.AddToScheme, cmapi.AddToScheme, stored.AddToScheme)
+	kinds := runtime.NewSchemeBuilder(clientscheme.AddToScheme, apiextensionsv1.AddToScheme, cmapi.AddToScheme,
+		stored.AddToScheme)
 	if err := kinds.AddToScheme(managed.Scheme); err != nil {
 		return nil, err
 	}

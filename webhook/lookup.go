@@ -33,7 +33,8 @@ func NewScheme() (*runtime.Scheme, error) {
 	return scheme, errors.Join(corev1.AddToScheme(scheme), appsv1.AddToScheme(scheme), stored.AddToScheme(scheme))
 }
 
-// Defaults returns the operator's configuration, the templates that a resource may use, and the objects that it may adopt.
+// Defaults returns the operator's configuration, the templates that a resource may use, and the objects
+// that it may adopt.
 func (l Lookup) Defaults(ctx context.Context, request review.Request) (review.Dependencies, error) {
 	deps := review.Dependencies{Tenancy: l.Tenancy}
 	var configurations stored.ConfigurationList
@@ -82,13 +83,19 @@ func (l Lookup) children(ctx context.Context, request review.Request) (adoption.
 			return adoption.Children{}, err
 		}
 	}
-	return adoption.Children{Sets: sets.Items, ConfigMaps: configMaps.Items, Services: services.Items, Claims: claims.Items}, nil
+	return adoption.Children{
+		Sets: sets.Items, ConfigMaps: configMaps.Items, Services: services.Items, Claims: claims.Items,
+	}, nil
 }
 
 // Surroundings returns the Keepers, the namesakes and the volume sizes that an update check needs.
-func (l Lookup) Surroundings(ctx context.Context, check review.UpdateCheck, form *normalized.Form) (review.Dependencies, error) {
+func (l Lookup) Surroundings(
+	ctx context.Context, check review.UpdateCheck, form *normalized.Form,
+) (review.Dependencies, error) {
 	const maxNamespaces = 5
-	deps := review.Dependencies{Tenancy: l.Tenancy, Keepers: map[string][]*normalized.Form{}, Capacities: corev1.ResourceList{}}
+	deps := review.Dependencies{
+		Tenancy: l.Tenancy, Keepers: map[string][]*normalized.Form{}, Capacities: corev1.ResourceList{},
+	}
 	namespaces := check.KeeperNamespaces()
 	for _, namespace := range namespaces[:min(len(namespaces), maxNamespaces)] {
 		var keepers stored.KeeperList
@@ -113,7 +120,8 @@ func (l Lookup) Surroundings(ctx context.Context, check review.UpdateCheck, form
 		return deps, nil
 	}
 	var claims corev1.PersistentVolumeClaimList
-	err := l.Reader.List(ctx, &claims, client.InNamespace(form.Namespace), client.MatchingLabels(form.Selector(normalized.Position{})))
+	err := l.Reader.List(ctx, &claims, client.InNamespace(form.Namespace),
+		client.MatchingLabels(form.Selector(normalized.Position{})))
 	if err != nil && !apierrors.IsForbidden(err) {
 		return deps, fmt.Errorf("listing claims: %w", err)
 	}
@@ -134,7 +142,8 @@ func (l Lookup) namesakes(ctx context.Context, name string) []*normalized.Form {
 	var forms []*normalized.Form
 	for _, namespace := range namespaces {
 		var list stored.InstallationList
-		if l.Reader.List(ctx, &list, client.InNamespace(namespace), client.MatchingFields{"metadata.name": name}) != nil {
+		if l.Reader.List(ctx, &list, client.InNamespace(namespace),
+			client.MatchingFields{"metadata.name": name}) != nil {
 			continue
 		}
 		for _, other := range list.Items {

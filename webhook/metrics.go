@@ -17,7 +17,9 @@ var (
 		Name: "gatehouse_admission_findings_total", Help: "Requests in which a rule refused or warned.",
 	}, []string{"rule", "verdict"})
 	latency = promauto.With(metrics.Registry).NewHistogramVec(prometheus.HistogramOpts{
-		Name: "gatehouse_admission_duration_seconds", Help: "How long a verdict took, with its look-ups.", Buckets: prometheus.ExponentialBuckets(0.0005, 2, 15),
+		Name:    "gatehouse_admission_duration_seconds",
+		Help:    "How long a verdict took, with its look-ups.",
+		Buckets: prometheus.ExponentialBuckets(0.0005, 2, 15),
 	}, []string{"hook"})
 )
 

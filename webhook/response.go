@@ -26,7 +26,9 @@ const (
 )
 
 // answer refuses if there is a fault, and otherwise allows with warnings.
-func answer(ctx context.Context, request admission.Request, findings []finding.Finding, stored []string) admission.Response {
+func answer(
+	ctx context.Context, request admission.Request, findings []finding.Finding, stored []string,
+) admission.Response {
 	countFindings(findings)
 	faults, _ := finding.Split(findings)
 	if len(faults) == 0 {
@@ -37,11 +39,18 @@ func answer(ctx context.Context, request admission.Request, findings []finding.F
 	var texts []string
 	for _, fault := range faults[:min(len(faults), maxCauses)] {
 		texts = append(texts, fault.String())
-		details.Causes = append(details.Causes, metav1.StatusCause{Type: metav1.CauseTypeFieldValueInvalid, Field: string(fault.Path), Message: fault.Message()})
+		details.Causes = append(details.Causes, metav1.StatusCause{
+			Type: metav1.CauseTypeFieldValueInvalid, Field: string(fault.Path), Message: fault.Message(),
+		})
 	}
-	message := fmt.Sprintf("%s %q has %s:\n* %s", request.Kind.Kind, request.Name, finding.Count(len(faults), "fault"), strings.Join(texts, "\n* "))
+	message := fmt.Sprintf("%s %q has %s:\n* %s", request.Kind.Kind, request.Name, finding.Count(len(faults), "fault"),
+		strings.Join(texts, "\n* "))
 	return admission.Response{AdmissionResponse: admissionv1.AdmissionResponse{Result: &metav1.Status{
-		Status: metav1.StatusFailure, Code: http.StatusUnprocessableEntity, Reason: metav1.StatusReasonInvalid, Message: message, Details: details,
+		Status:  metav1.StatusFailure,
+		Code:    http.StatusUnprocessableEntity,
+		Reason:  metav1.StatusReasonInvalid,
+		Message: message,
+		Details: details,
 	}}}
 }
 
@@ -73,7 +82,8 @@ func patch(object *stored.Resource, verdict review.Verdict) []jsonpatch.Operatio
 		case hasAnnotations:
 			operations = append(operations, jsonpatch.NewOperation("add", path, value))
 		default:
-			operations = append(operations, jsonpatch.NewOperation("add", "/metadata/annotations", map[string]string{key: value}))
+			operations = append(operations,
+				jsonpatch.NewOperation("add", "/metadata/annotations", map[string]string{key: value}))
 			hasAnnotations = true
 		}
 	}

@@ -29,14 +29,19 @@ import (
 func Register(server ctrlwebhook.Server, reader client.Reader, policy tenancy.Policy) {
 	h := handlers{lookup: Lookup{Reader: reader, Tenancy: policy}}
 	for path, handle := range map[string]handler{
-		"/normalize": h.normalize, "/confirm": h.confirm, "/validate-defaults": h.validateDefaults, "/announce-deletion": h.warnOfDeletion,
+		"/normalize":         h.normalize,
+		"/confirm":           h.confirm,
+		"/validate-defaults": h.validateDefaults,
+		"/announce-deletion": h.warnOfDeletion,
 	} {
-		server.Register(path, &admission.Webhook{Handler: admission.HandlerFunc(func(ctx context.Context, raw admission.Request) admission.Response {
-			defer prometheus.NewTimer(latency.WithLabelValues(path[1:])).ObserveDuration()
-			response := handle.serve(ctx, raw)
-			verdicts.WithLabelValues(path[1:], raw.Kind.Kind, verdictOf(response)).Inc()
-			return response
-		})})
+		server.Register(path,
+			&admission.Webhook{Handler: admission.HandlerFunc(
+				func(ctx context.Context, raw admission.Request) admission.Response {
+					defer prometheus.NewTimer(latency.WithLabelValues(path[1:])).ObserveDuration()
+					response := handle.serve(ctx, raw)
+					verdicts.WithLabelValues(path[1:], raw.Kind.Kind, verdictOf(response)).Inc()
+					return response
+				})})
 	}
 }
 
@@ -79,7 +84,9 @@ func read(raw []byte, namespace string) (*stored.Resource, error) {
 }
 
 // normalize stores the form with a resource, or refuses the resource for its faults.
-func (h handlers) normalize(ctx context.Context, raw admission.Request, request review.Request) (admission.Response, error) {
+func (h handlers) normalize(
+	ctx context.Context, raw admission.Request, request review.Request,
+) (admission.Response, error) {
 	verdict, unchanged := request.CarriesOver()
 	if !unchanged {
 		deps, err := h.lookup.Defaults(ctx, request)
@@ -97,10 +104,13 @@ func (h handlers) normalize(ctx context.Context, raw admission.Request, request 
 }
 
 // confirm sees the resource as it will be stored, after every mutating webhook.
-func (h handlers) confirm(ctx context.Context, raw admission.Request, request review.Request) (admission.Response, error) {
+func (h handlers) confirm(
+	ctx context.Context, raw admission.Request, request review.Request,
+) (admission.Response, error) {
 	form, err := request.Object.Form()
 	if err != nil {
-		return admission.Response{}, fmt.Errorf("%w; another mutating webhook changed the resource after Gatehouse's, or Gatehouse's is not installed", err)
+		return admission.Response{}, fmt.Errorf(
+			"%w; another mutating webhook changed the resource after Gatehouse's, or Gatehouse's is not installed", err)
 	}
 	check := review.NewUpdateCheck(request, form)
 	deps, err := h.lookup.Surroundings(ctx, check, form)
@@ -111,7 +121,9 @@ func (h handlers) confirm(ctx context.Context, raw admission.Request, request re
 }
 
 // validateDefaults judges templates and operator configuration.
-func (h handlers) validateDefaults(ctx context.Context, raw admission.Request, request review.Request) (admission.Response, error) {
+func (h handlers) validateDefaults(
+	ctx context.Context, raw admission.Request, request review.Request,
+) (admission.Response, error) {
 	judge, deps := review.Template, review.Dependencies{Tenancy: h.lookup.Tenancy}
 	if raw.Kind.Kind == stored.ConfigurationKind {
 		judge = review.Configuration
@@ -124,7 +136,9 @@ func (h handlers) validateDefaults(ctx context.Context, raw admission.Request, r
 }
 
 // warnOfDeletion only ever warns.
-func (h handlers) warnOfDeletion(ctx context.Context, raw admission.Request, request review.Request) (admission.Response, error) {
+func (h handlers) warnOfDeletion(
+	ctx context.Context, raw admission.Request, request review.Request,
+) (admission.Response, error) {
 	var options metav1.DeleteOptions
 	_ = json.Unmarshal(raw.Options.Raw, &options) // Without options, the deletion cascades.
 	orphans := options.PropagationPolicy != nil && *options.PropagationPolicy == metav1.DeletePropagationOrphan

@@ -59,7 +59,10 @@ func Release(written *status.Status) string {
 // itself, and by those of its manifests and of its chart.
 func PodSelectors() []labels.Selector {
 	var selectors []labels.Selector
-	for _, text := range []string{engine.ClickHouse.Label(labelRelease), "app=clickhouse-operator", "app.kubernetes.io/name=altinity-clickhouse-operator"} {
+	for _, text := range []string{
+		engine.ClickHouse.Label(labelRelease), "app=clickhouse-operator",
+		"app.kubernetes.io/name=altinity-clickhouse-operator",
+	} {
 		selector, _ := labels.Parse(text) // Each is valid.
 		selectors = append(selectors, selector)
 	}
@@ -70,10 +73,12 @@ func PodSelectors() []labels.Selector {
 // Gatehouse's reconciler has one of the labels too, for the sake of alert rules.
 func IsRunning(pod *corev1.Pod) bool {
 	ended := pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
-	return !ended && (pod.Labels[engine.ClickHouse.Label(labelRelease)] != "" || slices.ContainsFunc(pod.Spec.Containers, IsOperator))
+	return !ended && (pod.Labels[engine.ClickHouse.Label(labelRelease)] != "" ||
+		slices.ContainsFunc(pod.Spec.Containers, IsOperator))
 }
 
 // IsOperator reports whether a container is that operator's.
 func IsOperator(container corev1.Container) bool {
-	return strings.HasSuffix(container.Name, "clickhouse-operator") || strings.Contains(container.Image, "altinity/clickhouse-operator")
+	return strings.HasSuffix(container.Name, "clickhouse-operator") ||
+		strings.Contains(container.Image, "altinity/clickhouse-operator")
 }

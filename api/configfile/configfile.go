@@ -43,7 +43,8 @@ func Parse(name, text string) (Outline, error) {
 
 // IsMerged reports whether the server reads a file of that name in its configuration directories.
 func IsMerged(name string) bool {
-	return !strings.HasPrefix(path.Base(name), ".") && slices.Contains([]string{".xml", ".conf", ".yaml", ".yml"}, strings.ToLower(path.Ext(name)))
+	return !strings.HasPrefix(path.Base(name), ".") &&
+		slices.Contains([]string{".xml", ".conf", ".yaml", ".yml"}, strings.ToLower(path.Ext(name)))
 }
 
 func isYAML(name string) bool {

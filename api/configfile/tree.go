@@ -65,7 +65,9 @@ func (e *Element) identity() string {
 // Merged returns an element with that of a later file laid over it, as the server does.
 // It changes neither, but shares nodes with both.
 func (e *Element) Merged(later *Element) *Element {
-	merged := &Element{XMLName: e.XMLName, Attributes: later.Attributes, Text: later.Text, Children: slices.Clone(e.Children)}
+	merged := &Element{
+		XMLName: e.XMLName, Attributes: later.Attributes, Text: later.Text, Children: slices.Clone(e.Children),
+	}
 	if strings.TrimSpace(later.Text) == "" && len(later.Children) == 0 && len(later.Attributes) == 0 {
 		merged.Attributes = e.Attributes
 	}

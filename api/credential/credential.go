@@ -16,9 +16,11 @@ const words = `passw(or)?d|passphrase|pwd|secret|identity|token|digest|header|cr
 var (
 	name = regexp.MustCompile(`(?i)` + words + `|key(_hex|_pem|_base64|_id)?$|(^|[/_])sas($|_)`)
 	// embedded finds one inside a URL, a connection string, a header or a PEM block.
-	embedded = regexp.MustCompile(`(?i):[^/\s<>]*@|://[^\s<>]*:[^\s<>]*@|(` + words + `|key|sig)\w*\s*=|bearer\s|authorization|private key`)
+	embedded = regexp.MustCompile(
+		`(?i):[^/\s<>]*@|://[^\s<>]*:[^\s<>]*@|(` + words + `|key|sig)\w*\s*=|bearer\s|authorization|private key`)
 	// element finds the names and values of a file's leaves, in XML and in YAML.
-	element = regexp.MustCompile(`<([\w.-]+)[^<>/]*>\s*(<!\[CDATA\[|[^<\s][^<]*)|([\w.-]+)["']?:[ \t]+([^\s#{][^\n,}]*)`)
+	element = regexp.MustCompile(
+		`<([\w.-]+)[^<>/]*>\s*(<!\[CDATA\[|[^<\s][^<]*)|([\w.-]+)["']?:[ \t]+([^\s#{][^\n,}]*)`)
 )
 
 // switches hold no secret, whatever their setting is called.

@@ -90,7 +90,19 @@ var keeper = Traits{
 	LogDir:        "/var/log/clickhouse-keeper",
 	Ports: []Port{
 		{Name: ZK, Field: "zkPort", Setting: "keeper_server/tcp_port", Default: 2181, Use: PlainClients},
-		{Name: ZKSecure, Field: "zkPortSecure", Setting: "keeper_server/tcp_port_secure", Default: 2281, Use: SecureClients},
-		{Name: Raft, Field: "raftPort", Setting: "keeper_server/raft_configuration/server/port", Default: 9444, Use: Peers},
+		{
+			Name:    ZKSecure,
+			Field:   "zkPortSecure",
+			Setting: "keeper_server/tcp_port_secure",
+			Default: 2281,
+			Use:     SecureClients,
+		},
+		{
+			Name:    Raft,
+			Field:   "raftPort",
+			Setting: "keeper_server/raft_configuration/server/port",
+			Default: 9444,
+			Use:     Peers,
+		},
 	},
 }

@@ -56,7 +56,9 @@ func lockFallbackPassword(form *normalized.Form, user *normalized.User) {
 	locked := "the user " + name + " has no password or other way to log in, and is locked"
 
 	index := slices.IndexFunc(form.Warnings, func(warning string) bool { return strings.Contains(warning, unwritten) })
-	cutShort := slices.ContainsFunc(form.Warnings, func(warning string) bool { return strings.Contains(warning, "more warning") })
+	cutShort := slices.ContainsFunc(form.Warnings, func(warning string) bool {
+		return strings.Contains(warning, "more warning")
+	})
 	switch {
 	case index >= 0:
 		form.Warnings[index] = strings.Replace(form.Warnings[index], unwritten, locked, 1)

@@ -47,7 +47,9 @@ var serverStock = map[engine.Engine][]string{
 		"01-clickhouse-01-listen.xml", loggerFile, "01-clickhouse-03-query_log.xml",
 		"01-clickhouse-04-part_log.xml", "01-clickhouse-05-trace_log.xml", normalized.ShowSecretsFile,
 	},
-	engine.Keeper: {"01-keeper-01-default-config.xml", "01-keeper-02-readiness.xml", "01-keeper-03-enable-reconfig.xml"},
+	engine.Keeper: {
+		"01-keeper-01-default-config.xml", "01-keeper-02-readiness.xml", "01-keeper-03-enable-reconfig.xml",
+	},
 }
 
 var keeperLimits = normalized.File{Name: "01-keeper-04-limits.xml", Stock: true, Text: `<clickhouse>

@@ -153,7 +153,8 @@ func (u *User) tree() *configfile.Element {
 			parent.Children = append(parent.Children, element(name, "from_env"))
 		default:
 			for _, value := range setting.Values {
-				parent.Children = append(parent.Children, &configfile.Element{XMLName: xml.Name{Local: name}, Text: value})
+				parent.Children = append(parent.Children,
+					&configfile.Element{XMLName: xml.Name{Local: name}, Text: value})
 			}
 		}
 	}
@@ -180,7 +181,8 @@ func implicitRights(user *configfile.Element) (rights ImplicitRights, known bool
 }
 
 func isOn(setting *configfile.Element) bool {
-	return setting != nil && slices.Contains([]string{"1", "true", "yes", "on"}, strings.ToLower(strings.TrimSpace(setting.Text)))
+	return setting != nil &&
+		slices.Contains([]string{"1", "true", "yes", "on"}, strings.ToLower(strings.TrimSpace(setting.Text)))
 }
 
 func listed(list *configfile.Element) *[]string {

@@ -121,7 +121,8 @@ func (f *Form) ensembleByHand() (nodes []ZooKeeperNode, root string) {
 		section := configfile.Read(file.Name, file.Text).Child("zookeeper")
 		for _, node := range cmp.Or(section, &configfile.Element{}).Children {
 			if host := textOf(node.Child("host")); host != "" {
-				port, _ := strconv.ParseUint(cmp.Or(textOf(node.Child("port")), "2181"), 10, 16) // Zero matches no other.
+				// Zero matches no other.
+				port, _ := strconv.ParseUint(cmp.Or(textOf(node.Child("port")), "2181"), 10, 16)
 				nodes = append(nodes, ZooKeeperNode{Host: host, Port: int32(port)})
 			}
 		}
@@ -155,7 +156,9 @@ func (f *Form) endpoints() []endpoint {
 		root := cmp.Or(rootByHand, ensemble.Option("root"))
 		root = strings.TrimSuffix(root, "/")
 		if ref := ensemble.Keeper; ref != nil {
-			endpoints = append(endpoints, endpoint{root: root, service: types.NamespacedName{Namespace: ref.Namespace, Name: "keeper-" + ref.Name}})
+			endpoints = append(endpoints, endpoint{
+				root: root, service: types.NamespacedName{Namespace: ref.Namespace, Name: "keeper-" + ref.Name},
+			})
 		}
 		for _, node := range slices.Concat(ensemble.Nodes, nodesByHand) {
 			service, inCluster := ServiceOf(node.Host, f.Namespace)
@@ -165,7 +168,9 @@ func (f *Form) endpoints() []endpoint {
 				endpoints = append(endpoints, endpoint{root: root, service: service})
 			case !address.IsLoopback():
 				host := strings.TrimSuffix(strings.ToLower(node.Host), ".")
-				endpoints = append(endpoints, endpoint{root: root, service: types.NamespacedName{Name: host}, port: node.Port})
+				endpoints = append(endpoints, endpoint{
+					root: root, service: types.NamespacedName{Name: host}, port: node.Port,
+				})
 			}
 		}
 	}

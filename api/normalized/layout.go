@@ -125,7 +125,8 @@ func (z *ZooKeeper) Option(name string) string {
 
 // IsSameAs reports whether both name an ensemble, and the same root in the same one.
 func (z *ZooKeeper) IsSameAs(other *ZooKeeper) bool {
-	if z == nil || other == nil || strings.TrimSuffix(z.Option("root"), "/") != strings.TrimSuffix(other.Option("root"), "/") {
+	if z == nil || other == nil ||
+		strings.TrimSuffix(z.Option("root"), "/") != strings.TrimSuffix(other.Option("root"), "/") {
 		return false
 	}
 	if z.Keeper != nil && other.Keeper != nil {
@@ -175,5 +176,7 @@ func (f *Form) MayReplicate(cluster *Cluster) bool {
 	}
 	settings := slices.Concat(f.Common.Settings, slices.Concat(f.HostSettings...))
 	return slices.ContainsFunc(settings, func(setting Setting) bool { return namesEnsemble(setting.Path) }) ||
-		slices.ContainsFunc(slices.Concat(f.Common.Files, f.HostFiles), func(file File) bool { return namesEnsemble(file.Text) })
+		slices.ContainsFunc(slices.Concat(f.Common.Files, f.HostFiles), func(file File) bool {
+			return namesEnsemble(file.Text)
+		})
 }

@@ -69,7 +69,9 @@ type Hook struct {
 
 // FiresOn reports whether a hook is for one of some events.
 func (h Hook) FiresOn(events ...Event) bool {
-	return slices.ContainsFunc(h.Events, func(own Event) bool { return own == AnyEvent || slices.Contains(events, own) })
+	return slices.ContainsFunc(h.Events, func(own Event) bool {
+		return own == AnyEvent || slices.Contains(events, own)
+	})
 }
 
 // Event is a change that fires hooks.

@@ -54,7 +54,8 @@ var OtherLogins = []string{
 
 // ClosesDefault works out Peers.DefaultClosed.
 func (f *Form) ClosesDefault() bool {
-	if slices.ContainsFunc(f.Access.Users, func(user User) bool { return user.Name == DefaultUser && user.Password != nil }) {
+	isDefaultWithPassword := func(user User) bool { return user.Name == DefaultUser && user.Password != nil }
+	if slices.ContainsFunc(f.Access.Users, isDefaultWithPassword) {
 		return true
 	}
 	users := f.MergedUsers()

@@ -103,7 +103,9 @@ func (f *Form) Selector(position Position) map[string]string {
 // PodRevision adds to a host's revision the names that its pod is born with.
 func (f *Form) PodRevision(position Position) string {
 	host := position.Host
-	return host.Revision + "-" + Hash([]string{position.Cluster.Name, position.Shard.Name, host.Replica, host.Service.Name, host.ConfigMap})[:6]
+	return host.Revision + "-" + Hash([]string{
+		position.Cluster.Name, position.Shard.Name, host.Replica, host.Service.Name, host.ConfigMap,
+	})[:6]
 }
 
 // Position returns the numbers that describe a host's position, by the name that
@@ -150,7 +152,8 @@ const PreviousTail = "clusterScopeCycleHeadPointsToPreviousCycleTail"
 func (f *Form) Macros(position Position) Macros {
 	const mostMacros = 20
 	macros := make(Macros, mostMacros)
-	macros["namespace"], macros[f.Engine.Traits().Short] = cut(f.Namespace, MaxResourceName), cut(f.Name, MaxResourceName)
+	macros["namespace"] = cut(f.Namespace, MaxResourceName)
+	macros[f.Engine.Traits().Short] = cut(f.Name, MaxResourceName)
 	if position.Cluster != nil {
 		macros["cluster"] = cut(position.Cluster.Name, MaxPartName)
 		macros["clusterIndex"] = strconv.Itoa(position.ClusterIndex)

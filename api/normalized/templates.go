@@ -83,13 +83,15 @@ func (f *Form) Retains(template string, fallback manifest.ReclaimPolicy) bool {
 	if claim := f.Claim(template); claim != nil {
 		fallback = claim.ReclaimPolicy
 	}
-	return fallback != manifest.Delete || slices.Contains(f.Policy.RetiredClaims, template) || slices.Contains(f.Policy.Keep, ClaimKind)
+	return fallback != manifest.Delete || slices.Contains(f.Policy.RetiredClaims, template) ||
+		slices.Contains(f.Policy.Keep, ClaimKind)
 }
 
 // DeletesWithResource reports whether the claims of a template go when the resource does.
 func (f *Form) DeletesWithResource(template string) bool {
 	claim := f.Claim(template)
-	return claim != nil && claim.OnDeletion == manifest.Delete && f.Hold == nil && !slices.Contains(f.Policy.Keep, ClaimKind)
+	return claim != nil && claim.OnDeletion == manifest.Delete && f.Hold == nil &&
+		!slices.Contains(f.Policy.Keep, ClaimKind)
 }
 
 // ServiceTemplate is a Service without its name and the selector of its place.

@@ -57,7 +57,9 @@ func (f *Form) DNSNames(position Position) []string {
 	}
 	var names []string
 	for _, service := range services {
-		for _, name := range []string{f.DNSName(service), service + "." + f.Namespace + ".svc", service + "." + f.Namespace, service} {
+		for _, name := range []string{
+			f.DNSName(service), service + "." + f.Namespace + ".svc", service + "." + f.Namespace, service,
+		} {
 			if !slices.Contains(names, name) {
 				names = append(names, name)
 			}

@@ -15,6 +15,8 @@ import (
 
 func TestTheStrictTypesRegisterTheSameKinds(t *testing.T) {
 	g, lenient, strict := NewWithT(t), runtime.NewScheme(), runtime.NewScheme()
-	g.Expect([]error{stored.AddToScheme(lenient), chv1.AddToScheme(strict), keeperv1.AddToScheme(strict)}).To(HaveEach(Succeed()))
-	g.Expect(slices.Collect(maps.Keys(strict.AllKnownTypes()))).To(ConsistOf(slices.Collect(maps.Keys(lenient.AllKnownTypes()))))
+	g.Expect([]error{stored.AddToScheme(lenient), chv1.AddToScheme(strict), keeperv1.AddToScheme(strict)}).
+		To(HaveEach(Succeed()))
+	g.Expect(slices.Collect(maps.Keys(strict.AllKnownTypes()))).
+		To(ConsistOf(slices.Collect(maps.Keys(lenient.AllKnownTypes()))))
 }

@@ -75,7 +75,8 @@ func (r *Resource) LastForm() (*normalized.Form, error) {
 	err := decode(r.Spec, &spec)
 	form := spec.Normalized
 	switch {
-	case err == nil && form != nil && form.Version > normalized.Version, err != nil && r.formVersion() > normalized.Version:
+	case err == nil && form != nil && form.Version > normalized.Version, err != nil &&
+		r.formVersion() > normalized.Version:
 		return nil, ErrNewerForm
 	case err != nil:
 		return nil, fmt.Errorf("%w: it cannot be decoded", ErrStaleForm)

@@ -51,9 +51,13 @@ func opens(list []string, namespace string) bool {
 
 // BindFlags adds the flags that set a policy.
 func (p *Policy) BindFlags(flags *pflag.FlagSet) {
-	flags.StringVar(&p.Operator, "operator-namespace", DefaultNamespace, "the namespace of the operator's configuration and of shared templates")
-	flags.StringVar(&p.Domain, "cluster-domain", DefaultDomain, "the cluster's DNS domain, for resources without a namespaceDomainPattern")
+	flags.StringVar(&p.Operator, "operator-namespace", DefaultNamespace,
+		"the namespace of the operator's configuration and of shared templates")
+	flags.StringVar(&p.Domain, "cluster-domain", DefaultDomain,
+		"the cluster's DNS domain, for resources without a namespaceDomainPattern")
 	flags.StringSliceVar(&p.Watched, "watch-namespaces", nil, "the namespaces that are reconciled (default all)")
-	flags.StringSliceVar(&p.Secrets, "secret-namespaces", nil, "namespaces from which any installation may take passwords, or *")
-	flags.StringSliceVar(&p.Templates, "template-namespaces", nil, "further namespaces whose templates apply everywhere, or *")
+	flags.StringSliceVar(&p.Secrets, "secret-namespaces", nil,
+		"namespaces from which any installation may take passwords, or *")
+	flags.StringSliceVar(&p.Templates, "template-namespaces", nil,
+		"further namespaces whose templates apply everywhere, or *")
 }

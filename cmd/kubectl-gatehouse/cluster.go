@@ -60,7 +60,9 @@ func (p *plugin) lookup(command *cobra.Command, reader client.Reader) webhook.Lo
 }
 
 // fetch returns nil if the resource does not exist.
-func fetch(ctx context.Context, reader client.Reader, e engine.Engine, namespace, name string) (*stored.Resource, error) {
+func fetch(
+	ctx context.Context, reader client.Reader, e engine.Engine, namespace, name string,
+) (*stored.Resource, error) {
 	object := stored.New(e)
 	if err := reader.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, object); err != nil {
 		return nil, client.IgnoreNotFound(err)
@@ -69,7 +71,9 @@ func fetch(ctx context.Context, reader client.Reader, e engine.Engine, namespace
 }
 
 // resolve finds NAME, chi/NAME or chk/NAME.
-func resolve(argument string, get func(e engine.Engine, name string) (*stored.Resource, error)) (engine.Engine, *stored.Resource, error) {
+func resolve(
+	argument string, get func(e engine.Engine, name string) (*stored.Resource, error),
+) (engine.Engine, *stored.Resource, error) {
 	kind, name, qualified := strings.Cut(argument, "/")
 	if !qualified {
 		name = argument
@@ -77,14 +81,16 @@ func resolve(argument string, get func(e engine.Engine, name string) (*stored.Re
 	var found *stored.Resource
 	var foundEngine engine.Engine
 	for _, e := range engine.All() {
-		if traits := e.Traits(); qualified && kind != traits.Short && !strings.EqualFold(strings.TrimSuffix(kind, "s"), traits.Kind.Kind) {
+		traits := e.Traits()
+		if qualified && kind != traits.Short && !strings.EqualFold(strings.TrimSuffix(kind, "s"), traits.Kind.Kind) {
 			continue
 		}
 		switch resource, err := get(e, name); {
 		case err != nil:
 			return "", nil, err
 		case resource != nil && found != nil:
-			return "", nil, fmt.Errorf("both an installation and a Keeper are named %s; write chi/%[1]s or chk/%[1]s", name)
+			return "", nil, fmt.Errorf("both an installation and a Keeper are named %s; write chi/%[1]s or chk/%[1]s",
+				name)
 		case resource != nil:
 			found, foundEngine = resource, e
 		}
@@ -95,7 +101,9 @@ func resolve(argument string, get func(e engine.Engine, name string) (*stored.Re
 	return foundEngine, found, nil
 }
 
-func (p *plugin) resolveLive(ctx context.Context, reader client.Reader, argument string) (engine.Engine, *stored.Resource, error) {
+func (p *plugin) resolveLive(
+	ctx context.Context, reader client.Reader, argument string,
+) (engine.Engine, *stored.Resource, error) {
 	namespace := p.namespace()
 	e, resource, err := resolve(argument, func(e engine.Engine, name string) (*stored.Resource, error) {
 		return fetch(ctx, reader, e, namespace, name)

@@ -21,7 +21,8 @@ func (p *plugin) convertCommand() *cobra.Command {
 		Use:   "convert",
 		Short: "Print the Altinity operator's own configuration as resources for Gatehouse",
 		Long: "Print the Altinity operator's own configuration as resources for Gatehouse: its config.yaml,\n" +
-			"its stock files and its folder of templates. It only reads, and needs that operator's\nDeployment, which may be scaled to zero. Notes go to standard error.",
+			"its stock files and its folder of templates. It only reads, and needs that operator's\n" +
+			"Deployment, which may be scaled to zero. Notes go to standard error.",
 		Example: "  kubectl gatehouse convert > site.yaml\n  kubectl gatehouse convert -n kube-system",
 		Args:    cobra.NoArgs,
 	}
@@ -55,7 +56,9 @@ func (p *plugin) scope(command *cobra.Command) client.InNamespace {
 	return client.InNamespace(corev1.NamespaceAll)
 }
 
-func readAltinityDeployment(ctx context.Context, reader client.Reader, scope client.InNamespace) (adoption.AltinityDeployment, error) {
+func readAltinityDeployment(
+	ctx context.Context, reader client.Reader, scope client.InNamespace,
+) (adoption.AltinityDeployment, error) {
 	var deployments appsv1.DeploymentList
 	if err := reader.List(ctx, &deployments, scope); err != nil {
 		return adoption.AltinityDeployment{}, fmt.Errorf("looking for the Altinity operator: %w", err)
@@ -64,13 +67,17 @@ func readAltinityDeployment(ctx context.Context, reader client.Reader, scope cli
 		return !slices.ContainsFunc(deployment.Spec.Template.Spec.Containers, altinity.IsOperator)
 	})
 	if len(found) != 1 {
-		return adoption.AltinityDeployment{}, fmt.Errorf("found %d Deployments of the Altinity operator; name the namespace of one with -n", len(found))
+		return adoption.AltinityDeployment{},
+			fmt.Errorf("found %d Deployments of the Altinity operator; name the namespace of one with -n", len(found))
 	}
 	var configMaps corev1.ConfigMapList
 	var configurations stored.ConfigurationList
 	home := client.InNamespace(found[0].Namespace)
-	if err := errors.Join(reader.List(ctx, &configMaps, home), altinityReader{reader}.List(ctx, &configurations, home)); err != nil {
+	err := errors.Join(reader.List(ctx, &configMaps, home), altinityReader{reader}.List(ctx, &configurations, home))
+	if err != nil {
 		return adoption.AltinityDeployment{}, fmt.Errorf("reading its configuration: %w", err)
 	}
-	return adoption.AltinityDeployment{Pod: found[0].Spec.Template.Spec, ConfigMaps: configMaps.Items, Configurations: stored.Items(&configurations)}, nil
+	return adoption.AltinityDeployment{
+		Pod: found[0].Spec.Template.Spec, ConfigMaps: configMaps.Items, Configurations: stored.Items(&configurations),
+	}, nil
 }

@@ -15,9 +15,10 @@ import (
 
 func (p *plugin) explainCommand() *cobra.Command {
 	command := p.takeFiles(&cobra.Command{
-		Use:               "explain NAME --host HOST",
-		Short:             "Show a host's effective templates and settings, and the level that each came from",
-		Example:           "  kubectl gatehouse explain analytics --host 0-1\n  kubectl gatehouse explain chk/keeper --host chk-keeper-main-0-2 -f keeper.yaml",
+		Use:   "explain NAME --host HOST",
+		Short: "Show a host's effective templates and settings, and the level that each came from",
+		Example: "  kubectl gatehouse explain analytics --host 0-1\n" +
+			"  kubectl gatehouse explain chk/keeper --host chk-keeper-main-0-2 -f keeper.yaml",
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: p.completeName,
 	})
@@ -50,20 +51,23 @@ func (p *plugin) explainCommand() *cobra.Command {
 }
 
 // subject finds a resource in the files, if any were given, or else in the cluster.
-func (p *plugin) subject(command *cobra.Command, argument string) (request review.Request, deps review.Dependencies, err error) {
+func (p *plugin) subject(
+	command *cobra.Command, argument string,
+) (request review.Request, deps review.Dependencies, err error) {
 	if len(p.files) > 0 {
 		documents, deps, err := p.load(command, p.files)
 		if err != nil {
 			return request, deps, err
 		}
-		request.Engine, request.Object, err = resolve(argument, func(e engine.Engine, name string) (found *stored.Resource, _ error) {
-			for _, doc := range documents {
-				if doc.Engine() == e && doc.Resource.Name == name {
-					found = doc.Resource
+		request.Engine, request.Object, err = resolve(argument,
+			func(e engine.Engine, name string) (found *stored.Resource, _ error) {
+				for _, doc := range documents {
+					if doc.Engine() == e && doc.Resource.Name == name {
+						found = doc.Resource
+					}
 				}
-			}
-			return found, nil
-		})
+				return found, nil
+			})
 		return request, deps, err
 	}
 	reader, err := p.connect()

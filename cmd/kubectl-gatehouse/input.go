@@ -21,7 +21,8 @@ var extensions = []string{"yaml", "yml", "json"}
 
 func (p *plugin) takeFiles(command *cobra.Command) *cobra.Command {
 	flags := command.Flags()
-	flags.StringArrayVarP(&p.files, "filename", "f", nil, "a file, a directory with all below it, or - for standard input; may be repeated")
+	flags.StringArrayVarP(&p.files, "filename", "f", nil,
+		"a file, a directory with all below it, or - for standard input; may be repeated")
 	flags.BoolP("recursive", "R", true, "")
 	cobra.CheckErr(errors.Join(flags.MarkHidden("recursive"), command.MarkFlagFilename("filename", extensions...)))
 	return command
@@ -76,7 +77,8 @@ func expand(name string) ([]string, error) {
 			return err
 		case hidden && entry.IsDir():
 			return fs.SkipDir
-		case !hidden && !entry.IsDir() && slices.Contains(extensions, strings.ToLower(strings.TrimPrefix(filepath.Ext(path), "."))):
+		case !hidden && !entry.IsDir() &&
+			slices.Contains(extensions, strings.ToLower(strings.TrimPrefix(filepath.Ext(path), "."))):
 			files = append(files, filepath.Join(name, path))
 		}
 		return nil

@@ -67,7 +67,8 @@ func newRoot() *cobra.Command {
 		Short: "Check, preview and explain ClickHouse and Keeper manifests",
 		Long: "Check, preview and explain ClickHouse and Keeper manifests.\n\n" +
 			"The exit code is 0 if all is well, 1 if a manifest has faults, and 2 for any other error.",
-		Example: "  kubectl gatehouse validate -f manifests/\n  kubectl gatehouse plan -f analytics.yaml\n  kubectl gatehouse status analytics --watch",
+		Example: "  kubectl gatehouse validate -f manifests/\n  kubectl gatehouse plan -f analytics.yaml\n" +
+			"  kubectl gatehouse status analytics --watch",
 		Version: fmt.Sprintf("%s (%s)", release.Version(), release.Commit()),
 
 		Annotations:  map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl gatehouse"},
@@ -80,6 +81,7 @@ func newRoot() *cobra.Command {
 	names.ClusterOverrideFlags.APIServer.ShortName = "s"
 	clientcmd.BindOverrideFlags(overrides, flags, names)
 	p.tenancy.BindFlags(flags)
-	root.AddCommand(p.validateCommand(), p.renderCommand(), p.planCommand(), p.explainCommand(), p.statusCommand(), p.preflightCommand(), p.convertCommand())
+	root.AddCommand(p.validateCommand(), p.renderCommand(), p.planCommand(), p.explainCommand(), p.statusCommand(),
+		p.preflightCommand(), p.convertCommand())
 	return root
 }

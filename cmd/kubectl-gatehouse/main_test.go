@@ -59,12 +59,15 @@ func TestGolden(t *testing.T) {
 		users, err := yaml.Marshal(secretFiles(offline.Render(form, fixture.Dependencies()).Secrets))
 		g.Expect(err).NotTo(HaveOccurred())
 		objects := base64Data.ReplaceAllString(invoke(t, "", "render", "-f", input).Stdout, "$1 ...")
-		for suffix, got := range map[string]string{".form": string(formText), ".objects": objects, ".secrets": string(users)} {
+		for suffix, got := range map[string]string{
+			".form": string(formText), ".objects": objects, ".secrets": string(users),
+		} {
 			path := strings.TrimSuffix(input, ".yaml") + suffix
 			if *update {
 				g.Expect(os.WriteFile(path, []byte(got), 0o600)).To(Succeed())
 			}
-			g.Expect(os.ReadFile(path)).To(BeEquivalentTo(got), "%s differs; rewrite it with -update and review the change", path)
+			g.Expect(os.ReadFile(path)).
+				To(BeEquivalentTo(got), "%s differs; rewrite it with -update and review the change", path)
 		}
 	}
 }
@@ -150,12 +153,18 @@ func TestExitCodes(t *testing.T) {
 		{doubtful, "validate --strict -f -", 1, "1 warning"},
 		{"a: 1\nb: c: d\n", "validate -f -", 1, "<stdin>:2:1: error: malformed YAML"},
 		{"\xff\xfd", "validate -f -", 1, "neither UTF-8 nor UTF-16"},
-		{sound.With("kind=ClickhouseInstallation").JSON(), "validate -f -", 1, `did you mean "ClickHouseInstallation"?`},
+		{
+			sound.With("kind=ClickhouseInstallation").JSON(), "validate -f -", 1,
+			`did you mean "ClickHouseInstallation"?`,
+		},
 		{sound.With("apiVersion=v1").JSON(), "validate -f -", 1, "write clickhouse.altinity.com/v1"},
 		{sound.With("sepc={a: b}").JSON(), "validate -f -", 1, `did you mean "spec"?`},
 		{sound.With("metadata.name=").JSON(), "validate -f -", 1, "metadata.name"},
 		{sound.With("spec.sotp=1").JSON(), "render -f -", 1, "unknown field"},
-		{sound.With("cluster.name=b-c").JSON() + "\n---\n" + sound.With("metadata.name=demo-b", "cluster.name=c").JSON(), "validate -f -", 0, "also makes the StatefulSet"},
+		{
+			sound.With("cluster.name=b-c").JSON() + "\n---\n" + sound.With("metadata.name=demo-b", "cluster.name=c").
+				JSON(), "validate -f -", 0, "also makes the StatefulSet",
+		},
 		{"", "validate", 2, "-f"},
 		{"", "validate -f absent.yaml", 2, "absent.yaml"},
 		{"", "validate -o xml -f -", 2, "choose from text, json"},
@@ -175,7 +184,8 @@ func TestJSONOutput(t *testing.T) {
 	g.Expect(json.Unmarshal([]byte(invoke(t, several, "validate", "-o", "json", "-f", "-").Stdout), &got)).To(Succeed())
 	g.Expect(got.Faults).To(Equal(2))
 	g.Expect(got.Findings).To(ContainElement(And(
-		HaveField("Line", 27), HaveField("Rule", "bad-user"), HaveField("Name", "demo"), HaveField("Severity", "error"))))
+		HaveField("Line", 27), HaveField("Rule", "bad-user"), HaveField("Name", "demo"),
+		HaveField("Severity", "error"))))
 }
 
 func TestPlanFromAFile(t *testing.T) {
@@ -188,13 +198,15 @@ func TestPlanFromAFile(t *testing.T) {
 		"metadata.name=other":                    {0, "would be created, with 2 hosts", ""},
 	} {
 		result := invoke(t, before.With(edit).JSON(), "plan", "-f", "-", "--from", file(t, before.JSON()))
-		NewWithT(t).Expect(result).To(And(HaveField("Code", want.Code), HaveField("Stdout", ContainSubstring(want.Stdout))), edit)
+		NewWithT(t).Expect(result).
+			To(And(HaveField("Code", want.Code), HaveField("Stdout", ContainSubstring(want.Stdout))), edit)
 	}
 }
 
 func TestExplain(t *testing.T) {
 	base := fixture.Empty(stored.TemplateKind, "spec.templating.policy=auto", "settings.timezone=UTC")
-	written := fixture.New(engine.ClickHouse, "settings={logger/level: trace, s3/secret_access_key: hunter2, url: 'mysql://u:hunter2@h'}",
+	written := fixture.New(engine.ClickHouse,
+		"settings={logger/level: trace, s3/secret_access_key: hunter2, url: 'mysql://u:hunter2@h'}",
 		"layout.shards.1={settings: {logger/level: error}, replicas: [{tcpPort: 9100}]}")
 	result := invoke(t, base.JSON()+"\n---\n"+written.JSON(), "explain", "chi/demo", "--host", "1-0", "-f", "-")
 	NewWithT(t).Expect(result.Stdout).To(And(

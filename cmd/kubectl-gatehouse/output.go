@@ -23,7 +23,8 @@ type format struct {
 func takeFormat(command *cobra.Command, choices ...string) *format {
 	f := &format{choices[0], choices}
 	command.Flags().VarP(f, "output", "o", strings.Join(choices, " or "))
-	cobra.CheckErr(command.RegisterFlagCompletionFunc("output", cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)))
+	cobra.CheckErr(command.RegisterFlagCompletionFunc("output",
+		cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)))
 	return f
 }
 
@@ -59,7 +60,8 @@ func (s *summary) add(findings []offline.Located) {
 }
 
 func (s *summary) String() string {
-	return fmt.Sprintf("%s: %s, %s\n", finding.Count(s.Resources, "resource"), finding.Count(s.Faults, "fault"), finding.Count(s.Warnings, "warning"))
+	return fmt.Sprintf("%s: %s, %s\n", finding.Count(s.Resources, "resource"), finding.Count(s.Faults, "fault"),
+		finding.Count(s.Warnings, "warning"))
 }
 
 // finish prints the summary as JSON, or else the text, and gives the command's result.
@@ -81,7 +83,8 @@ func lines(findings []offline.Located) string {
 	var text strings.Builder
 	for _, found := range findings {
 		message := finding.Finding{Path: finding.Path(found.Path), Problem: found.Message}
-		fmt.Fprintf(&text, "%s:%d:%d: %s: %s [%s]\n", found.File, found.Line, found.Column, found.Severity, message, found.Rule)
+		fmt.Fprintf(&text,
+			"%s:%d:%d: %s: %s [%s]\n", found.File, found.Line, found.Column, found.Severity, message, found.Rule)
 	}
 	return text.String()
 }

@@ -19,10 +19,11 @@ type baseline func(doc *document.Document) (*stored.Resource, review.Dependencie
 
 func (p *plugin) planCommand() *cobra.Command {
 	command := p.takeFiles(&cobra.Command{
-		Use:     "plan -f FILE|DIR|-",
-		Short:   "Show which pods an update would restart, and which data and addresses it would lose",
-		Example: "  kubectl gatehouse plan -f analytics.yaml\n  git show HEAD:analytics.yaml | kubectl gatehouse plan -f analytics.yaml --from -",
-		Args:    cobra.NoArgs,
+		Use:   "plan -f FILE|DIR|-",
+		Short: "Show which pods an update would restart, and which data and addresses it would lose",
+		Example: "  kubectl gatehouse plan -f analytics.yaml\n  git show HEAD:analytics.yaml | kubectl gatehouse " +
+			"plan -f analytics.yaml --from -",
+		Args: cobra.NoArgs,
 	})
 	output := takeFormat(command, "text", "json")
 	from := command.Flags().StringArray("from", nil, "compare with these manifests instead of the cluster")
@@ -56,7 +57,9 @@ func (p *plugin) planCommand() *cobra.Command {
 	return command
 }
 
-func outcome(doc *document.Document, old *stored.Resource, result offline.Result, documents []*document.Document) string {
+func outcome(
+	doc *document.Document, old *stored.Resource, result offline.Result, documents []*document.Document,
+) string {
 	if doc.Engine() == "" {
 		return ""
 	}
@@ -77,7 +80,9 @@ func outcome(doc *document.Document, old *stored.Resource, result offline.Result
 	return name + " would be updated:\n  " + strings.Join(review.Warnings(consequences), "\n  ") + "\n"
 }
 
-func (p *plugin) fileBaseline(command *cobra.Command, names []string, documents []*document.Document) (baseline, error) {
+func (p *plugin) fileBaseline(
+	command *cobra.Command, names []string, documents []*document.Document,
+) (baseline, error) {
 	earlier, history, err := p.load(command, names)
 	if err != nil {
 		return nil, err
@@ -90,7 +95,8 @@ func (p *plugin) fileBaseline(command *cobra.Command, names []string, documents 
 	deps := offline.Dependencies(history, documents)
 	return func(doc *document.Document) (*stored.Resource, review.Dependencies, error) {
 		for _, old := range slices.Backward(earlier) {
-			if old.Engine() == doc.Engine() && old.Resource.Namespace == doc.Resource.Namespace && old.Resource.Name == doc.Resource.Name {
+			if old.Engine() == doc.Engine() && old.Resource.Namespace == doc.Resource.Namespace &&
+				old.Resource.Name == doc.Resource.Name {
 				resource, err := offline.Stored(old, history)
 				return resource, deps, err
 			}

@@ -41,7 +41,8 @@ func (p *plugin) preflightCommand() *cobra.Command {
 		Use:   "preflight [-f FILE|DIR|-]",
 		Short: "Say what switching from the Altinity operator would do to each installation",
 		Long: "Say what switching from the Altinity operator would do to each installation and Keeper,\n" +
-			"in all namespaces unless -n names one. It only reads. Templates and configuration that\nare given with -f count as applied. The exit code is 1 if the switch is not safe.",
+			"in all namespaces unless -n names one. It only reads. Templates and configuration that\n" +
+			"are given with -f count as applied. The exit code is 1 if the switch is not safe.",
 		Example: "  kubectl gatehouse convert > site.yaml\n  kubectl gatehouse preflight -f site.yaml",
 		Args:    cobra.NoArgs,
 	})
@@ -64,7 +65,10 @@ func (p *plugin) preflightCommand() *cobra.Command {
 	return command
 }
 
-func foreseeAll(ctx context.Context, reader client.Reader, policy tenancy.Policy, scope client.InNamespace, documents []*document.Document) ([]forecast, error) {
+func foreseeAll(
+	ctx context.Context, reader client.Reader, policy tenancy.Policy, scope client.InNamespace,
+	documents []*document.Document,
+) ([]forecast, error) {
 	forecasts, lookup := []forecast{}, webhook.Lookup{Reader: altinityReader{reader}, Tenancy: policy}
 	for _, e := range engine.All() {
 		list := stored.NewList(e)
@@ -83,8 +87,12 @@ func foreseeAll(ctx context.Context, reader client.Reader, policy tenancy.Policy
 }
 
 // foresee gives a resource the verdict of its first admission.
-func foresee(ctx context.Context, lookup webhook.Lookup, e engine.Engine, resource *stored.Resource, documents []*document.Document) (forecast, error) {
-	f, request := forecast{Kind: e.Traits().Short, Namespace: resource.Namespace, Name: resource.Name}, review.NewRequest(e, resource, resource)
+func foresee(
+	ctx context.Context, lookup webhook.Lookup, e engine.Engine, resource *stored.Resource,
+	documents []*document.Document,
+) (forecast, error) {
+	f := forecast{Kind: e.Traits().Short, Namespace: resource.Namespace, Name: resource.Name}
+	request := review.NewRequest(e, resource, resource)
 	if !lookup.Tenancy.Watches(resource.Namespace) {
 		f.Obstacles = []string{"its namespace is not in --watch-namespaces, so nothing would run it"}
 		return f, nil
@@ -114,14 +122,18 @@ func foresee(ctx context.Context, lookup webhook.Lookup, e engine.Engine, resour
 	default:
 		f.Obstacles, err = unreadablePasswords(ctx, lookup.Reader, form)
 		if form.Adoption != nil && form.Adoption.Unfinished && len(f.Changes) > 0 {
-			f.Warnings = append([]string{"the Altinity operator has not finished its last change; Gatehouse would, with no further question"}, f.Warnings...)
+			f.Warnings = append([]string{
+				"the Altinity operator has not finished its last change; Gatehouse would, with no further question",
+			}, f.Warnings...)
 		}
 	}
 	f.Safe = len(f.Obstacles)+len(f.Changes) == 0
 	return f, err
 }
 
-func unreadablePasswords(ctx context.Context, reader client.Reader, form *normalized.Form) (obstacles []string, err error) {
+func unreadablePasswords(
+	ctx context.Context, reader client.Reader, form *normalized.Form,
+) (obstacles []string, err error) {
 	for _, user := range form.Access.Users {
 		if user.Password == nil || user.Password.From == nil {
 			continue
@@ -130,11 +142,14 @@ func unreadablePasswords(ctx context.Context, reader client.Reader, form *normal
 		from := user.Password.From
 		switch err := reader.Get(ctx, from.In(form.Namespace), &secret); {
 		case apierrors.IsForbidden(err):
-			obstacles = append(obstacles, fmt.Sprintf("you may not read the Secret %s, so the password of %s cannot be checked", from.Name, user.Name))
+			obstacles = append(obstacles,
+				fmt.Sprintf("you may not read the Secret %s, so the password of %s cannot be checked",
+					from.Name, user.Name))
 		case client.IgnoreNotFound(err) != nil:
 			return nil, err
 		case len(secret.Data[from.Key]) == 0:
-			obstacles = append(obstacles, fmt.Sprintf("the password of %s is missing from the Secret %s", user.Name, from.Name))
+			obstacles = append(obstacles,
+				fmt.Sprintf("the password of %s is missing from the Secret %s", user.Name, from.Name))
 		}
 	}
 	return obstacles, nil
@@ -143,7 +158,9 @@ func unreadablePasswords(ctx context.Context, reader client.Reader, form *normal
 func printForecasts(out io.Writer, output *format, forecasts []forecast) (err error) {
 	var text strings.Builder
 	for _, f := range forecasts {
-		fmt.Fprintf(&text, "%s/%s in %s: %s\n", f.Kind, f.Name, f.Namespace, map[bool]string{true: "safe, with no restart", false: "NOT SAFE"}[f.Safe])
+		fmt.Fprintf(&text, "%s/%s in %s: %s\n", f.Kind, f.Name, f.Namespace, map[bool]string{
+			true: "safe, with no restart", false: "NOT SAFE",
+		}[f.Safe])
 		for i, list := range [][]string{f.Obstacles, f.Changes, f.Mistakes, f.Warnings} {
 			for _, line := range list {
 				fmt.Fprintf(&text, "  %s: %s\n", []string{"obstacle", "change", "mistake", "warning"}[i], line)
@@ -153,7 +170,9 @@ func printForecasts(out io.Writer, output *format, forecasts []forecast) (err er
 	unsafe := len(slices.DeleteFunc(slices.Clone(forecasts), func(f forecast) bool { return f.Safe }))
 	fmt.Fprintf(&text, "%s, %d not safe to switch\n", finding.Count(len(forecasts), "resource"), unsafe)
 	if slices.ContainsFunc(forecasts, func(f forecast) bool { return len(f.Changes) > 0 }) {
-		text.WriteString("A change often means that a template or a default is missing: see kubectl gatehouse convert, and --template-namespaces.\n")
+		text.WriteString(
+			"A change often means that a template or a default is missing: " +
+				"see kubectl gatehouse convert, and --template-namespaces.\n")
 	}
 	if output.isJSON() {
 		err = printJSON(out, forecasts)

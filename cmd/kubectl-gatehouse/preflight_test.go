@@ -25,13 +25,19 @@ import (
 
 // altinitySite is that operator's Deployment, with the files of each folder that it mounts.
 func altinitySite(folders map[string]map[string]string) []client.Object {
-	deployment := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Namespace: "kube-system", Name: "clickhouse-operator"}}
+	deployment := &appsv1.Deployment{
+		ObjectMeta: metav1.ObjectMeta{Namespace: "kube-system", Name: "clickhouse-operator"},
+	}
 	pod, objects := &deployment.Spec.Template.Spec, []client.Object{deployment}
 	pod.Containers = []corev1.Container{{Name: "clickhouse-operator"}}
 	for folder, files := range folders {
 		name := "etc-" + strings.ReplaceAll(folder, "/", "-") + "-files"
-		objects = append(objects, &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: "kube-system", Name: name}, Data: files})
-		pod.Containers[0].VolumeMounts = append(pod.Containers[0].VolumeMounts, corev1.VolumeMount{Name: name, MountPath: "/etc/clickhouse-operator/" + folder})
+		objects = append(objects, &corev1.ConfigMap{
+			ObjectMeta: metav1.ObjectMeta{Namespace: "kube-system", Name: name}, Data: files,
+		})
+		pod.Containers[0].VolumeMounts = append(pod.Containers[0].VolumeMounts, corev1.VolumeMount{
+			Name: name, MountPath: "/etc/clickhouse-operator/" + folder,
+		})
 		pod.Volumes = append(pod.Volumes, corev1.Volume{Name: name, VolumeSource: corev1.VolumeSource{
 			ConfigMap: &corev1.ConfigMapVolumeSource{LocalObjectReference: corev1.LocalObjectReference{Name: name}},
 		}})
@@ -40,23 +46,33 @@ func altinitySite(folders map[string]map[string]string) []client.Object {
 }
 
 func TestASiteIsSafeToSwitchOnceItIsConverted(t *testing.T) {
-	g, i := NewWithT(t), altinityfixture.New(altinityfixture.Options{Engine: engine.ClickHouse, Replicas: 1, Keepers: 1})
+	g := NewWithT(t)
+	i := altinityfixture.New(altinityfixture.Options{Engine: engine.ClickHouse, Replicas: 1, Keepers: 1})
 	i.Manifest = i.Manifest.With("layout.shardCount=2")
 	altinityfixture.Get[*corev1.Secret](i, "passwords").Data = map[string][]byte{"reader": []byte("x")}
 	pod := &altinityfixture.Get[*appsv1.StatefulSet](i, "main-0-0").Spec.Template.Spec
 	pod.TerminationGracePeriodSeconds, pod.PriorityClassName = new(int64(90)), "high"
 	g.Expect(stored.AddToScheme(scheme.Scheme)).To(Succeed())
 	cluster := fake.NewClientBuilder().WithObjects(i.Objects...).WithObjects(altinitySite(map[string]map[string]string{
-		"":           {"config.yaml": "pod: {terminationGracePeriod: 90}\nclickhouse: {access: {password: hunter2}}\nwatch: {namespaces: [ns]}\nlogger: {v: '1'}"},
+		"": {
+			"config.yaml": "pod: {terminationGracePeriod: 90}\nclickhouse: {access: {password: hunter2}}\n" +
+				"watch: {namespaces: [ns]}\nlogger: {v: '1'}",
+		},
 		"chi/conf.d": {"readme": "text", "own.xml": "<yandex><a>1</a></yandex>"},
-		"chi/templates.d": {"old.yaml.example": "{", "high.yaml": `{apiVersion: clickhouse.altinity.com/v1, kind: ClickHouseInstallationTemplate, metadata: {name: high},
-  spec: {templating: {policy: auto}, templates: {podTemplates: [{name: pod, spec: {priorityClassName: high}}]}}}`},
+		"chi/templates.d": {
+			"old.yaml.example": "{",
+			"high.yaml": `{apiVersion: clickhouse.altinity.com/v1, kind: ClickHouseInstallationTemplate,
+			metadata: {name: high},
+  spec: {templating: {policy: auto}, templates: {podTemplates: [{name: pod, spec: {priorityClassName: high}}]}}}`,
+		},
 	})...).Build()
 	altinityfixture.Get[*corev1.ConfigMap](i, "deploy-confd-main-0-0").Data["own.xml"] = "<yandex><a>1</a></yandex>"
-	g.Expect(cluster.Update(t.Context(), altinityfixture.Get[*corev1.ConfigMap](i, "deploy-confd-main-0-0"))).To(Succeed())
+	g.Expect(cluster.Update(t.Context(), altinityfixture.Get[*corev1.ConfigMap](i, "deploy-confd-main-0-0"))).
+		To(Succeed())
 	lookup := webhook.Lookup{Reader: cluster, Tenancy: tenancy.Policy{Operator: tenancy.DefaultNamespace}}
 	report := func(converted string) (string, error) {
-		next, err := foresee(t.Context(), lookup, i.Engine, i.Resource(), document.Parse("site.yaml", []byte(converted), "default"))
+		next, err := foresee(t.Context(), lookup, i.Engine, i.Resource(),
+			document.Parse("site.yaml", []byte(converted), "default"))
 		g.Expect(err).NotTo(HaveOccurred())
 		var text strings.Builder
 		err = printForecasts(&text, &format{}, []forecast{next})
@@ -65,7 +81,8 @@ func TestASiteIsSafeToSwitchOnceItIsConverted(t *testing.T) {
 
 	text, err := report("")
 	g.Expect(err).To(MatchError(errFaults))
-	g.Expect(text).To(And(HavePrefix("chi/demo in ns: NOT SAFE"), ContainSubstring("would restart, for the pod's priorityClassName, terminationGracePeriodSeconds")))
+	g.Expect(text).To(And(HavePrefix("chi/demo in ns: NOT SAFE"),
+		ContainSubstring("would restart, for the pod's priorityClassName, terminationGracePeriodSeconds")))
 
 	deployment, err := readAltinityDeployment(t.Context(), cluster, "")
 	g.Expect(err).NotTo(HaveOccurred())
@@ -75,7 +92,8 @@ func TestASiteIsSafeToSwitchOnceItIsConverted(t *testing.T) {
 	var converted strings.Builder
 	g.Expect(printObjects(&converted, &format{}, conversion.Resources)).To(Succeed())
 	g.Expect(converted.String()).To(And(ContainSubstring("conf.d/own.xml"), Not(MatchRegexp("hunter2|logger|readme"))))
-	g.Expect(report(converted.String())).To(And(HavePrefix("chi/demo in ns: safe"), ContainSubstring("mistake: spec.configuration.clusters[0].layout.shardCount")))
+	g.Expect(report(converted.String())).To(And(HavePrefix("chi/demo in ns: safe"),
+		ContainSubstring("mistake: spec.configuration.clusters[0].layout.shardCount")))
 
 	g.Expect(cluster.Delete(t.Context(), altinityfixture.Get[*corev1.Secret](i, "passwords"))).To(Succeed())
 	text, err = report(converted.String())
@@ -84,26 +102,33 @@ func TestASiteIsSafeToSwitchOnceItIsConverted(t *testing.T) {
 }
 
 func TestOnlyTheCRDOfInstallationsIsNeededBeforeTheSwitch(t *testing.T) {
-	g, i := NewWithT(t), altinityfixture.New(altinityfixture.Options{Engine: engine.ClickHouse, Replicas: 1, Keepers: 1})
+	g := NewWithT(t)
+	i := altinityfixture.New(altinityfixture.Options{Engine: engine.ClickHouse, Replicas: 1, Keepers: 1})
 	g.Expect(stored.AddToScheme(scheme.Scheme)).To(Succeed())
 	hasInstallations, policy := true, tenancy.Policy{Operator: tenancy.DefaultNamespace}
-	cluster := fake.NewClientBuilder().WithObjects(i.Objects...).WithObjects(altinitySite(map[string]map[string]string{"": {"config.yaml": "{}"}})...).
-		WithInterceptorFuncs(interceptor.Funcs{List: func(ctx context.Context, cluster client.WithWatch, list client.ObjectList, options ...client.ListOption) error {
-			switch list := list.(type) {
-			case *stored.InstallationList:
-				if hasInstallations {
-					list.Items = []stored.Installation{{Resource: *i.Resource()}}
-					return nil
+	cluster := fake.NewClientBuilder().WithObjects(i.Objects...).
+		WithObjects(altinitySite(map[string]map[string]string{"": {"config.yaml": "{}"}})...).
+		WithInterceptorFuncs(
+			interceptor.Funcs{List: func(
+				ctx context.Context, cluster client.WithWatch, list client.ObjectList, options ...client.ListOption,
+			) error {
+				switch list := list.(type) {
+				case *stored.InstallationList:
+					if hasInstallations {
+						list.Items = []stored.Installation{{Resource: *i.Resource()}}
+						return nil
+					}
+				case *stored.KeeperList, *stored.TemplateList, *stored.ConfigurationList:
+				default:
+					return cluster.List(ctx, list, options...)
 				}
-			case *stored.KeeperList, *stored.TemplateList, *stored.ConfigurationList:
-			default:
-				return cluster.List(ctx, list, options...)
-			}
-			return &meta.NoKindMatchError{}
-		}}).Build()
+				return &meta.NoKindMatchError{}
+			}}).Build()
 
 	g.Expect(readAltinityDeployment(t.Context(), cluster, "")).To(HaveField("ConfigMaps", HaveLen(1)))
-	g.Expect(foreseeAll(t.Context(), cluster, policy, "", nil)).To(ConsistOf(And(HaveField("Name", "demo"), HaveField("Changes", BeEmpty()))))
+	g.Expect(foreseeAll(t.Context(), cluster, policy, "", nil)).
+		To(ConsistOf(And(HaveField("Name", "demo"), HaveField("Changes", BeEmpty()))))
 	hasInstallations = false
-	g.Expect(foreseeAll(t.Context(), cluster, policy, "", nil)).Error().To(MatchError(ContainSubstring("listing each ClickHouseInstallation")))
+	g.Expect(foreseeAll(t.Context(), cluster, policy, "", nil)).Error().
+		To(MatchError(ContainSubstring("listing each ClickHouseInstallation")))
 }

@@ -19,8 +19,9 @@ func (p *plugin) renderCommand() *cobra.Command {
 		Long: "Print the objects that would be made, without a cluster. Findings go to standard error.\n\n" +
 			"What only a cluster knows is left out: owner references, generated secrets, and the installations\n" +
 			"that a Keeper's NetworkPolicy admits. A user whose password is in a Secret appears locked.",
-		Example: "  kubectl gatehouse render -f analytics.yaml\n  kubectl gatehouse render -f analytics.yaml -o json | jq '.items[].metadata.name'",
-		Args:    cobra.NoArgs,
+		Example: "  kubectl gatehouse render -f analytics.yaml\n  kubectl gatehouse render -f analytics.yaml -o json " +
+			"| jq '.items[].metadata.name'",
+		Args: cobra.NoArgs,
 	})
 	output := takeFormat(command, "yaml", "json")
 	command.RunE = func(command *cobra.Command, _ []string) error {

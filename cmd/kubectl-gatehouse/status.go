@@ -64,7 +64,9 @@ func (p *plugin) describe(ctx context.Context, reader client.Reader, argument st
 		return text, nil
 	}
 	var pods corev1.PodList
-	if err := reader.List(ctx, &pods, client.InNamespace(form.Namespace), client.MatchingLabels(form.Selector(normalized.Position{}))); err != nil {
+	err = reader.List(ctx, &pods, client.InNamespace(form.Namespace),
+		client.MatchingLabels(form.Selector(normalized.Position{})))
+	if err != nil {
 		return "", fmt.Errorf("listing pods: %w", err)
 	}
 	live := kube.Live{}
@@ -100,7 +102,9 @@ func hostRows(form *normalized.Form, waiting []status.WaitingHost, live kube.Liv
 			ready, apparent = "yes", ""
 		}
 		if pod != nil {
-			role, version = pod.Labels[keys.Role], normalized.ImageTag(pod.Spec.Containers[min(form.Pods[position.Host.Pod].Server, len(pod.Spec.Containers)-1)].Image)
+			role = pod.Labels[keys.Role]
+			version = normalized.ImageTag(
+				pod.Spec.Containers[min(form.Pods[position.Host.Pod].Server, len(pod.Spec.Containers)-1)].Image)
 			if pod.Annotations[keys.Revision] != form.PodRevision(position) {
 				apparent = "its restart"
 			}
@@ -108,7 +112,9 @@ func hostRows(form *normalized.Form, waiting []status.WaitingHost, live kube.Liv
 		if form.Stop {
 			apparent = ""
 		}
-		rows = append(rows, []string{name, ready, cmp.Or(role, "-"), cmp.Or(version, "-"), cmp.Or(awaited[name], apparent, "-")})
+		rows = append(rows, []string{
+			name, ready, cmp.Or(role, "-"), cmp.Or(version, "-"), cmp.Or(awaited[name], apparent, "-"),
+		})
 	}
 	return rows
 }

@@ -11,9 +11,11 @@ func (p *plugin) validateCommand() *cobra.Command {
 		Use:   "validate -f FILE|DIR|-",
 		Short: "Find the mistakes in manifests, without a cluster",
 		Long: "Find the mistakes in manifests, without a cluster.\n\n" +
-			"The verdicts are those of an empty cluster: templates, Keepers and operator\nconfiguration are taken from the same input. Other kinds are skipped.",
-		Example: "  kubectl gatehouse validate -f manifests/\n  helm template ./chart | kubectl gatehouse validate --strict -o json -f -",
-		Args:    cobra.NoArgs,
+			"The verdicts are those of an empty cluster: templates, Keepers and operator\n" +
+			"configuration are taken from the same input. Other kinds are skipped.",
+		Example: "  kubectl gatehouse validate -f manifests/\n  helm template ./chart | kubectl gatehouse validate " +
+			"--strict -o json -f -",
+		Args: cobra.NoArgs,
 	})
 	output := takeFormat(command, "text", "json")
 	strict := command.Flags().Bool("strict", false, "exit with 1 for warnings too")

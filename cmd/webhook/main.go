@@ -20,19 +20,23 @@ func main() {
 	var serving ctrlwebhook.Options
 	flags.StringVar(&serving.Host, "host", "", "the address to listen on (default all)")
 	flags.IntVar(&serving.Port, "port", 9443, "the port to listen on")
-	flags.StringVar(&serving.CertDir, "cert-dir", "/etc/gatehouse/tls", "the directory of tls.crt and tls.key, which are reloaded when they change")
+	flags.StringVar(&serving.CertDir, "cert-dir", "/etc/gatehouse/tls",
+		"the directory of tls.crt and tls.key, which are reloaded when they change")
 
-	service.Main("webhook", flags, func(_ context.Context, config *rest.Config, options ctrl.Options, policy tenancy.Policy) (ctrl.Manager, healthz.Checker, error) {
-		scheme, err := webhook.NewScheme()
-		if err != nil {
-			return nil, nil, err
-		}
-		options.Scheme, options.WebhookServer = scheme, ctrlwebhook.NewServer(serving)
-		mgr, err := ctrl.NewManager(config, options)
-		if err != nil {
-			return nil, nil, err
-		}
-		webhook.Register(mgr.GetWebhookServer(), mgr.GetAPIReader(), policy)
-		return mgr, mgr.GetWebhookServer().StartedChecker(), nil
-	})
+	service.Main("webhook", flags,
+		func(
+			_ context.Context, config *rest.Config, options ctrl.Options, policy tenancy.Policy,
+		) (ctrl.Manager, healthz.Checker, error) {
+			scheme, err := webhook.NewScheme()
+			if err != nil {
+				return nil, nil, err
+			}
+			options.Scheme, options.WebhookServer = scheme, ctrlwebhook.NewServer(serving)
+			mgr, err := ctrl.NewManager(config, options)
+			if err != nil {
+				return nil, nil, err
+			}
+			webhook.Register(mgr.GetWebhookServer(), mgr.GetAPIReader(), policy)
+			return mgr, mgr.GetWebhookServer().StartedChecker(), nil
+		})
 }

@@ -43,7 +43,9 @@ type Client struct {
 // New returns a client that logs in as the reconciler. Without a TLS configuration it speaks plain HTTP.
 func New(address, password string, secure *tls.Config) *Client {
 	client := &Client{base: url.URL{Scheme: "http", Host: address, Path: "/"}, password: password, http: &http.Client{
-		Transport:     &http.Transport{DialContext: (&net.Dialer{Timeout: connectsWithin}).DialContext, TLSClientConfig: secure},
+		Transport: &http.Transport{
+			DialContext: (&net.Dialer{Timeout: connectsWithin}).DialContext, TLSClientConfig: secure,
+		},
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}}
 	if secure != nil {
@@ -99,7 +101,8 @@ func (c *Client) exec(ctx context.Context, s statement) error {
 		return err
 	})
 	if s.subject != "" {
-		log.FromContext(ctx).Info("Ran a statement", "server", c.base.Host, "purpose", s.purpose, "subject", s.subject, "error", err)
+		log.FromContext(ctx).
+			Info("Ran a statement", "server", c.base.Host, "purpose", s.purpose, "subject", s.subject, "error", err)
 	}
 	return err
 }

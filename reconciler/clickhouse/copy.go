@@ -122,16 +122,22 @@ func summary(first error, left int, expired error) error {
 
 func (c Copy) create(ctx context.Context, object definition, settings url.Values) error {
 	if strings.Contains(object.DDL, "'[HIDDEN]'") {
-		return errors.New("its peer hides a secret in the definition; set display_secrets_in_show_and_select, or create it by hand")
+		return errors.New(
+			"its peer hides a secret in the definition; set display_secrets_in_show_and_select, or create it by hand")
 	}
-	return c.Target.exec(ctx, statement{purpose: "create", subject: object.quoted(), sql: object.creation(), settings: settings})
+	return c.Target.exec(ctx, statement{
+		purpose: "create", subject: object.quoted(), sql: object.creation(), settings: settings,
+	})
 }
 
 // permissive returns the settings under which a definition that one server accepted means the same on another.
 func (c *Client) permissive(ctx context.Context) (url.Values, error) {
-	names, err := rows[struct{ Name string }](ctx, c, statement{purpose: "settings", sql: `SELECT name FROM system.settings
-		WHERE (match(name, '^allow_(experimental|suspicious|deprecated)_') AND value = '0' AND NOT match(name, 'analyzer|parallel|dedup'))
-		OR name IN ('flatten_nested', 'data_type_default_nullable')`})
+	names, err := rows[struct{ Name string }](ctx, c, statement{
+		purpose: "settings", sql: `SELECT name FROM system.settings
+		WHERE (match(name, '^allow_(experimental|suspicious|deprecated)_') AND value = '0'
+		AND NOT match(name, 'analyzer|parallel|dedup'))
+		OR name IN ('flatten_nested', 'data_type_default_nullable')`,
+	})
 	settings := url.Values{}
 	for _, setting := range names {
 		settings.Set(setting.Name, "0")
@@ -162,11 +168,16 @@ func (c Copy) dropLost(ctx context.Context) error {
 
 // awaitDatabases reports whether a Replicated database is still creating its tables.
 func (c Copy) awaitDatabases(ctx context.Context, present []definition) (busy bool, err error) {
-	for _, database := range slices.DeleteFunc(present, func(d definition) bool { return d.Name != "" || d.Engine != replicatedDatabase }) {
+	isOther := func(d definition) bool { return d.Name != "" || d.Engine != replicatedDatabase }
+	for _, database := range slices.DeleteFunc(present, isOther) {
 		if !c.Target.version.atLeast(databaseSyncSince) {
 			break
 		}
-		err := c.Target.exec(ctx, statement{purpose: "sync", sql: "SYSTEM SYNC DATABASE REPLICA " + database.quoted(), settings: url.Values{"receive_timeout": {"2"}}})
+		err := c.Target.exec(ctx, statement{
+			purpose:  "sync",
+			sql:      "SYSTEM SYNC DATABASE REPLICA " + database.quoted(),
+			settings: url.Values{"receive_timeout": {"2"}},
+		})
 		if hasCode(err, timeoutExceeded) {
 			return true, nil
 		} else if err != nil {

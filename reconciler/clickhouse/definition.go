@@ -46,7 +46,8 @@ var (
 
 // isInner reports whether a table is made by its view.
 func (d definition) isInner() bool {
-	return strings.HasPrefix(d.Name, ".inner.") || strings.HasPrefix(d.Name, ".inner_id.") || strings.HasPrefix(d.Name, ".tmp.inner")
+	return strings.HasPrefix(d.Name, ".inner.") || strings.HasPrefix(d.Name, ".inner_id.") ||
+		strings.HasPrefix(d.Name, ".tmp.inner")
 }
 
 // rank is the order in which most schemas can be created at the first try.
@@ -70,7 +71,8 @@ func (d definition) rank() int {
 
 func sortDefinitions(list []definition) {
 	slices.SortFunc(list, func(a, b definition) int {
-		return cmp.Or(cmp.Compare(a.rank(), b.rank()), strings.Compare(a.Database, b.Database), strings.Compare(a.Name, b.Name))
+		return cmp.Or(cmp.Compare(a.rank(), b.rank()), strings.Compare(a.Database, b.Database),
+			strings.Compare(a.Name, b.Name))
 	})
 }
 

@@ -40,7 +40,8 @@ func hasCode(err error, codes ...int) bool {
 
 func says(err error, phrases ...string) bool {
 	refusal, refused := errors.AsType[*Error](err)
-	return refused && slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(refusal.Message, phrase) })
+	return refused &&
+		slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(refusal.Message, phrase) })
 }
 
 const (
@@ -50,14 +51,19 @@ const (
 )
 
 var (
-	preamble = regexp.MustCompile(`^(?:Poco::Exception\. )?Code: (\d+)(?:\.|,(?: e\.code\(\) = \d+,)? e\.displayText\(\) =) (?:DB::\w+: )?`)
+	preamble = regexp.MustCompile(
+		`^(?:Poco::Exception\. )?Code: (\d+)(?:\.|,(?: e\.code\(\) = \d+,)? e\.displayText\(\) =) (?:DB::\w+: )?`)
 	// echo is where a server begins to repeat the statement, which it may cut off inside a literal.
-	echo = regexp.MustCompile(`(?is)(?:, e\.what\(\)|\s*\(version \d|\n|[.:,]? (?:in scope|in query|while (?:processing|executing)|maybe you meant)\b).*`)
+	echo = regexp.MustCompile(
+		`(?is)(?:, e\.what\(\)|\s*\(version \d|\n|[.:,]? (?:in scope|in query|while (?:processing|executing)|maybe ` +
+			`you meant)\b).*`)
 	// The position is all of a syntax error that does not quote the statement.
 	syntaxError = regexp.MustCompile(`(?s)(failed at position \d+).*`)
 	quotedText  = regexp.MustCompile(`(\w*\s*)\B('(?:[^'\\]|\\.)*(?:'|$)|"(?:[^"\\]|\\.)*(?:"|$))`)
-	naming      = regexp.MustCompile(`(?i)^(?:setting|user|profile|quota|element|policy|disk|volume|cluster|table|database|column|function|engine|macro|field|file)s?\s+$`)
-	credential  = regexp.MustCompile(`\b[0-9a-fA-F]{32,}\b|(?://)[^/\s@]+@`)
+	naming      = regexp.MustCompile(
+		`(?i)^(?:setting|user|profile|quota|element|policy|disk|volume|cluster|table|database|` +
+			`column|function|engine|macro|field|file)s?\s+$`)
+	credential = regexp.MustCompile(`\b[0-9a-fA-F]{32,}\b|(?://)[^/\s@]+@`)
 )
 
 // errorFrom reads the body of an error. It hides the literals of the statement, and all that is

@@ -17,7 +17,8 @@ var stateQuery = fmt.Sprintf(`SELECT version() AS version,
 	(SELECT count() FROM system.processes WHERE port != 0 AND user != %[4]s) AS queries,
 	(SELECT max(elapsed) FROM system.processes WHERE port != 0 AND user != %[4]s) AS oldestQuery,
 	(SELECT sum(value) FROM system.metrics WHERE metric = 'DistributedFilesToInsert') AS unsent`,
-	literal(normalized.CommonMacro), literal(normalized.HostMacro), literal(normalized.UsersSetting), literal(normalized.ReconcilerUser))
+	literal(normalized.CommonMacro), literal(normalized.HostMacro), literal(normalized.UsersSetting),
+	literal(normalized.ReconcilerUser))
 
 const loadingQuery = "SELECT count() AS loading FROM system.asynchronous_loader WHERE status = 'PENDING'"
 

@@ -43,7 +43,9 @@ func (c *Client) keeperEntries(ctx context.Context) (keeperEntries, error) {
 	if err := c.learnVersion(ctx); err != nil {
 		return own, err
 	}
-	pairs, err := rows[struct{ Macro, Substitution string }](ctx, c, statement{purpose: "macros", sql: "SELECT macro, substitution FROM system.macros"})
+	pairs, err := rows[struct{ Macro, Substitution string }](ctx, c, statement{
+		purpose: "macros", sql: "SELECT macro, substitution FROM system.macros",
+	})
 	if err != nil {
 		return own, err
 	}
@@ -57,21 +59,31 @@ func (c *Client) keeperEntries(ctx context.Context) (keeperEntries, error) {
 		path = "concat(if(zookeeper_name IN ('', 'default'), '', concat(zookeeper_name, ':')), zookeeper_path)"
 	}
 	tables, err := rows[struct{ Database, Table, Path, Replica string }](ctx, c, statement{
-		purpose: "replicas", sql: "SELECT database, table, " + path + " AS path, replica_name AS replica FROM system.replicas ORDER BY database, table",
+		purpose: "replicas",
+		sql: "SELECT database, table, " + path +
+			" AS path, replica_name AS replica FROM system.replicas ORDER BY database, table",
 	})
 	for _, table := range tables {
-		own.entries = append(own.entries, entry{Replica{Path: table.Path, Name: table.Replica}, objectName{table.Database, table.Table}})
+		own.entries = append(own.entries, entry{
+			Replica{Path: table.Path, Name: table.Replica}, objectName{table.Database, table.Table},
+		})
 	}
 	if err != nil || !c.version.atLeast(databaseSyncSince) {
 		return own, err
 	}
 	databases, err := rows[struct{ Name, UUID, Engine string }](ctx, c, statement{
-		purpose: "replicated-databases", sql: "SELECT name, uuid, engine_full AS engine FROM (SELECT * FROM system.databases WHERE engine = 'Replicated')",
+		purpose: "replicated-databases",
+		sql: "SELECT name, uuid, engine_full AS engine FROM (SELECT * FROM system.databases WHERE engine = " +
+			"'Replicated')",
 	})
 	for _, database := range databases {
 		macros["database"], macros["uuid"] = database.Name, database.UUID
 		if arguments := engineArguments("ENGINE = " + database.Engine); len(arguments) >= 3 {
-			replica := Replica{Path: macros.Expand(arguments[0]), Name: macros.Expand(arguments[1] + "|" + arguments[2]), Database: true}
+			replica := Replica{
+				Path:     macros.Expand(arguments[0]),
+				Name:     macros.Expand(arguments[1] + "|" + arguments[2]),
+				Database: true,
+			}
 			own.entries = append(own.entries, entry{replica, objectName{Database: database.Name}})
 		}
 	}
@@ -170,10 +182,14 @@ func (c *Client) IsListedBy(ctx context.Context, peer *Client) (bool, error) {
 	if err := errors.Join(ownErr, otherErr); err != nil || len(own.entries) > 0 {
 		return false, err
 	}
-	expected := slices.DeleteFunc(other.as(own.Identity), func(replica Replica) bool { return !strings.HasPrefix(replica.Path, "/") })
+	expected := slices.DeleteFunc(other.as(own.Identity), func(replica Replica) bool {
+		return !strings.HasPrefix(replica.Path, "/")
+	})
 	for _, replica := range expected[:min(len(expected), sampledTables)] {
 		listed, err := rows[struct{ Name string }](ctx, peer, statement{
-			purpose: "listed", sql: "SELECT name FROM system.zookeeper WHERE path = " + literal(strings.TrimSuffix(replica.Path, "/")+"/replicas"),
+			purpose: "listed",
+			sql: "SELECT name FROM system.zookeeper WHERE path = " +
+				literal(strings.TrimSuffix(replica.Path, "/")+"/replicas"),
 		})
 		if found := slices.Contains(listed, struct{ Name string }{replica.Name}); found || err != nil {
 			return found, err
@@ -212,7 +228,9 @@ func (c *Client) DropOwnReplicas(ctx context.Context) error {
 			continue
 		}
 		name := held.owner.quoted()
-		drop := statement{purpose: "drop-own", subject: name, sql: "DROP " + what + " IF EXISTS " + name + wait, settings: settings}
+		drop := statement{
+			purpose: "drop-own", subject: name, sql: "DROP " + what + " IF EXISTS " + name + wait, settings: settings,
+		}
 		errs = append(errs, c.exec(ctx, drop))
 	}
 	return errors.Join(errs...)

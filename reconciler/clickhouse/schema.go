@@ -9,7 +9,8 @@ import (
 // databases returns the engine of each database that users made.
 func (c *Client) databases(ctx context.Context) (map[string]string, error) {
 	list, err := rows[struct{ Name, Engine string }](ctx, c, statement{
-		purpose: "databases", sql: "SELECT name, engine FROM system.databases WHERE name NOT IN " + literals(builtInDatabases),
+		purpose: "databases",
+		sql:     "SELECT name, engine FROM system.databases WHERE name NOT IN " + literals(builtInDatabases),
 	})
 	engines := map[string]string{}
 	for _, database := range list {
@@ -45,7 +46,9 @@ func (c *Client) schema(ctx context.Context, withDDL bool) ([]definition, error)
 	for name, engine := range databases {
 		database := definition{objectName: objectName{Database: name}, Engine: engine}
 		if withDDL {
-			shown, err := oneRow[struct{ Statement string }](ctx, c, statement{purpose: "database", sql: "SHOW CREATE DATABASE " + identifier(name), settings: c.faithful()})
+			shown, err := oneRow[struct{ Statement string }](ctx, c, statement{
+				purpose: "database", sql: "SHOW CREATE DATABASE " + identifier(name), settings: c.faithful(),
+			})
 			database.DDL = shown.Statement
 			if err != nil {
 				return nil, err
@@ -57,7 +60,10 @@ func (c *Client) schema(ctx context.Context, withDDL bool) ([]definition, error)
 		}
 	}
 	if c.version.atLeast(functionsSince) {
-		functions, err := rows[definition](ctx, c, statement{purpose: "functions", sql: "SELECT name, create_query AS ddl FROM system.functions WHERE create_query != ''"})
+		functions, err := rows[definition](ctx, c, statement{
+			purpose: "functions",
+			sql:     "SELECT name, create_query AS ddl FROM system.functions WHERE create_query != ''",
+		})
 		list = append(list, functions...)
 		if err != nil {
 			return nil, err
@@ -68,11 +74,16 @@ func (c *Client) schema(ctx context.Context, withDDL bool) ([]definition, error)
 	}
 	columns := "database, name, engine"
 	if withDDL {
-		columns += ", create_table_query AS ddl, dependencies_database AS readerDatabases, dependencies_table AS readers"
+		columns += ", create_table_query AS ddl, dependencies_database AS readerDatabases, " +
+			"dependencies_table AS readers"
 	}
 	if c.version.atLeast(atomicSince) {
 		columns += ", uuid"
 	}
-	tables, err := rows[definition](ctx, c, statement{purpose: "tables", sql: "SELECT " + columns + " FROM system.tables WHERE database IN " + literals(plain), settings: c.faithful()})
+	tables, err := rows[definition](ctx, c, statement{
+		purpose:  "tables",
+		sql:      "SELECT " + columns + " FROM system.tables WHERE database IN " + literals(plain),
+		settings: c.faithful(),
+	})
 	return append(list, slices.DeleteFunc(tables, definition.isInner)...), err
 }

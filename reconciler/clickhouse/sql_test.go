@@ -7,7 +7,9 @@ import (
 )
 
 func FuzzQuotedTextIsOneTokenAndReadsBack(f *testing.F) {
-	for _, text := range []string{"", "plain", "it's", "back`tick", `back\slash\`, "two\nlines\x00", `'; DROP TABLE t; --`, "数据"} {
+	for _, text := range []string{
+		"", "plain", "it's", "back`tick", `back\slash\`, "two\nlines\x00", `'; DROP TABLE t; --`, "数据",
+	} {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
@@ -20,11 +22,13 @@ func FuzzQuotedTextIsOneTokenAndReadsBack(f *testing.F) {
 
 func TestEngineArguments(t *testing.T) {
 	for ddl, want := range map[string][]string{
-		"CREATE TABLE t (n UInt8) ENGINE = Distributed('main', `my db`, t, f(a, b)) SETTINGS x = g(1)": {"main", "my db", "t", "f"},
-		"CREATE TABLE t (s String DEFAULT 'ENGINE = A(1)') ENGINE = B('it\\'s')":                       {"it's"},
-		"CREATE TABLE t (n UInt8) ENGINE = MergeTree ORDER BY (a, b)":                                  {},
-		"CREATE TABLE t (n UInt8) ENGINE = ReplicatedMergeTree() ORDER BY n":                           {},
-		"CREATE VIEW v AS SELECT 'ENGINE = A(1)'":                                                      {},
+		"CREATE TABLE t (n UInt8) ENGINE = Distributed('main', `my db`, t, f(a, b)) SETTINGS x = g(1)": {
+			"main", "my db", "t", "f",
+		},
+		"CREATE TABLE t (s String DEFAULT 'ENGINE = A(1)') ENGINE = B('it\\'s')": {"it's"},
+		"CREATE TABLE t (n UInt8) ENGINE = MergeTree ORDER BY (a, b)":            {},
+		"CREATE TABLE t (n UInt8) ENGINE = ReplicatedMergeTree() ORDER BY n":     {},
+		"CREATE VIEW v AS SELECT 'ENGINE = A(1)'":                                {},
 	} {
 		NewWithT(t).Expect(engineArguments(ddl)).To(Equal(want), ddl)
 	}
@@ -32,9 +36,14 @@ func TestEngineArguments(t *testing.T) {
 
 func TestOnlyTheUUIDOfAPathIsExpanded(t *testing.T) {
 	const own, inner = "11111111-1111-1111-1111-111111111111", "22222222-2222-2222-2222-222222222222"
-	table := definition{objectName: objectName{"d", "t"}, UUID: own, DDL: "CREATE TABLE t (s String DEFAULT '{uuid}') ENGINE = ReplicatedMergeTree('/{uuid}/{shard}', '{replica}')"}
-	NewWithT(t).Expect(table.creation()).To(HaveSuffix("'{uuid}') ENGINE = ReplicatedMergeTree('/" + own + "/{shard}', '{replica}')"))
-	table.Engine, table.DDL = "MaterializedView", "CREATE MATERIALIZED VIEW t TO INNER UUID '"+inner+"' ENGINE = ReplicatedMergeTree('/{uuid}', 'r')"
+	table := definition{
+		objectName: objectName{"d", "t"}, UUID: own,
+		DDL: "CREATE TABLE t (s String DEFAULT '{uuid}') ENGINE = ReplicatedMergeTree('/{uuid}/{shard}', '{replica}')",
+	}
+	NewWithT(t).Expect(table.creation()).
+		To(HaveSuffix("'{uuid}') ENGINE = ReplicatedMergeTree('/" + own + "/{shard}', '{replica}')"))
+	table.Engine = "MaterializedView"
+	table.DDL = "CREATE MATERIALIZED VIEW t TO INNER UUID '" + inner + "' ENGINE = ReplicatedMergeTree('/{uuid}', 'r')"
 	NewWithT(t).Expect(table.creation()).To(ContainSubstring("('/" + inner + "'"))
 }
 
@@ -68,13 +77,31 @@ func TestAGuessNeverNamesAnotherHostsReplica(t *testing.T) {
 
 func TestErrorsKeepTheirCauseAndLoseTheirSecrets(t *testing.T) {
 	for _, c := range []struct{ body, sql, want string }{
-		{"Code: 115. DB::Exception: Unknown setting 'max_thread'. (UNKNOWN_SETTING) (version 25.8.1)\n", "", "Unknown setting 'max_thread'. (UNKNOWN_SETTING) (code 115)"},
-		{"Code: 60, e.displayText() = DB::Exception: Table d.t doesn't exist., e.what() = DB::Exception", "", "Table d.t doesn't exist. (code 60)"},
-		{`{"exception": "Code: 36. DB::Exception: Bad key hunter22"}`, "CREATE TABLE t ENGINE = S3('hunter22')", "Bad key [hidden] (code 36)"},
-		{"Code: 62. DB::Exception: Syntax error: failed at position 9 ('hunter", "", "Syntax error: failed at position 9 (code 62)"},
+		{
+			"Code: 115. DB::Exception: Unknown setting 'max_thread'. (UNKNOWN_SETTING) (version 25.8.1)\n", "",
+			"Unknown setting 'max_thread'. (UNKNOWN_SETTING) (code 115)",
+		},
+		{
+			"Code: 60, e.displayText() = DB::Exception: Table d.t doesn't exist., e.what() = DB::Exception", "",
+			"Table d.t doesn't exist. (code 60)",
+		},
+		{
+			`{"exception": "Code: 36. DB::Exception: Bad key hunter22"}`, "CREATE TABLE t ENGINE = S3('hunter22')",
+			"Bad key [hidden] (code 36)",
+		},
+		{
+			"Code: 62. DB::Exception: Syntax error: failed at position 9 ('hunter", "",
+			"Syntax error: failed at position 9 (code 62)",
+		},
 		{"Code: 6. DB::Exception: Cannot parse 'hunter22' as UInt8", "", "Cannot parse [hidden] as UInt8 (code 6)"},
-		{"Code: 1. DB::Exception: No route to https://me:hunter22@host/", "", "No route to https:[hidden]host/ (code 1)"},
-		{"Code: 516. DB::Exception: user: Authentication failed", "", "it does not accept the reconciler's login (code 516)"},
+		{
+			"Code: 1. DB::Exception: No route to https://me:hunter22@host/", "",
+			"No route to https:[hidden]host/ (code 1)",
+		},
+		{
+			"Code: 516. DB::Exception: user: Authentication failed", "",
+			"it does not accept the reconciler's login (code 516)",
+		},
 		{"502 Bad Gateway", "", "502 Bad Gateway"},
 	} {
 		NewWithT(t).Expect(errorFrom(c.body, c.sql)).To(MatchError(c.want))

@@ -41,7 +41,9 @@ func (c *Client) learnVersion(ctx context.Context) error {
 	if c.version != (Version{}) {
 		return nil
 	}
-	row, err := oneRow[struct{ Version string }](ctx, c, statement{purpose: "version", sql: "SELECT version() AS version"})
+	row, err := oneRow[struct{ Version string }](ctx, c, statement{
+		purpose: "version", sql: "SELECT version() AS version",
+	})
 	if err == nil {
 		c.version, err = parseVersion(row.Version)
 	}

@@ -69,7 +69,9 @@ func (d *Dialer) Keeper(pod *corev1.Pod, cluster *normalized.Cluster) (keeper.Me
 // Keeper loads that apart from the one for clients.
 func (d *Dialer) RaftCertificate(ctx context.Context, pod *corev1.Pod, cluster *normalized.Cluster, port int32) string {
 	handshake := &Handshake{}
-	raft := keeper.Member{Address: joinHostPort(pod.Status.PodIP, port), TLS: d.podTLS(pod, cluster.KeeperTrust, handshake)}
+	raft := keeper.Member{
+		Address: joinHostPort(pod.Status.PodIP, port), TLS: d.podTLS(pod, cluster.KeeperTrust, handshake),
+	}
 	if connection, err := raft.Dial(ctx); err == nil {
 		_ = connection.Close() // Nothing was written.
 	}

@@ -45,5 +45,7 @@ func (d *Dialer) IsStaleInDNS(ctx context.Context, pod *corev1.Pod) bool {
 		_, err = d.resolver.LookupHost(ctx, "kubernetes.default.svc")
 		return err == nil
 	}
-	return !slices.ContainsFunc(pod.Status.PodIPs, func(own corev1.PodIP) bool { return slices.Contains(found, own.IP) })
+	return !slices.ContainsFunc(pod.Status.PodIPs, func(own corev1.PodIP) bool {
+		return slices.Contains(found, own.IP)
+	})
 }

@@ -120,7 +120,9 @@ func (s *Source) read(
 ) (trustSecret, error) {
 	refs = slices.DeleteFunc(slices.Clone(refs), func(ref normalized.SecretKey) bool { return ref.Name != key.Name })
 	last := s.secrets[key.Name]
-	complete := !slices.ContainsFunc(refs, func(ref normalized.SecretKey) bool { return last.authorities[ref.Key] == nil })
+	complete := !slices.ContainsFunc(refs, func(ref normalized.SecretKey) bool {
+		return last.authorities[ref.Key] == nil
+	})
 
 	if child := kube.Get[*corev1.Secret](live, key.Name); child != nil {
 		if complete && child.ResourceVersion == last.version {

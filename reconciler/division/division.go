@@ -35,7 +35,8 @@ func Parse(texts []string, own string) (Share, error) {
 	var share Share
 	for _, text := range texts {
 		parsed, err := parse(text)
-		if err == nil && slices.ContainsFunc(share.divisions, func(earlier division) bool { return earlier.name == parsed.name }) {
+		if err == nil &&
+			slices.ContainsFunc(share.divisions, func(earlier division) bool { return earlier.name == parsed.name }) {
 			err = errors.New("its name is taken")
 		}
 		if err != nil {
@@ -77,7 +78,8 @@ func parse(text string) (parsed division, err error) {
 // Has reports whether a resource is this reconciler's.
 func (s Share) Has(namespace string, resourceLabels map[string]string) bool {
 	for _, d := range s.divisions {
-		if (len(d.namespaces) == 0 || slices.Contains(d.namespaces, namespace)) && d.selector.Matches(labels.Set(resourceLabels)) {
+		if (len(d.namespaces) == 0 || slices.Contains(d.namespaces, namespace)) &&
+			d.selector.Matches(labels.Set(resourceLabels)) {
 			return s.own != nil && s.own.name == d.name
 		}
 	}
@@ -111,7 +113,8 @@ func (s Share) Namespaces(watched []string) ([]string, fields.Selector, error) {
 	}
 	for _, namespace := range s.own.namespaces {
 		if len(watched) > 0 && !slices.Contains(watched, namespace) {
-			return nil, nil, fmt.Errorf("the division %s has the namespace %s, which is not watched", s.own.name, namespace)
+			return nil, nil, fmt.Errorf("the division %s has the namespace %s, which is not watched",
+				s.own.name, namespace)
 		}
 	}
 	return s.own.namespaces, fields.AndSelectors(others...), nil

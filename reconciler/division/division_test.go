@@ -29,15 +29,17 @@ func watches(name, namespace string) bool {
 	GinkgoHelper()
 	namespaces, selector, err := shareOf(name).Namespaces(nil)
 	Expect(err).NotTo(HaveOccurred())
-	return (len(namespaces) == 0 || slices.Contains(namespaces, namespace)) && selector.Matches(fields.Set{"metadata.namespace": namespace})
+	return (len(namespaces) == 0 || slices.Contains(namespaces, namespace)) &&
+		selector.Matches(fields.Set{"metadata.namespace": namespace})
 }
 
-var _ = DescribeTable("A resource belongs to one division, which watches its namespace", func(namespace string, labels map[string]string, owner string) {
-	for _, name := range []string{"gold", "east", "big", "west", division.Default} {
-		Expect(shareOf(name).Has(namespace, labels)).To(Equal(name == owner), name)
-	}
-	Expect(watches(owner, namespace)).To(BeTrue())
-},
+var _ = DescribeTable("A resource belongs to one division, which watches its namespace",
+	func(namespace string, labels map[string]string, owner string) {
+		for _, name := range []string{"gold", "east", "big", "west", division.Default} {
+			Expect(shareOf(name).Has(namespace, labels)).To(Equal(name == owner), name)
+		}
+		Expect(watches(owner, namespace)).To(BeTrue())
+	},
 	EntryDescription("in %s with %v: %s"),
 	Entry(nil, "a", map[string]string{"tier": "gold", "size": "big"}, "gold"),
 	Entry(nil, "a", map[string]string{"size": "big"}, "east"),
@@ -49,7 +51,8 @@ var _ = DescribeTable("A resource belongs to one division, which watches its nam
 )
 
 var _ = It("does not watch a namespace in which it can have nothing", func() {
-	Expect([]bool{watches(division.Default, "d"), watches("big", "a"), watches("west", "c"), watches("gold", "c")}).To(HaveEach(BeFalse()))
+	Expect([]bool{watches(division.Default, "d"), watches("big", "a"), watches("west", "c"), watches("gold", "c")}).
+		To(HaveEach(BeFalse()))
 	_, _, err := shareOf("west").Namespaces([]string{"c"})
 	Expect(err).To(MatchError(ContainSubstring("namespace d, which is not watched")))
 })

@@ -50,7 +50,8 @@ func (d *AltinityDetector) find(ctx context.Context, api client.Reader, watched 
 func findAltinityPod(ctx context.Context, api client.Reader, namespace string) (string, error) {
 	for _, selector := range altinity.PodSelectors() {
 		var pods corev1.PodList
-		if err := api.List(ctx, &pods, client.InNamespace(namespace), client.MatchingLabelsSelector{Selector: selector}); err != nil {
+		err := api.List(ctx, &pods, client.InNamespace(namespace), client.MatchingLabelsSelector{Selector: selector})
+		if err != nil {
 			return "", err
 		}
 		if at := slices.IndexFunc(pods.Items, func(pod corev1.Pod) bool { return altinity.IsRunning(&pod) }); at >= 0 {
@@ -64,7 +65,11 @@ func findAltinityPod(ctx context.Context, api client.Reader, namespace string) (
 func (r *run) yieldsToAltinity(ctx context.Context) (bool, error) {
 	pod, err := r.Altinity.find(ctx, r.Uncached, r.Tenancy.Watched)
 	if pod != "" {
-		r.reportBlocked(topology.Problem{Reason: status.AltinityRunning, Message: "the Altinity operator still runs, as the pod " + pod + "; nothing is touched until it has been stopped"})
+		r.reportBlocked(topology.Problem{
+			Reason: status.AltinityRunning,
+			Message: "the Altinity operator still runs, as the pod " + pod +
+				"; nothing is touched until it has been stopped",
+		})
 	}
 	return pod != "" || err != nil, err
 }
@@ -85,7 +90,8 @@ func (r *run) mayAdopt(ctx context.Context, form *normalized.Form, live kube.Liv
 	}
 	if contested := adopt.Contested(unadopted, r.Now()); contested != nil {
 		r.reportBlocked(topology.Problem{Reason: status.AltinityRunning, Message: fmt.Sprintf(
-			"the Altinity operator has written the %s since Gatehouse did; nothing is touched until it has been quiet for five minutes", kube.KeyOf(contested))})
+			"the Altinity operator has written the %s since Gatehouse did; "+
+				"nothing is touched until it has been quiet for five minutes", kube.KeyOf(contested))})
 		return false, nil
 	}
 	if !adopt.AreJudged(form, unadopted) {
@@ -95,7 +101,9 @@ func (r *run) mayAdopt(ctx context.Context, form *normalized.Form, live kube.Liv
 	// A server that runs has its passwords and its Keepers, and must not lose either by the takeover.
 	_, problems, err := r.credentials(ctx, form, live)
 	if len(problems) > 0 {
-		r.reportBlocked(topology.Problem{Reason: problems[0].Reason, Message: "nothing was touched, because after a takeover " + problems[0].Message})
+		r.reportBlocked(topology.Problem{
+			Reason: problems[0].Reason, Message: "nothing was touched, because after a takeover " + problems[0].Message,
+		})
 	}
 	if len(problems) > 0 || err != nil {
 		return false, err
@@ -103,7 +111,8 @@ func (r *run) mayAdopt(ctx context.Context, form *normalized.Form, live kube.Liv
 	for _, ref := range form.KeeperRefs() {
 		if keeper, err := r.keeper(ctx, ref); err != nil {
 			return false, err
-		} else if ensemble, _ := keeper.LastForm(); keeper.Name != "" && (ensemble == nil || len(ensemble.Clusters) == 0) {
+		} else if ensemble, _ := keeper.LastForm(); keeper.Name != "" &&
+			(ensemble == nil || len(ensemble.Clusters) == 0) {
 			var waiting plan.Plan
 			waiting.Await(&topology.Wait{Reason: topology.ForKeeperAdmission, Detail: ref.Name})
 			r.report.Progress(form, waiting)

@@ -72,14 +72,17 @@ func (r *Reconciler) Hosts(resource client.ObjectKey) int {
 }
 
 func (c *resourceCache) formOf(resource *stored.Resource) (_ *normalized.Form, err error) {
-	if c.form != nil && c.generation == resource.Generation && maps.Equal(c.labels, resource.Labels) && maps.Equal(c.annotations, resource.Annotations) {
+	if c.form != nil && c.generation == resource.Generation && maps.Equal(c.labels, resource.Labels) &&
+		maps.Equal(c.annotations, resource.Annotations) {
 		return c.form, nil
 	}
 	c.form, err = resource.Form()
 	if err != nil {
 		return nil, err
 	}
-	c.generation, c.labels, c.annotations = resource.Generation, maps.Clone(resource.Labels), maps.Clone(resource.Annotations)
+	c.generation = resource.Generation
+	c.labels = maps.Clone(resource.Labels)
+	c.annotations = maps.Clone(resource.Annotations)
 	c.renderer, c.drift = render.New(c.form), kube.NewDriftCache()
 	c.hosts.Store(int32(len(c.form.Hosts()))) //nolint:gosec // A form has at most a thousand.
 	return c.form, nil
@@ -105,7 +108,8 @@ func (c *resourceCache) wrote(outcome kube.Outcome, now time.Time) {
 func (c *resourceCache) overlay(live kube.Live, now time.Time) (recheck time.Duration) {
 	for key, ours := range c.written {
 		cached := live[key]
-		if now.Sub(ours.at) > cacheCatchesUp || cached != nil && !isOlder(cached.GetResourceVersion(), ours.object.GetResourceVersion()) {
+		if now.Sub(ours.at) > cacheCatchesUp ||
+			cached != nil && !isOlder(cached.GetResourceVersion(), ours.object.GetResourceVersion()) {
 			delete(c.written, key)
 			continue
 		}

@@ -110,11 +110,12 @@ func (r *run) propose(ctx context.Context, inputs topology.Inputs) (proposal, er
 	inputs.Certificates = dialer.Certificates
 	r.noteServers(dialer, inputs.Live)
 	servers := r.Servers(inputs.Form, dialer, facts.Ensembles)
-	decision, session := plan.DecideWithProbes(inputs, &r.cache.answers, r.Guards, func(requests []probe.Request) time.Time {
-		_ = r.send(ctx, servers, requests) // The next decision finds each failure among the answers.
-		inputs.Now = r.Now()
-		return inputs.Now
-	})
+	decision, session := plan.DecideWithProbes(inputs, &r.cache.answers, r.Guards,
+		func(requests []probe.Request) time.Time {
+			_ = r.send(ctx, servers, requests) // The next decision finds each failure among the answers.
+			inputs.Now = r.Now()
+			return inputs.Now
+		})
 	next := decision.Build(r.cache.renderer, facts, r.cache.drift)
 	next.Problems = slices.Concat(next.Problems, problems)
 	if len(next.Hosts) > 0 {
@@ -124,7 +125,9 @@ func (r *run) propose(ctx context.Context, inputs topology.Inputs) (proposal, er
 }
 
 // facts gathers what rendering needs from outside the form.
-func (r *run) facts(ctx context.Context, form *normalized.Form, live kube.Live) (render.Facts, []topology.Problem, error) {
+func (r *run) facts(
+	ctx context.Context, form *normalized.Form, live kube.Live,
+) (render.Facts, []topology.Problem, error) {
 	ensembles, unresolved, err := r.ensembles(ctx, form, live)
 	if err != nil {
 		return render.Facts{}, nil, err

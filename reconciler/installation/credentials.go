@@ -23,7 +23,9 @@ var errUnusable = errors.New("cannot be used")
 
 // credentials reads passwords and keeps generated secrets. A Secret that cannot be used leaves
 // its user with the password last read from it, or locked, and holds up nothing else.
-func (r *run) credentials(ctx context.Context, form *normalized.Form, live kube.Live) (render.Credentials, []topology.Problem, error) {
+func (r *run) credentials(
+	ctx context.Context, form *normalized.Form, live kube.Live,
+) (render.Credentials, []topology.Problem, error) {
 	kept := render.KeptCredentials(kube.Get[*corev1.Secret](live, form.Access.Secret))
 	credentials := render.Credentials{Passwords: map[string]render.ReadPassword{}, ClusterSecrets: map[string]string{}}
 	if form.Engine == engine.ClickHouse {
@@ -57,7 +59,8 @@ func (r *run) credentials(ctx context.Context, form *normalized.Form, live kube.
 				present = string(existing.Data[secret.From.Key])
 			}
 			// With the value that stands in for it, hosts never disagree while it is brought in.
-			credentials.ClusterSecrets[name] = cmp.Or(kept.ClusterSecrets[name], present, credentials.Hosts.ClusterSecret)
+			credentials.ClusterSecrets[name] = cmp.Or(kept.ClusterSecrets[name], present,
+				credentials.Hosts.ClusterSecret)
 		}
 	}
 	return credentials, problems, nil
@@ -75,10 +78,14 @@ func hostCredentials(kept render.HostCredentials, live *corev1.Secret) render.Ho
 }
 
 func unreadable(user, consequence string, err error) topology.Problem {
-	return topology.Problem{Reason: status.SecretUnreadable, Message: fmt.Sprintf("the user %s %s: %s", user, consequence, err)}
+	return topology.Problem{
+		Reason: status.SecretUnreadable, Message: fmt.Sprintf("the user %s %s: %s", user, consequence, err),
+	}
 }
 
-func (r *run) readPassword(ctx context.Context, wanted *normalized.Password, last render.ReadPassword) (render.ReadPassword, error) {
+func (r *run) readPassword(
+	ctx context.Context, wanted *normalized.Password, last render.ReadPassword,
+) (render.ReadPassword, error) {
 	key := wanted.From.In(r.resource.Namespace)
 	unusable := func(why string) (render.ReadPassword, error) {
 		return last, fmt.Errorf("the Secret %s %w: %s", key, errUnusable, why)

@@ -40,7 +40,8 @@ func (r *run) finalize(ctx context.Context) error {
 		r.report.Terminating(err)
 		return errors.Join(err, r.writeStatus(ctx))
 	}
-	_, err = r.setFinalizers(ctx, slices.DeleteFunc(slices.Clone(r.resource.Finalizers), func(name string) bool { return name == finalizer }))
+	_, err = r.setFinalizers(ctx,
+		slices.DeleteFunc(slices.Clone(r.resource.Finalizers), func(name string) bool { return name == finalizer }))
 	return err
 }
 

@@ -27,12 +27,14 @@ func (r *run) yieldsToNamesake(ctx context.Context, form *normalized.Form, live 
 	for _, other := range namesakes {
 		theirs, _ := other.LastForm() // It is in the index because it has one.
 		earlier := cmp.Or(
-			other.CreationTimestamp.Compare(r.resource.CreationTimestamp.Time), cmp.Compare(other.Namespace, form.Namespace),
+			other.CreationTimestamp.Compare(r.resource.CreationTimestamp.Time),
+			cmp.Compare(other.Namespace, form.Namespace),
 		) < 0
 		if form.SharesQueueWith(theirs) && (earlier || other.Status.Hosts > 0) {
 			r.report.Refused(form, topology.Problem{Reason: status.SharedEnsemble, Message: fmt.Sprintf(
 				"the installation %s in the namespace %s has the same ensemble and root, so the two would share "+
-					"a DDL queue and replica names; give this one a zookeeper.root of its own", other.Name, other.Namespace)})
+					"a DDL queue and replica names; give this one a zookeeper.root of its own", other.Name,
+				other.Namespace)})
 			r.requeueIn(PollEvery)
 			return true, nil
 		}

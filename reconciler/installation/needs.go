@@ -74,7 +74,8 @@ func (r *Reconciler) installationsWith(ctx context.Context, needs ...string) ([]
 	var found []*stored.Resource
 	for _, need := range needs {
 		var list stored.InstallationList
-		if err := r.Cached.List(ctx, &list, client.MatchingFields{NeedsIndex: need}, client.UnsafeDisableDeepCopy); err != nil {
+		err := r.Cached.List(ctx, &list, client.MatchingFields{NeedsIndex: need}, client.UnsafeDisableDeepCopy)
+		if err != nil {
 			return nil, fmt.Errorf("listing installations: %w", err)
 		}
 		found = append(found, stored.Items(&list)...)

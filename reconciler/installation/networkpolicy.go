@@ -34,7 +34,8 @@ func (r *run) keeperClients(ctx context.Context, keeper *normalized.Form, live k
 	}
 	for _, user := range users {
 		if user.Namespace != keeper.Namespace {
-			clients.Installations = append(clients.Installations, client.ObjectKey{Namespace: user.Namespace, Name: user.Name})
+			clients.Installations = append(clients.Installations,
+				client.ObjectKey{Namespace: user.Namespace, Name: user.Name})
 		}
 		form, _ := user.LastForm() // It is in the index because it has one.
 		if !slices.ContainsFunc(form.Pods, func(pod normalized.Pod) bool { return pod.Spec.HostNetwork }) {

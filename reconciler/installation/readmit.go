@@ -53,15 +53,18 @@ func (r *run) onHold(ctx context.Context, form *normalized.Form) error {
 	}
 	var arrived []string
 	for _, template := range templates.Items {
-		concerned := slices.Contains(form.Hold.Templates, template.Name) || slices.ContainsFunc(form.Templates, func(used normalized.UsedTemplate) bool {
-			return used.Namespace == template.Namespace && used.Name == template.Name && used.Digest != template.Digest()
-		})
+		concerned := slices.Contains(form.Hold.Templates, template.Name) ||
+			slices.ContainsFunc(form.Templates, func(used normalized.UsedTemplate) bool {
+				return used.Namespace == template.Namespace && used.Name == template.Name &&
+					used.Digest != template.Digest()
+			})
 		if concerned && r.Tenancy.MayUseTemplate(r.resource.Namespace, template.Namespace) {
 			arrived = append(arrived, fmt.Sprint(template.UID, template.Generation))
 		}
 	}
 	slices.Sort(arrived)
-	if token := "templates-" + normalized.Hash(arrived); len(arrived) > 0 && r.resource.Annotations[keys.Readmit] != token {
+	token := "templates-" + normalized.Hash(arrived)
+	if len(arrived) > 0 && r.resource.Annotations[keys.Readmit] != token {
 		err := r.Writer.Readmit(ctx, r.object, token)
 		if err == nil || apierrors.IsConflict(err) {
 			return nil

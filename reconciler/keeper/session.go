@@ -40,7 +40,8 @@ func Open(ctx context.Context, members []Member, root, identity string) (*Sessio
 		return nil, err
 	}
 	var used atomic.Bool
-	conn, _, err := zk.Connect([]string{connection.RemoteAddr().String()}, sessionTimeout, zk.WithLogger(log.New(io.Discard, "", 0)),
+	conn, _, err := zk.Connect([]string{connection.RemoteAddr().String()}, sessionTimeout,
+		zk.WithLogger(log.New(io.Discard, "", 0)),
 		zk.WithMaxBufferSize(16<<20), zk.WithDialer(func(string, string, time.Duration) (net.Conn, error) {
 			if used.Swap(true) {
 				return nil, net.ErrClosed

@@ -111,7 +111,8 @@ func serverSideApply(ctx context.Context, api client.Client, desired, into clien
 	if err != nil {
 		return err
 	}
-	return api.Patch(ctx, into, client.RawPatch(types.ApplyPatchType, body), client.FieldOwner(FieldManager), client.ForceOwnership)
+	return api.Patch(ctx, into, client.RawPatch(types.ApplyPatchType, body), client.FieldOwner(FieldManager),
+		client.ForceOwnership)
 }
 
 func patch(ctx context.Context, api client.Client, body []byte, into client.Object) error {
@@ -128,7 +129,8 @@ func remove(ctx context.Context, api client.Client, step Step) error {
 	if step.Orphan {
 		policy = metav1.DeletePropagationOrphan
 	}
-	return api.Delete(ctx, step.Object, client.Preconditions{UID: new(step.Object.GetUID())}, client.PropagationPolicy(policy))
+	return api.Delete(ctx, step.Object, client.Preconditions{UID: new(step.Object.GetUID())},
+		client.PropagationPolicy(policy))
 }
 
 // dryRunSuccessor finds out whether a step's successor could be made.
@@ -137,7 +139,8 @@ func dryRunSuccessor(ctx context.Context, api client.Client, step Step) error {
 	nameIsOurs := successor.GetName() == step.Object.GetName() || successor.GetUID() != ""
 	successor.SetUID("")
 	// A dry run checks only that an address is in range.
-	if service, isService := successor.(*corev1.Service); isService && service.Spec.ClusterIP != "" && service.Spec.ClusterIP != corev1.ClusterIPNone {
+	service, isService := successor.(*corev1.Service)
+	if isService && service.Spec.ClusterIP != "" && service.Spec.ClusterIP != corev1.ClusterIPNone {
 		var holders corev1.ServiceList
 		holding := client.MatchingFields{"spec.clusterIP": service.Spec.ClusterIP}
 		err := api.List(ctx, &holders, holding)
@@ -148,7 +151,8 @@ func dryRunSuccessor(ctx context.Context, api client.Client, step Step) error {
 		if err != nil {
 			return err
 		}
-		if slices.ContainsFunc(holders.Items, func(holder corev1.Service) bool { return holder.UID != step.Successor.GetUID() }) {
+		isAnother := func(holder corev1.Service) bool { return holder.UID != step.Successor.GetUID() }
+		if slices.ContainsFunc(holders.Items, isAnother) {
 			return apierrors.NewBadRequest("another Service has the address " + service.Spec.ClusterIP)
 		}
 	}

@@ -61,7 +61,8 @@ func HasApplied(live client.Object, field string) bool {
 
 func appliedFields(live client.Object) []byte {
 	for _, entry := range live.GetManagedFields() {
-		if entry.Manager == FieldManager && entry.Operation == metav1.ManagedFieldsOperationApply && entry.FieldsV1 != nil {
+		if entry.Manager == FieldManager && entry.Operation == metav1.ManagedFieldsOperationApply &&
+			entry.FieldsV1 != nil {
 			return entry.FieldsV1.GetRawBytes()
 		}
 	}

@@ -64,7 +64,8 @@ func IsRunning(pod *corev1.Pod) bool {
 func serverOf(pod *corev1.Pod) string {
 	endpoint := state.EndpointOf(pod).Port
 	for i := range pod.Spec.Containers {
-		if slices.ContainsFunc(pod.Spec.Containers[i].Ports, func(port corev1.ContainerPort) bool { return port.ContainerPort == endpoint }) {
+		isEndpoint := func(port corev1.ContainerPort) bool { return port.ContainerPort == endpoint }
+		if slices.ContainsFunc(pod.Spec.Containers[i].Ports, isEndpoint) {
 			return pod.Spec.Containers[i].Name
 		}
 	}
@@ -74,16 +75,18 @@ func serverOf(pod *corev1.Pod) string {
 // SidecarsAreReady reports whether nothing but its server could keep a pod from being ready.
 func SidecarsAreReady(pod *corev1.Pod) bool {
 	server := serverOf(pod)
-	return server == "" || !slices.ContainsFunc(pod.Status.ContainerStatuses, func(container corev1.ContainerStatus) bool {
-		return !container.Ready && container.Name != server
-	})
+	return server == "" ||
+		!slices.ContainsFunc(pod.Status.ContainerStatuses, func(container corev1.ContainerStatus) bool {
+			return !container.Ready && container.Name != server
+		})
 }
 
 // HasStarted reports whether all containers of a pod have passed their startup probes.
 func HasStarted(pod *corev1.Pod) bool {
-	return IsRunning(pod) && !slices.ContainsFunc(pod.Status.ContainerStatuses, func(container corev1.ContainerStatus) bool {
-		return !ptr.Deref(container.Started, false)
-	})
+	return IsRunning(pod) &&
+		!slices.ContainsFunc(pod.Status.ContainerStatuses, func(container corev1.ContainerStatus) bool {
+			return !ptr.Deref(container.Started, false)
+		})
 }
 
 // ReadinessChangedAt is when a pod last became ready, or ceased to be.

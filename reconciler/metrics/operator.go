@@ -20,7 +20,9 @@ func counter(name, help string) prometheus.Counter {
 
 func timings(name, help string) prometheus.Histogram {
 	buckets := []float64{0, 5, 10, 25, 50, 75, 100, 250, 500, 750, 1000, 2500, 5000, 7500, 10000}
-	return prometheus.NewHistogram(prometheus.HistogramOpts{Namespace: operatorPrefix, Name: name, Help: help, Buckets: buckets})
+	return prometheus.NewHistogram(prometheus.HistogramOpts{
+		Namespace: operatorPrefix, Name: name, Help: help, Buckets: buckets,
+	})
 }
 
 // taskCounters count the work on one installation since the reconciler started.
@@ -96,7 +98,8 @@ func (c *taskCounters) countHosts(seen Observation, now time.Time) {
 func (c *taskCounters) Collect(into chan<- prometheus.Metric) {
 	for _, metric := range []prometheus.Metric{
 		prometheus.MustNewConstMetric(installations, prometheus.GaugeValue, 1),
-		c.started, c.completed, c.aborted, c.hostsStarted, c.hostsCompleted, c.restarts, c.hostErrors, c.taskSeconds, c.hostSeconds,
+		c.started, c.completed, c.aborted, c.hostsStarted, c.hostsCompleted, c.restarts, c.hostErrors, c.taskSeconds,
+		c.hostSeconds,
 	} {
 		into <- metric
 	}
@@ -110,7 +113,8 @@ type podCounters struct {
 
 func newPodCounters() podCounters {
 	return podCounters{
-		counter("pod_add_events", "ClickHouse pods that appeared."), counter("pod_delete_events", "ClickHouse pods that went."),
+		counter("pod_add_events", "ClickHouse pods that appeared."),
+		counter("pod_delete_events", "ClickHouse pods that went."),
 		counter("pod_update_events", "Changes of ClickHouse pods that were seen."),
 	}
 }
@@ -141,6 +145,7 @@ func (b *Store) Operator() http.Handler {
 		}
 	}))
 	mux := http.NewServeMux()
-	mux.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError}))
+	mux.Handle("GET /metrics",
+		promhttp.HandlerFor(registry, promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError}))
 	return mux
 }

@@ -13,7 +13,8 @@ import (
 
 // Prometheus gives a target's own namespace the name namespace.
 func describe(name, help string, more ...string) *prometheus.Desc {
-	return prometheus.NewDesc("gatehouse_"+name, help, append([]string{"kind", "resource_namespace", "resource"}, more...), nil)
+	return prometheus.NewDesc("gatehouse_"+name, help,
+		append([]string{"kind", "resource_namespace", "resource"}, more...), nil)
 }
 
 var (
@@ -54,7 +55,8 @@ func (b *Store) Own() prometheus.Collector {
 	return collector(func(into chan<- prometheus.Metric) {
 		for _, e := range b.list() {
 			gauge := func(desc *prometheus.Desc, value float64, more ...string) {
-				into <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value, append([]string{e.Engine.Traits().Short, e.Namespace, e.Name}, more...)...)
+				into <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value,
+					append([]string{e.Engine.Traits().Short, e.Namespace, e.Name}, more...)...)
 			}
 			f, seconds := e.figures, 0.0
 			if f.stalledFor != "" {

@@ -39,7 +39,8 @@ func (b *Store) Servers() http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /metrics", func(reply http.ResponseWriter, request *http.Request) {
 		ctx := request.Context()
-		if seconds, err := strconv.ParseFloat(request.Header.Get("X-Prometheus-Scrape-Timeout-Seconds"), 64); err == nil && seconds >= 1 {
+		seconds, err := strconv.ParseFloat(request.Header.Get("X-Prometheus-Scrape-Timeout-Seconds"), 64)
+		if err == nil && seconds >= 1 {
 			var cancel func()
 			ctx, cancel = context.WithTimeout(ctx, time.Duration(seconds*float64(time.Second))-writingTakes)
 			defer cancel()
@@ -52,7 +53,8 @@ func (b *Store) Servers() http.Handler {
 			}
 			all.Wait()
 		}))
-		promhttp.HandlerFor(registry, promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError}).ServeHTTP(reply, request)
+		promhttp.HandlerFor(registry, promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError}).
+			ServeHTTP(reply, request)
 	})
 	mux.HandleFunc("GET /chi", func(reply http.ResponseWriter, request *http.Request) {
 		list := []watched{}
@@ -69,7 +71,8 @@ func (b *Store) scraped(request *http.Request) []entry {
 	wanted := request.URL.Query()
 	return slices.DeleteFunc(b.list(), func(e entry) bool {
 		return e.Engine != engine.ClickHouse || e.form == nil || e.form.Stop || e.dialer == nil ||
-			wanted.Has("namespace") && !slices.Contains(wanted["namespace"], e.Namespace) || wanted.Has("chi") && !slices.Contains(wanted["chi"], e.Name)
+			wanted.Has("namespace") && !slices.Contains(wanted["namespace"], e.Namespace) ||
+			wanted.Has("chi") && !slices.Contains(wanted["chi"], e.Name)
 	})
 }
 
@@ -125,7 +128,8 @@ type hostSeries struct {
 }
 
 func (h hostSeries) take(source clickhouse.Source, samples []clickhouse.Sample, err error) {
-	h.send(clickhouse.Sample{Name: "metric.fetch_errors", Value: oneIf(err != nil), Labels: []string{source.Name}}, []string{"fetch_type"})
+	h.send(clickhouse.Sample{Name: "metric.fetch_errors", Value: oneIf(err != nil), Labels: []string{source.Name}},
+		[]string{"fetch_type"})
 	for _, sample := range samples {
 		if h.excluded == nil || !h.excluded.MatchString(sample.Name) {
 			h.send(sample, source.Labels)
@@ -139,7 +143,8 @@ func (h hostSeries) send(sample clickhouse.Sample, labelNames []string) {
 		kind = prometheus.CounterValue
 	}
 	// The help must be the same for all servers, whatever their release.
-	desc := prometheus.NewDesc(serverPrefix+sanitize(sample.Name), "From the server's system tables.", labelNames, h.labels)
+	desc := prometheus.NewDesc(serverPrefix+sanitize(sample.Name), "From the server's system tables.",
+		labelNames, h.labels)
 	if metric, err := prometheus.NewConstMetric(desc, kind, sample.Value, sample.Labels...); err == nil {
 		h.into <- metric
 	}
@@ -169,14 +174,17 @@ type watchedHost struct {
 }
 
 func (e entry) watched() watched {
-	w := watched{Namespace: e.Namespace, Name: e.Name, Labels: e.form.Metadata.Labels, Annotations: e.form.Metadata.Annotations}
+	w := watched{
+		Namespace: e.Namespace, Name: e.Name, Labels: e.form.Metadata.Labels, Annotations: e.form.Metadata.Annotations,
+	}
 	for _, position := range e.form.Hosts() {
 		if position.InCluster == 0 {
 			w.Clusters = append(w.Clusters, watchedCluster{Name: position.Cluster.Name})
 		}
 		cluster, ports := &w.Clusters[position.ClusterIndex], position.Host.Ports
 		cluster.Hosts = append(cluster.Hosts, watchedHost{
-			position.Host.Name, hostname(e.form, position.Host), ports[engine.TCP], ports[engine.TLS], ports[engine.HTTP], ports[engine.HTTPS],
+			position.Host.Name, hostname(e.form, position.Host), ports[engine.TCP], ports[engine.TLS],
+			ports[engine.HTTP], ports[engine.HTTPS],
 		})
 	}
 	return w

@@ -69,7 +69,14 @@ func (b *Store) Record(key Key, seen Observation, now time.Time) {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
 	last := b.entries[key]
-	next := entry{Key: key, form: seen.Form, dialer: seen.Dialer, pods: seen.Pods, figures: figuresOf(seen), counters: last.counters}
+	next := entry{
+		Key:      key,
+		form:     seen.Form,
+		dialer:   seen.Dialer,
+		pods:     seen.Pods,
+		figures:  figuresOf(seen),
+		counters: last.counters,
+	}
 	if seen.Dialer == nil {
 		// A reconcile that ended early says nothing of the servers.
 		next.dialer, next.pods = last.dialer, last.pods
@@ -97,7 +104,9 @@ func (b *Store) Delete(key Key) {
 func (b *Store) list() []entry {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
-	return slices.SortedFunc(maps.Values(b.entries), func(a, b entry) int { return strings.Compare(a.Namespace+"/"+a.Name, b.Namespace+"/"+b.Name) })
+	return slices.SortedFunc(maps.Values(b.entries), func(a, b entry) int {
+		return strings.Compare(a.Namespace+"/"+a.Name, b.Namespace+"/"+b.Name)
+	})
 }
 
 var invalid = regexp.MustCompile(`[^a-zA-Z0-9_]`)

@@ -77,7 +77,8 @@ func (d *Decision) hostEffects() (effects topology.Effects) {
 	for _, host := range d.Snapshot.Hosts {
 		restart := d.Hosts.Restarts[host]
 		effects.Problems = slices.Concat(effects.Problems,
-			d.Hosts.Startups[host].Wait.AllProblems(), restart.Problems, restart.Wait.AllProblems(), restart.Hold.AllProblems())
+			d.Hosts.Startups[host].Wait.AllProblems(), restart.Problems, restart.Wait.AllProblems(),
+			restart.Hold.AllProblems())
 	}
 	return effects
 }

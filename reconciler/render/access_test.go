@@ -80,7 +80,8 @@ func TestNoConfigMapHoldsACredential(t *testing.T) {
 				return slices.Compact(slices.Sorted(slices.Values(kinds)))
 			}
 			g.Expect(holders(render.Facts{})).To(ConsistOf("Secret"))
-			g.Expect(holders(render.Facts{ConfigMapsAlone: true})).To(ConsistOf("ConfigMap", "Secret"), "an older pod still needs it")
+			g.Expect(holders(render.Facts{ConfigMapsAlone: true})).
+				To(ConsistOf("ConfigMap", "Secret"), "an older pod still needs it")
 		})
 	}
 	plain := fixture.New(engine.ClickHouse, "config.zookeeper.nodes=[{host: zk}]", "settings.allow_no_password=0")
@@ -89,7 +90,8 @@ func TestNoConfigMapHoldsACredential(t *testing.T) {
 
 func TestIssuedCertificatesAreCheckedByName(t *testing.T) {
 	form := fixture.New(engine.ClickHouse, "spec.tls.issuerRef.name=ca", "spec.defaults.replicasUseFQDN=true",
-		"spec.namespaceDomainPattern='%s.svc.cluster.local.'", "config.zookeeper.nodes=[{host: zk.example.com.}]").Form()
+		"spec.namespaceDomainPattern='%s.svc.cluster.local.'", "config.zookeeper.nodes=[{host: zk.example.com.}]").
+		Form()
 	objects := render.All(form, render.Facts{})
 	NewWithT(t).Expect(fmt.Sprint(objects.Common.Data, objects.Hosts[0].ConfigMap.Data)).To(And(
 		ContainSubstring("<extendedVerification>true"), Not(MatchRegexp(`\.</(host|interserver_https_host)>`))))

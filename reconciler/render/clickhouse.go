@@ -116,7 +116,8 @@ func listeners(form *normalized.Form, host *normalized.Host) []*element {
 		case port.Name == engine.Interserver && form.TLS != nil:
 			// The server refuses to start with both a plain and a secure port for this.
 			elements = append(elements, &element{name: port.Setting, attribute: removed},
-				leaf("interserver_https_host", verifiable(form, form.PeerName(host))), number("interserver_https_port", assigned))
+				leaf("interserver_https_host", verifiable(form, form.PeerName(host))),
+				number("interserver_https_port", assigned))
 		case assigned != port.Default || port.Use == engine.SecureClients:
 			elements = append(elements, number(port.Setting, assigned))
 		}

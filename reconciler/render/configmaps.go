@@ -42,7 +42,9 @@ func commonFiles(form *normalized.Form, membership *state.Membership) directory 
 	return files.include(form.Common.Files)
 }
 
-func (r *Renderer) hostDirectory(position normalized.Position, facts Facts, hashes textHashes) (*corev1.ConfigMap, *corev1.Secret) {
+func (r *Renderer) hostDirectory(
+	position normalized.Position, facts Facts, hashes textHashes,
+) (*corev1.ConfigMap, *corev1.Secret) {
 	files := hostFiles(r.form, position, facts)
 	public := files
 	if r.redacted != nil {
@@ -95,7 +97,9 @@ func (r *Renderer) fill(object *corev1.ConfigMap, files contents, facts Facts) *
 		mark(files.public)
 		object.Data = files.public
 	}
-	overlay := &corev1.Secret{TypeMeta: coreType("Secret"), ObjectMeta: *object.ObjectMeta.DeepCopy(), Data: files.whole.bytes()}
+	overlay := &corev1.Secret{
+		TypeMeta: coreType("Secret"), ObjectMeta: *object.ObjectMeta.DeepCopy(), Data: files.whole.bytes(),
+	}
 	delete(overlay.Annotations, state.MembershipKey)
 	return overlay
 }

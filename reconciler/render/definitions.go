@@ -19,7 +19,8 @@ const (
 	xmlDictionaries  = "`<no_database>`"
 	dictionaryRights = "SHOW DICTIONARIES, CREATE DICTIONARY, DROP DICTIONARY, dictGet"
 	// besideDatabases are the rights of such a user that concern no database, and that every release can name.
-	besideDatabases = "CREATE ARBITRARY TEMPORARY TABLE, CREATE FUNCTION, DROP FUNCTION, KILL QUERY, KILL TRANSACTION, " +
+	besideDatabases = "CREATE ARBITRARY TEMPORARY TABLE, CREATE FUNCTION, DROP FUNCTION, KILL QUERY, " +
+		"KILL TRANSACTION, " +
 		"SYSTEM DROP CACHE, SYSTEM RELOAD, SYSTEM FLUSH LOGS, INTROSPECTION, CLUSTER"
 )
 

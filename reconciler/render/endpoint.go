@@ -29,8 +29,12 @@ func NextEndpoint(form *normalized.Form, position normalized.Position) state.End
 func DeclaredEndpoint(spec *corev1.PodSpec) state.Endpoint {
 	for _, name := range []engine.PortName{engine.HTTP, engine.ZK, engine.HTTPS, engine.ZKSecure} {
 		for _, container := range spec.Containers {
-			if at := slices.IndexFunc(container.Ports, func(port corev1.ContainerPort) bool { return port.Name == string(name) }); at >= 0 {
-				return state.Endpoint{Port: container.Ports[at].ContainerPort, Secure: name == engine.HTTPS || name == engine.ZKSecure}
+			at := slices.IndexFunc(container.Ports, func(port corev1.ContainerPort) bool {
+				return port.Name == string(name)
+			})
+			if at >= 0 {
+				return state.Endpoint{Port: container.Ports[at].ContainerPort, Secure: name == engine.HTTPS ||
+					name == engine.ZKSecure}
 			}
 		}
 	}

@@ -15,10 +15,15 @@ func raftFile(files directory, form *normalized.Form, membership *state.Membersh
 		// Keeper reads this switch beside the members, not inside each.
 		raft.add(flag("secure", true))
 	}
-	listed := slices.DeleteFunc(slices.Clone(membership.Members), func(member state.Member) bool { return !member.IsListed() })
-	founded := slices.ContainsFunc(listed, func(member state.Member) bool { return member.Change == state.MemberSettled })
+	listed := slices.DeleteFunc(slices.Clone(membership.Members), func(member state.Member) bool {
+		return !member.IsListed()
+	})
+	founded := slices.ContainsFunc(listed, func(member state.Member) bool {
+		return member.Change == state.MemberSettled
+	})
 	for _, member := range listed {
-		server := node("server", number("id", member.ID), leaf("hostname", member.Hostname()), number("port", member.Port))
+		server := node("server", number("id", member.ID), leaf("hostname", member.Hostname()),
+			number("port", member.Port))
 		if member.Change == state.MemberJoining && founded {
 			server.add(leaf("start_as_follower", "true"))
 		}
@@ -32,7 +37,10 @@ func raftFile(files directory, form *normalized.Form, membership *state.Membersh
 
 func keeperHostFiles(files directory, host *normalized.Host, membership *state.Membership) {
 	id := *host.KeeperID
-	if index := slices.IndexFunc(membership.Members, func(member state.Member) bool { return member.Name == host.StatefulSet }); index >= 0 {
+	index := slices.IndexFunc(membership.Members, func(member state.Member) bool {
+		return member.Name == host.StatefulSet
+	})
+	if index >= 0 {
 		id = membership.Members[index].ID
 	}
 	files.generate("server-id", node("keeper_server", number("server_id", id)))

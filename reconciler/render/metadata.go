@@ -11,7 +11,9 @@ import (
 )
 
 // objectMeta lays the user's metadata in order, and over it the labels that selectors need.
-func objectMeta(form *normalized.Form, position normalized.Position, name string, layers ...normalized.Metadata) metav1.ObjectMeta {
+func objectMeta(
+	form *normalized.Form, position normalized.Position, name string, layers ...normalized.Metadata,
+) metav1.ObjectMeta {
 	meta := metav1.ObjectMeta{
 		Name: name, Namespace: form.Namespace,
 		Labels: map[string]string{}, Annotations: map[string]string{},

@@ -32,7 +32,10 @@ func ownHostNames(form *normalized.Form, membership *state.Membership) hostNames
 		services, pods = append(services, service), append(pods, member.Name+"-0."+form.FQDN(service))
 	}
 	domain := regexp.QuoteMeta(form.DNSName(""))
-	return hostNames{pattern: `^[^.]+\.` + oneOf(services) + domain + `\.?$`, pods: slices.Compact(slices.Sorted(slices.Values(pods)))}
+	return hostNames{
+		pattern: `^[^.]+\.` + oneOf(services) + domain + `\.?$`,
+		pods:    slices.Compact(slices.Sorted(slices.Values(pods))),
+	}
 }
 
 // oneOf returns a pattern for exactly some names. It spells out once what they have in common

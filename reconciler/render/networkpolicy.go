@@ -27,7 +27,9 @@ type Clients struct {
 }
 
 // reconcilerLabels are on the reconciler's pod, however it was installed.
-var reconcilerLabels = map[string]string{"app.kubernetes.io/name": "gatehouse", "app.kubernetes.io/component": "reconciler"}
+var reconcilerLabels = map[string]string{
+	"app.kubernetes.io/name": "gatehouse", "app.kubernetes.io/component": "reconciler",
+}
 
 // meshPorts are those on which Linkerd, and Istio without sidecars, deliver what was sent to any other.
 var meshPorts = []int32{4143, 15008}
@@ -48,7 +50,8 @@ func networkPolicy(form *normalized.Form, clients Clients) *networkingv1.Network
 		block := networkingv1.IPBlock{CIDR: netip.PrefixFrom(node, node.BitLen()).String()}
 		from = append(from, networkingv1.NetworkPolicyPeer{IPBlock: &block})
 	}
-	clientPorts := slices.Compact(slices.Sorted(slices.Values(slices.Concat(policy.ClientPorts, clients.Ports, meshPorts))))
+	clientPorts := slices.Compact(
+		slices.Sorted(slices.Values(slices.Concat(policy.ClientPorts, clients.Ports, meshPorts))))
 	rules := []networkingv1.NetworkPolicyIngressRule{
 		{Ports: policyPorts(policy.RaftPorts), From: []networkingv1.NetworkPolicyPeer{{PodSelector: &members}}},
 		{Ports: policyPorts(clientPorts), From: slices.Concat(from, policy.From)},
@@ -61,7 +64,9 @@ func networkPolicy(form *normalized.Form, clients Clients) *networkingv1.Network
 			PodSelector: members,
 			PolicyTypes: []networkingv1.PolicyType{networkingv1.PolicyTypeIngress},
 			// A rule without ports would open all of them.
-			Ingress: slices.DeleteFunc(rules, func(rule networkingv1.NetworkPolicyIngressRule) bool { return len(rule.Ports) == 0 }),
+			Ingress: slices.DeleteFunc(rules, func(rule networkingv1.NetworkPolicyIngressRule) bool {
+				return len(rule.Ports) == 0
+			}),
 		},
 	}
 }
@@ -76,7 +81,9 @@ func podsIn(namespace string, labels map[string]string) networkingv1.NetworkPoli
 func policyPorts(numbers []int32) []networkingv1.NetworkPolicyPort {
 	var ports []networkingv1.NetworkPolicyPort
 	for _, number := range numbers {
-		ports = append(ports, networkingv1.NetworkPolicyPort{Protocol: new(corev1.ProtocolTCP), Port: new(intstr.FromInt32(number))})
+		ports = append(ports, networkingv1.NetworkPolicyPort{
+			Protocol: new(corev1.ProtocolTCP), Port: new(intstr.FromInt32(number)),
+		})
 	}
 	return ports
 }

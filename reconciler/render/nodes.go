@@ -48,7 +48,9 @@ func KeeperMembers(keeper *normalized.Form, earlier []status.Member) []status.Me
 	members := slices.Clone(earlier)
 	for _, position := range keeper.Hosts() {
 		host := position.Host
-		member := status.Member{Host: keeper.FQDN(host.Service.Name), Port: host.Ports[engine.ZK], SecurePort: host.Ports[engine.ZKSecure]}
+		member := status.Member{
+			Host: keeper.FQDN(host.Service.Name), Port: host.Ports[engine.ZK], SecurePort: host.Ports[engine.ZKSecure],
+		}
 		if !slices.Contains(members, member) {
 			members = append(members, member)
 		}
@@ -59,7 +61,9 @@ func KeeperMembers(keeper *normalized.Form, earlier []status.Member) []status.Me
 // KeeperNodes returns the addresses at which ClickHouse reaches a Keeper: those that its status
 // has reported, and those of its form. For a Keeper that does not exist yet, keeper is nil and
 // the address is that of its default Service.
-func KeeperNodes(from *normalized.Form, ref normalized.KeeperRef, keeper *normalized.Form, reported []status.Member) []normalized.ZooKeeperNode {
+func KeeperNodes(
+	from *normalized.Form, ref normalized.KeeperRef, keeper *normalized.Form, reported []status.Member,
+) []normalized.ZooKeeperNode {
 	traits := engine.Keeper.Traits()
 	if keeper == nil || len(keeper.Hosts()) == 0 {
 		host := traits.ServicePrefix + "-" + ref.Name + "." + ref.Namespace + ".svc"
@@ -81,7 +85,10 @@ func KeeperNodes(from *normalized.Form, ref normalized.KeeperRef, keeper *normal
 		if trusted := keeper.TLS == nil || from.TLS != nil || member.Port == 0; trusted && member.SecurePort != 0 {
 			node.Port, node.Secure = member.SecurePort, new(true)
 		}
-		if !slices.ContainsFunc(nodes, func(other normalized.ZooKeeperNode) bool { return other.Host == node.Host && other.Port == node.Port }) {
+		isSame := func(other normalized.ZooKeeperNode) bool {
+			return other.Host == node.Host && other.Port == node.Port
+		}
+		if !slices.ContainsFunc(nodes, isSame) {
 			nodes = append(nodes, node)
 		}
 	}

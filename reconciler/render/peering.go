@@ -81,7 +81,8 @@ func IsInterserverCredential(setting normalized.Setting) bool {
 func (p Peering) interserver(files directory, form *normalized.Form) []normalized.Setting {
 	settings := form.Common.Settings
 	withheld := slices.ContainsFunc(settings, func(setting normalized.Setting) bool {
-		return IsInterserverCredential(setting) && setting.From != nil && slices.Contains(p.Lacking, setting.From.Variable)
+		return IsInterserverCredential(setting) && setting.From != nil &&
+			slices.Contains(p.Lacking, setting.From.Variable)
 	}) && !form.RunsOlder(normalized.ReloadsInterserverCredentials)
 	if withheld {
 		settings = slices.DeleteFunc(slices.Clone(settings), IsInterserverCredential)

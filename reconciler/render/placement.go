@@ -16,10 +16,12 @@ func expandPlacement(spec *corev1.PodSpec, macros normalized.Macros) {
 		return
 	}
 	if near := spec.Affinity.PodAffinity; near != nil {
-		expandPodTerms(near.RequiredDuringSchedulingIgnoredDuringExecution, near.PreferredDuringSchedulingIgnoredDuringExecution, macros)
+		expandPodTerms(near.RequiredDuringSchedulingIgnoredDuringExecution,
+			near.PreferredDuringSchedulingIgnoredDuringExecution, macros)
 	}
 	if away := spec.Affinity.PodAntiAffinity; away != nil {
-		expandPodTerms(away.RequiredDuringSchedulingIgnoredDuringExecution, away.PreferredDuringSchedulingIgnoredDuringExecution, macros)
+		expandPodTerms(away.RequiredDuringSchedulingIgnoredDuringExecution,
+			away.PreferredDuringSchedulingIgnoredDuringExecution, macros)
 	}
 	if nodes := spec.Affinity.NodeAffinity; nodes != nil {
 		if required := nodes.RequiredDuringSchedulingIgnoredDuringExecution; required != nil {
@@ -33,7 +35,9 @@ func expandPlacement(spec *corev1.PodSpec, macros normalized.Macros) {
 	}
 }
 
-func expandPodTerms(required []corev1.PodAffinityTerm, preferred []corev1.WeightedPodAffinityTerm, macros normalized.Macros) {
+func expandPodTerms(
+	required []corev1.PodAffinityTerm, preferred []corev1.WeightedPodAffinityTerm, macros normalized.Macros,
+) {
 	expand := func(term *corev1.PodAffinityTerm) {
 		expandSelector(term.LabelSelector, macros)
 		expandAll(term.Namespaces, macros)

@@ -30,7 +30,9 @@ func PodTemplate(form *normalized.Form, position normalized.Position) corev1.Pod
 	for _, name := range pod.Claims {
 		if form.Claim(name).Provisioner == manifest.ByOperator {
 			source := &corev1.PersistentVolumeClaimVolumeSource{ClaimName: position.Host.ClaimName(name)}
-			spec.Volumes = append(spec.Volumes, corev1.Volume{Name: name, VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: source}})
+			spec.Volumes = append(spec.Volumes, corev1.Volume{
+				Name: name, VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: source},
+			})
 		}
 	}
 	if form.Engine == engine.ClickHouse {
@@ -51,7 +53,8 @@ func podMeta(form *normalized.Form, position normalized.Position) metav1.ObjectM
 	meta.Annotations[state.DeclaredKeysKey] = strings.Join(slices.Sorted(maps.Keys(meta.Labels)), ",") +
 		";" + strings.Join(slices.Sorted(maps.Keys(meta.Annotations)), ",")
 	meta.Labels[form.Engine.Label(engine.LabelReady)] = engine.Ready
-	meta.Annotations[keys.Revision], meta.Annotations[state.EndpointKey] = form.PodRevision(position), NextEndpoint(form, position).Encode()
+	meta.Annotations[keys.Revision] = form.PodRevision(position)
+	meta.Annotations[state.EndpointKey] = NextEndpoint(form, position).Encode()
 	return meta
 }
 
@@ -91,20 +94,26 @@ func guardOwnPod(spec *corev1.PodSpec, form *normalized.Form) {
 			SecretName: form.CredentialsSecret(), Items: []corev1.KeyToPath{{Key: clientFileKey, Path: clientFileKey}},
 		},
 	}})
-	MountEverywhere(spec, corev1.VolumeMount{Name: ClientVolume, MountPath: "/etc/clickhouse-client/conf.d/", ReadOnly: true})
+	MountEverywhere(spec, corev1.VolumeMount{
+		Name: ClientVolume, MountPath: "/etc/clickhouse-client/conf.d/", ReadOnly: true,
+	})
 }
 
 func mountConfiguration(spec *corev1.PodSpec, form *normalized.Form, host *normalized.Host) {
 	traits := form.Engine.Traits()
-	mount(spec, corev1.VolumeMount{Name: form.Common.ConfigMap, MountPath: traits.CommonDir}, directorySource(form.Common.ConfigMap))
+	mount(spec, corev1.VolumeMount{Name: form.Common.ConfigMap, MountPath: traits.CommonDir},
+		directorySource(form.Common.ConfigMap))
 	if name := form.Access.Secret; name != "" {
 		mount(spec, corev1.VolumeMount{Name: name, MountPath: traits.UsersDir},
 			corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{SecretName: name}})
 	}
 	mount(spec, corev1.VolumeMount{Name: host.ConfigMap, MountPath: traits.HostDir}, directorySource(host.ConfigMap))
 	for _, file := range form.SecretMounts(host) {
-		source := &corev1.SecretVolumeSource{SecretName: file.Name, Items: []corev1.KeyToPath{{Key: file.Key, Path: file.Key}}}
-		mount(spec, corev1.VolumeMount{Name: file.Volume, MountPath: file.Dir, ReadOnly: true}, corev1.VolumeSource{Secret: source})
+		source := &corev1.SecretVolumeSource{
+			SecretName: file.Name, Items: []corev1.KeyToPath{{Key: file.Key, Path: file.Key}},
+		}
+		mount(spec, corev1.VolumeMount{Name: file.Volume, MountPath: file.Dir, ReadOnly: true},
+			corev1.VolumeSource{Secret: source})
 	}
 }
 

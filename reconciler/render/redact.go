@@ -13,7 +13,9 @@ func redacted(form *normalized.Form) *normalized.Form {
 	found := false
 	settings := func(list []normalized.Setting) []normalized.Setting {
 		kept := slices.DeleteFunc(slices.Clone(list), func(setting normalized.Setting) bool {
-			return slices.ContainsFunc(setting.Values, func(value string) bool { return credential.InSetting(setting.Path, value) })
+			return slices.ContainsFunc(setting.Values, func(value string) bool {
+				return credential.InSetting(setting.Path, value)
+			})
 		})
 		found = found || len(kept) < len(list)
 		return kept

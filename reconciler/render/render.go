@@ -113,7 +113,8 @@ func (r *Renderer) Render(facts Facts) *Objects {
 			objects.UsersCopy = usersCopy(r.form, objects.Secrets)
 		}
 	}
-	if all || !reflect.DeepEqual(facts.Ensembles, r.facts.Ensembles) || newMembership && r.form.Engine == engine.Keeper {
+	if all || !reflect.DeepEqual(facts.Ensembles, r.facts.Ensembles) ||
+		newMembership && r.form.Engine == engine.Keeper {
 		hashes := textHashes{}
 		objects.Hosts = slices.Clone(objects.Hosts)
 		for i, position := range r.positions {
@@ -138,7 +139,10 @@ func (r *Renderer) fixed() *Objects {
 			objects.Services = append(objects.Services, clientService(r.form, position))
 		}
 		objects.Hosts = append(objects.Hosts, Host{
-			Position: position, Claims: claims(r.form, position), StatefulSet: statefulSet(r.form, position), Certificate: certificate(r.form, position),
+			Position:    position,
+			Claims:      claims(r.form, position),
+			StatefulSet: statefulSet(r.form, position),
+			Certificate: certificate(r.form, position),
 		})
 	}
 	return objects

@@ -86,7 +86,8 @@ func secrets(form *normalized.Form, facts Facts) []*corev1.Secret {
 	for i := range form.Clusters {
 		if shared := form.Clusters[i].Secret; shared != nil && shared.Generated {
 			value := directory{shared.From.Key: facts.Credentials.ClusterSecrets[shared.From.Name]}
-			list = append(list, secret(form, normalized.Position{Cluster: &form.Clusters[i], ClusterIndex: i}, shared.From.Name, value))
+			list = append(list,
+				secret(form, normalized.Position{Cluster: &form.Clusters[i], ClusterIndex: i}, shared.From.Name, value))
 		}
 	}
 	return list

@@ -75,14 +75,20 @@ func addEnv(container *corev1.Container, variable corev1.EnvVar) {
 
 func addProbes(server *corev1.Container, alive, ready corev1.ProbeHandler) {
 	if server.LivenessProbe == nil {
-		server.LivenessProbe = &corev1.Probe{ProbeHandler: alive, PeriodSeconds: 10, TimeoutSeconds: 5, FailureThreshold: 6}
+		server.LivenessProbe = &corev1.Probe{
+			ProbeHandler: alive, PeriodSeconds: 10, TimeoutSeconds: 5, FailureThreshold: 6,
+		}
 		if server.StartupProbe == nil {
 			// A server with many tables may take an hour to load them.
-			server.StartupProbe = &corev1.Probe{ProbeHandler: alive, PeriodSeconds: 1, TimeoutSeconds: 5, FailureThreshold: 3600}
+			server.StartupProbe = &corev1.Probe{
+				ProbeHandler: alive, PeriodSeconds: 1, TimeoutSeconds: 5, FailureThreshold: 3600,
+			}
 		}
 	}
 	if server.ReadinessProbe == nil {
-		server.ReadinessProbe = &corev1.Probe{ProbeHandler: ready, PeriodSeconds: 2, TimeoutSeconds: 5, FailureThreshold: 3}
+		server.ReadinessProbe = &corev1.Probe{
+			ProbeHandler: ready, PeriodSeconds: 2, TimeoutSeconds: 5, FailureThreshold: 3,
+		}
 	}
 }
 
@@ -102,7 +108,8 @@ func keeperAlive(host *normalized.Host) corev1.ProbeHandler {
 	if !plain {
 		return connect(host.Ports[engine.ZKSecure])
 	}
-	script := fmt.Sprintf(`exec 3<>/dev/tcp/127.0.0.1/%d && printf ruok >&3 && read -r -n 4 reply <&3 && [ "$reply" = imok ]`, port)
+	script := fmt.Sprintf(
+		`exec 3<>/dev/tcp/127.0.0.1/%d && printf ruok >&3 && read -r -n 4 reply <&3 && [ "$reply" = imok ]`, port)
 	return corev1.ProbeHandler{Exec: &corev1.ExecAction{Command: []string{"bash", "-c", script}}}
 }
 

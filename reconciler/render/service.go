@@ -37,7 +37,8 @@ func Service(form *normalized.Form, service normalized.PlacedService) *corev1.Se
 
 // IsExposed reports whether a Service can be reached from outside the cluster.
 func IsExposed(spec *corev1.ServiceSpec) bool {
-	return spec.Type == corev1.ServiceTypeNodePort || spec.Type == corev1.ServiceTypeLoadBalancer || len(spec.ExternalIPs) > 0
+	return spec.Type == corev1.ServiceTypeNodePort || spec.Type == corev1.ServiceTypeLoadBalancer ||
+		len(spec.ExternalIPs) > 0
 }
 
 // ServiceNames returns those of all Services of a form.
@@ -60,7 +61,9 @@ func clientService(form *normalized.Form, position normalized.Position) *corev1.
 	service := Service(form, normalized.PlacedService{Service: &position.Host.Service, Position: position})
 	service.Name, service.Labels[form.Engine.Label(engine.LabelService)] = position.Host.ClientService, ClientRole
 	service.Spec.PublishNotReadyAddresses = false
-	service.Spec.Ports = slices.DeleteFunc(service.Spec.Ports, func(port corev1.ServicePort) bool { return port.Name == string(engine.Raft) })
+	service.Spec.Ports = slices.DeleteFunc(service.Spec.Ports, func(port corev1.ServicePort) bool {
+		return port.Name == string(engine.Raft)
+	})
 	return service
 }
 
@@ -96,7 +99,10 @@ func hostPorts(form *normalized.Form, host *normalized.Host) []corev1.ServicePor
 	for _, port := range form.Engine.Traits().Ports {
 		if assigned, open := host.Ports[port.Name]; open {
 			ports = append(ports, corev1.ServicePort{
-				Name: string(port.Name), Protocol: corev1.ProtocolTCP, Port: assigned, TargetPort: intstr.FromInt32(assigned),
+				Name:       string(port.Name),
+				Protocol:   corev1.ProtocolTCP,
+				Port:       assigned,
+				TargetPort: intstr.FromInt32(assigned),
 			})
 		}
 	}

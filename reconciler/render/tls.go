@@ -32,7 +32,8 @@ func certificate(form *normalized.Form, position normalized.Position) *cmapi.Cer
 			SecretName: name,
 			// With these the reconciler sees the Secret, and knows that it may delete it with the host.
 			SecretTemplate: &cmapi.CertificateSecretTemplate{
-				Labels: form.Selector(position), Annotations: map[string]string{state.IssuedForKey: position.Host.StatefulSet},
+				Labels:      form.Selector(position),
+				Annotations: map[string]string{state.IssuedForKey: position.Host.StatefulSet},
 			},
 			IssuerRef: cmmeta.IssuerReference{Name: tls.Issuer.Name, Kind: tls.Issuer.Kind, Group: tls.Issuer.Group},
 			// Some issuers, and older servers, refuse a certificate with no subject.
@@ -40,15 +41,21 @@ func certificate(form *normalized.Form, position normalized.Position) *cmapi.Cer
 			DNSNames:   slices.Concat(form.DNSNames(position), tls.DNSNames),
 			Duration:   tls.Duration, RenewBefore: tls.RenewBefore,
 			// Keeper's members present their certificates to each other as clients.
-			Usages: []cmapi.KeyUsage{cmapi.UsageDigitalSignature, cmapi.UsageKeyEncipherment, cmapi.UsageServerAuth, cmapi.UsageClientAuth},
+			Usages: []cmapi.KeyUsage{
+				cmapi.UsageDigitalSignature, cmapi.UsageKeyEncipherment, cmapi.UsageServerAuth, cmapi.UsageClientAuth,
+			},
 		},
 	}
 }
 
 // mountCertificate gives the key to the server alone.
 func mountCertificate(spec *corev1.PodSpec, server *corev1.Container, secret string) {
-	spec.Volumes = append(spec.Volumes, corev1.Volume{Name: TLSVolume, VolumeSource: corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{SecretName: secret}}})
-	server.VolumeMounts = append(server.VolumeMounts, corev1.VolumeMount{Name: TLSVolume, MountPath: tlsDir, ReadOnly: true})
+	spec.Volumes = append(spec.Volumes, corev1.Volume{
+		Name: TLSVolume, VolumeSource: corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{SecretName: secret}},
+	})
+	server.VolumeMounts = append(server.VolumeMounts, corev1.VolumeMount{
+		Name: TLSVolume, MountPath: tlsDir, ReadOnly: true,
+	})
 }
 
 // MountedCertificate returns the name of the Secret from which a pod has its certificate, or "".
@@ -64,7 +71,8 @@ func MountedCertificate(pod *corev1.Pod) string {
 // openSSL keeps the system's authorities for the client, which also reaches object storage.
 func openSSL(tls *normalized.TLS) *element {
 	shared := func(side string) *element {
-		return node(side, leaf("caConfig", tlsDir+cmmeta.TLSCAKey), leaf("verificationMode", "relaxed"), leaf("disableProtocols", "sslv2,sslv3,tlsv1,tlsv1_1"))
+		return node(side, leaf("caConfig", tlsDir+cmmeta.TLSCAKey), leaf("verificationMode", "relaxed"),
+			leaf("disableProtocols", "sslv2,sslv3,tlsv1,tlsv1_1"))
 	}
 	client := shared("client").add(leaf("loadDefaultCAFile", "true"),
 		node("invalidCertificateHandler", leaf("name", "RejectCertificateHandler")))
@@ -72,7 +80,8 @@ func openSSL(tls *normalized.TLS) *element {
 		client.add(leaf("extendedVerification", "true"))
 	}
 	return node("openSSL",
-		shared("server").add(leaf("certificateFile", tlsDir+corev1.TLSCertKey), leaf("privateKeyFile", tlsDir+corev1.TLSPrivateKeyKey),
+		shared("server").add(leaf("certificateFile", tlsDir+corev1.TLSCertKey),
+			leaf("privateKeyFile", tlsDir+corev1.TLSPrivateKeyKey),
 			// Some releases of the image name a file here that they do not have.
 			&element{name: "dhParamsFile", attribute: removed}),
 		client,

@@ -26,9 +26,14 @@ type accounts struct {
 
 func newAccounts(form *normalized.Form, facts Facts) *accounts {
 	a := &accounts{
-		form: form, credentials: facts.Credentials, peering: Peering(facts.Membership.Peering), names: ownHostNames(form, facts.Membership),
+		form:        form,
+		credentials: facts.Credentials,
+		peering:     Peering(facts.Membership.Peering),
+		names:       ownHostNames(form, facts.Membership),
 	}
-	secretless := slices.ContainsFunc(form.Clusters, func(cluster normalized.Cluster) bool { return cluster.Secret == nil })
+	secretless := slices.ContainsFunc(form.Clusters, func(cluster normalized.Cluster) bool {
+		return cluster.Secret == nil
+	})
 	for _, user := range form.Access.Users {
 		if user.Name == normalized.DefaultUser && secretless {
 			a.peer = new(a.peerUser(user))
@@ -68,7 +73,9 @@ func (a *accounts) defaultUser(user normalized.User) normalized.User {
 			normalized.Setting{Path: ipSetting, Remove: true},
 			normalized.Setting{Path: "networks/host_regexp", Values: []string{localhostPattern}})
 	}
-	ownNetworks := slices.ContainsFunc(user.Settings, func(own normalized.Setting) bool { return own.Path == "networks" })
+	ownNetworks := slices.ContainsFunc(user.Settings, func(own normalized.Setting) bool {
+		return own.Path == "networks"
+	})
 	user.AdmitPeers = user.AdmitPeers || inUse && !ownNetworks
 	return user
 }
@@ -84,7 +91,9 @@ var rights = append([]string{"profile", "quota", "grants", "databases", "default
 
 func rightsOf(user normalized.User) []normalized.Setting {
 	if user.Remove {
-		return []normalized.Setting{{Path: "profile", Values: []string{"default"}}, {Path: "quota", Values: []string{"default"}}}
+		return []normalized.Setting{
+			{Path: "profile", Values: []string{"default"}}, {Path: "quota", Values: []string{"default"}},
+		}
 	}
 	return slices.DeleteFunc(slices.Clone(user.Settings), func(setting normalized.Setting) bool {
 		key, _, _ := strings.Cut(setting.Path, "/")
@@ -143,7 +152,9 @@ func (a *accounts) lastFile(marker string) string {
 	user := node(name,
 		leaf(string(login.Encoding), login.Hash), leaf("profile", name), leaf("quota", name),
 		node("networks", leaf("ip", "::/0")),
-		flag("access_management", true), flag("named_collection_control", true), flag("show_named_collections_secrets", true),
+		flag("access_management", true), flag("named_collection_control", true),
+		flag("show_named_collections_secrets", true),
 	)
-	return document(node("profiles", profile), node("quotas", node(name)), node("users", user).add(a.explicitGrants()...))
+	return document(node("profiles", profile), node("quotas", node(name)),
+		node("users", user).add(a.explicitGrants()...))
 }

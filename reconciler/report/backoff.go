@@ -11,7 +11,8 @@ import (
 // Pause returns how long after the last write a new status may wait. Only news of a task's
 // progress can: it comes with every pod's event, and a write costs more the more hosts there are.
 func Pause(before, after *status.Status) time.Duration {
-	if after.Phase != status.InProgress || !equality.Semantic.DeepEqual(withoutProgress(before), withoutProgress(after)) {
+	if after.Phase != status.InProgress ||
+		!equality.Semantic.DeepEqual(withoutProgress(before), withoutProgress(after)) {
 		return 0
 	}
 	return 2*time.Second + time.Duration(after.Hosts)*8*time.Millisecond

@@ -22,8 +22,10 @@ func Events(before, after *status.Status) []Event {
 	if after.Phase == status.Completed && (began || before.Phase != status.Completed) {
 		events = append(events, Event{false, "ReconcileCompleted", "Completed the task " + after.TaskID})
 	}
-	was, is := meta.FindStatusCondition(before.Conditions, status.Stalled), meta.FindStatusCondition(after.Conditions, status.Stalled)
-	if meta.IsStatusConditionTrue(after.Conditions, status.Stalled) && (began || was == nil || was.Status != is.Status || was.Reason != is.Reason) {
+	was := meta.FindStatusCondition(before.Conditions, status.Stalled)
+	is := meta.FindStatusCondition(after.Conditions, status.Stalled)
+	if meta.IsStatusConditionTrue(after.Conditions, status.Stalled) &&
+		(began || was == nil || was.Status != is.Status || was.Reason != is.Reason) {
 		events = append(events, Event{true, is.Reason, is.Message})
 	}
 	return events

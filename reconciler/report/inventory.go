@@ -20,7 +20,8 @@ func (r *Reporter) describe(form *normalized.Form) {
 		r.Shards += len(cluster.Shards)
 	}
 	for _, position := range form.Hosts() {
-		r.Pods, r.FQDNs = append(r.Pods, position.Host.PodName()), append(r.FQDNs, form.DNSName(position.Host.Service.Name))
+		r.Pods = append(r.Pods, position.Host.PodName())
+		r.FQDNs = append(r.FQDNs, form.DNSName(position.Host.Service.Name))
 	}
 	r.Hosts = len(r.Pods)
 	for _, service := range form.Services {
@@ -28,7 +29,9 @@ func (r *Reporter) describe(form *normalized.Form) {
 		r.Endpoint = r.Endpoints[0]
 	}
 	for _, template := range form.Templates {
-		r.UsedTemplates = append(r.UsedTemplates, status.UsedTemplate{Name: template.Name, Namespace: template.Namespace, UseType: "merge"})
+		r.UsedTemplates = append(r.UsedTemplates, status.UsedTemplate{
+			Name: template.Name, Namespace: template.Namespace, UseType: "merge",
+		})
 	}
 }
 

@@ -150,7 +150,8 @@ func (r *Reporter) begin(form *normalized.Form) {
 }
 
 func (r *Reporter) complete() {
-	if early := shortestTask - r.now.Sub(r.TaskStartedAt.Time); early > 0 && early <= shortestTask && r.Phase == status.InProgress {
+	early := shortestTask - r.now.Sub(r.TaskStartedAt.Time)
+	if early > 0 && early <= shortestTask && r.Phase == status.InProgress {
 		r.recheck(early)
 		return
 	}
@@ -221,7 +222,8 @@ func (r *Reporter) awaited(observed plan.Plan) string {
 	var parts []string
 	if len(r.HostsWaiting) > 0 {
 		first, waiting := r.HostsWaiting[0], r.Hosts-r.HostsCompleted
-		parts = append(parts, fmt.Sprintf("%d of %d hosts to go; %s waits for %s", waiting, r.Hosts, first.Name, first.For))
+		parts = append(parts,
+			fmt.Sprintf("%d of %d hosts to go; %s waits for %s", waiting, r.Hosts, first.Name, first.For))
 	}
 	if len(observed.Waits) > 0 {
 		parts = append(parts, "waiting for "+Words(observed.Waits[0]))

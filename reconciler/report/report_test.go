@@ -47,7 +47,8 @@ func TestTheLifeOfATask(t *testing.T) {
 		reporter.Progress(fixture.FormOf(resource), plan.Plan{Hosts: []plan.HostState{step.host}})
 		g.Expect(reporter.Phase).To(Equal(step.phase), "second %d", step.second)
 		for _, kind := range []string{status.Ready, status.Reconciling, status.Stalled} {
-			g.Expect(meta.IsStatusConditionTrue(reporter.Conditions, kind)).To(Equal(kind == step.holds), "second %d: %s", step.second, kind)
+			g.Expect(meta.IsStatusConditionTrue(reporter.Conditions, kind)).
+				To(Equal(kind == step.holds), "second %d: %s", step.second, kind)
 		}
 		reasons := ""
 		for _, event := range report.Events(&resource.Status.Status, &reporter.Status) {
@@ -64,7 +65,9 @@ func TestTheListsOfAStatusAreBounded(t *testing.T) {
 	resource := fixture.New(engine.ClickHouse).Over(nil)
 	var observed plan.Plan
 	for i := range 100 {
-		observed.Hosts = append(observed.Hosts, plan.HostState{Name: fmt.Sprint(i), Wait: &topology.Wait{Reason: topology.ForNode}})
+		observed.Hosts = append(observed.Hosts, plan.HostState{
+			Name: fmt.Sprint(i), Wait: &topology.Wait{Reason: topology.ForNode},
+		})
 		observed.Problems = []topology.Problem{{Reason: "R", Message: fmt.Sprint(i)}}
 		resource.Generation++
 		reporter := report.New(resource, time.Now())
@@ -72,7 +75,8 @@ func TestTheListsOfAStatusAreBounded(t *testing.T) {
 		resource.Status.Status = reporter.Status
 	}
 	NewWithT(t).Expect(resource.Status).To(And(
-		HaveField("HostsWaiting", HaveLen(20)), HaveField("TaskIDsStarted", HaveLen(10)), HaveField("Errors", And(HaveLen(10), ContainElement("[R] 99")))))
+		HaveField("HostsWaiting", HaveLen(20)), HaveField("TaskIDsStarted", HaveLen(10)),
+		HaveField("Errors", And(HaveLen(10), ContainElement("[R] 99")))))
 }
 
 func TestOnlyNewsOfProgressMayWait(t *testing.T) {
@@ -85,9 +89,12 @@ func TestOnlyNewsOfProgressMayWait(t *testing.T) {
 		return report.Pause(&resource.Status.Status, &reporter.Status)
 	}
 	g.Expect(pauseFor(waiting(topology.Wait{Reason: topology.ForNode}))).To(BeZero(), "a task has begun")
-	g.Expect(pauseFor(plan.HostState{Wait: &topology.Wait{Reason: topology.ForTablesLoaded}, Ready: true})).To(BeNumerically("~", 2*time.Second, 10*time.Millisecond))
-	g.Expect(pauseFor(waiting(topology.Wait{Reason: topology.ForContainer, Detail: "a", Since: now}))).To(BeZero(), "it is stalled")
-	g.Expect(pauseFor(waiting(topology.Wait{Reason: topology.ForContainer, Detail: "b", Since: now}))).To(BeZero(), "for another cause")
+	g.Expect(pauseFor(plan.HostState{Wait: &topology.Wait{Reason: topology.ForTablesLoaded}, Ready: true})).
+		To(BeNumerically("~", 2*time.Second, 10*time.Millisecond))
+	g.Expect(pauseFor(waiting(topology.Wait{Reason: topology.ForContainer, Detail: "a", Since: now}))).
+		To(BeZero(), "it is stalled")
+	g.Expect(pauseFor(waiting(topology.Wait{Reason: topology.ForContainer, Detail: "b", Since: now}))).
+		To(BeZero(), "for another cause")
 	g.Expect(pauseFor(plan.HostState{Ready: true})).To(BeZero(), "it is completed")
 	g.Expect(pauseFor(waiting(topology.Wait{Reason: topology.ForNode}))).To(BeZero(), "it is no longer ready")
 }

@@ -15,7 +15,8 @@ import (
 
 // withClients calls a function with a client for each of some servers, in their order.
 func (s Servers) withClients(
-	ctx context.Context, limit time.Duration, targets []probe.Target, use func(context.Context, []*clickhouse.Client) error,
+	ctx context.Context, limit time.Duration, targets []probe.Target,
+	use func(context.Context, []*clickhouse.Client) error,
 ) error {
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
@@ -34,9 +35,10 @@ func (s Servers) withClients(
 func (s Servers) withClient(
 	ctx context.Context, limit time.Duration, target probe.Target, use func(context.Context, *clickhouse.Client) error,
 ) error {
-	return s.withClients(ctx, limit, []probe.Target{target}, func(ctx context.Context, clients []*clickhouse.Client) error {
-		return use(ctx, clients[0])
-	})
+	return s.withClients(ctx, limit, []probe.Target{target},
+		func(ctx context.Context, clients []*clickhouse.Client) error {
+			return use(ctx, clients[0])
+		})
 }
 
 func (s Servers) inspectClickHouse(
@@ -54,7 +56,9 @@ func (s Servers) inspectClickHouse(
 }
 
 // IsListedInKeeper implements probe.Servers.
-func (s Servers) IsListedInKeeper(ctx context.Context, target probe.Target, peers []probe.Target) (listed bool, err error) {
+func (s Servers) IsListedInKeeper(
+	ctx context.Context, target probe.Target, peers []probe.Target,
+) (listed bool, err error) {
 	all := slices.Concat([]probe.Target{target}, peers)
 	err = s.withClients(ctx, quick, all, func(ctx context.Context, clients []*clickhouse.Client) (err error) {
 		for _, peer := range clients[1:] {

@@ -10,7 +10,9 @@ import (
 	"github.com/gatehouse-operator/gatehouse/reconciler/render"
 )
 
-func (s Servers) inspectKeeper(ctx context.Context, target probe.Target, inspection probe.Inspection) (probe.Server, error) {
+func (s Servers) inspectKeeper(
+	ctx context.Context, target probe.Target, inspection probe.Inspection,
+) (probe.Server, error) {
 	ctx, cancel := context.WithTimeout(ctx, quick)
 	defer cancel()
 	member, handshake, err := s.Dialer.Keeper(target.Pod, target.Cluster)

@@ -54,7 +54,9 @@ func RemovalOf(record *corev1.ConfigMap) (Removal, error) {
 	host := strings.TrimSuffix(record.Name, removalSuffix)
 	var removal Removal
 	if json.Unmarshal([]byte(record.Data[removalKey]), &removal) != nil || removal.Host != host {
-		return Removal{Host: host}, &UnreadableError{Part: "the key " + removalKey, Object: "the ConfigMap " + record.Name}
+		return Removal{Host: host}, &UnreadableError{
+			Part: "the key " + removalKey, Object: "the ConfigMap " + record.Name,
+		}
 	}
 	return removal, nil
 }

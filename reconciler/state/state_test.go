@@ -28,13 +28,20 @@ func TestWhatWasStoredIsWrittenBackUnchanged(t *testing.T) {
 			adoption, err := state.AdoptionOf(&appsv1.StatefulSet{ObjectMeta: annotated("gatehouse.dev/adopted", text)})
 			return adoption.Encode(), err
 		},
-		`{"members":[{"name":"a","cluster":"c","shard":"0","address":"b","port":9444,"id":2,"change":"Joining","since":5}],` +
-			`"attempt":1,"changedAt":5,"hooks":{"c":{"pre":2,"post":1,"new":true}}}`: func(text string) (string, error) {
-			membership, err := state.MembershipOf(&corev1.ConfigMap{ObjectMeta: annotated("gatehouse.dev/roster", text)})
+		`{"members":[{"name":"a","cluster":"c","shard":"0","address":"b","port":9444,"id":2,` +
+			`"change":"Joining","since":5}],` +
+			`"attempt":1,"changedAt":5,"hooks":{"c":{"pre":2,"post":1,"new":true}}}`: func(
+			text string,
+		) (string, error) {
+			membership, err := state.MembershipOf(&corev1.ConfigMap{
+				ObjectMeta: annotated("gatehouse.dev/roster", text),
+			})
 			return membership.Encode(), err
 		},
 		`{"uid":"u","since":1,"host":"a","template":"data","log":true}`: func(text string) (string, error) {
-			claim, _ := state.ClaimOf(&corev1.PersistentVolumeClaim{ObjectMeta: annotated("gatehouse.dev/claimed-by", text)}, "u")
+			claim, _ := state.ClaimOf(&corev1.PersistentVolumeClaim{
+				ObjectMeta: annotated("gatehouse.dev/claimed-by", text),
+			}, "u")
 			return claim.Encode(), nil
 		},
 		`{"host":"a","cluster":"c","shard":"0","replica":"a","replicas":[{"path":"/t","name":"0|a","database":true}],` +
@@ -48,7 +55,8 @@ func TestWhatWasStoredIsWrittenBackUnchanged(t *testing.T) {
 			return state.EndpointOf(&corev1.Pod{ObjectMeta: annotated("gatehouse.dev/endpoint", text)}).Encode(), nil
 		},
 		"a-b-c- 5000 1": func(text string) (string, error) {
-			return state.RefreshOf(&corev1.Pod{ObjectMeta: annotated("gatehouse.dev/mounted-files", text)}).Encode(), nil
+			return state.RefreshOf(&corev1.Pod{ObjectMeta: annotated("gatehouse.dev/mounted-files", text)}).
+				Encode(), nil
 		},
 	} {
 		NewWithT(t).Expect(reencode(text)).To(Equal(text))
@@ -56,7 +64,9 @@ func TestWhatWasStoredIsWrittenBackUnchanged(t *testing.T) {
 }
 
 func TestAStageThatCannotBeReadIsNotServing(t *testing.T) {
-	for _, text := range []string{"{", "null", "[]", `{"kind":"Later"}`, `{"kind":"Unreadable"}`, `{"kind":"RolledBack"}`} {
+	for _, text := range []string{
+		"{", "null", "[]", `{"kind":"Later"}`, `{"kind":"Unreadable"}`, `{"kind":"RolledBack"}`,
+	} {
 		g := NewWithT(t)
 		stage, err := state.StageOf(&appsv1.StatefulSet{ObjectMeta: annotated(state.StageKey, text)})
 		g.Expect(err).To(HaveOccurred(), text)

@@ -39,8 +39,10 @@ var hooks = []string{"/normalize", "/confirm"}
 
 // installation has shards of two replicas, a Keeper, a user, settings, and a template for pods and for claims.
 func installation(hosts int, edits ...string) fixture.Manifest {
-	return fixture.New(engine.ClickHouse, fmt.Sprintf("layout={shardsCount: %d, replicasCount: %d}", max(1, hosts/2), min(hosts, 2)),
-		"config.zookeeper.nodes=[{host: keeper}]", "users={app/password: one, app/networks/ip: 10.0.0.0/8, app/profile: app}",
+	return fixture.New(engine.ClickHouse,
+		fmt.Sprintf("layout={shardsCount: %d, replicasCount: %d}", max(1, hosts/2), min(hosts, 2)),
+		"config.zookeeper.nodes=[{host: keeper}]",
+		"users={app/password: one, app/networks/ip: 10.0.0.0/8, app/profile: app}",
 		"profiles.app/max_threads=8", "settings={max_connections: 2048, logger/level: warning}",
 		"container.resources={requests: {cpu: 1, memory: 4Gi}}").With(edits...)
 }
@@ -51,7 +53,8 @@ func reviews(hosts int) map[string][]byte {
 	bodies := map[string][]byte{}
 	for i, object := range []*stored.Resource{must(edited.Resource().WithForm(fixture.FormOf(old))), edited.Over(old)} {
 		request := &admissionv1.AdmissionRequest{
-			UID: "1", Kind: metav1.GroupVersionKind(engine.ClickHouse.Traits().Kind), Operation: admissionv1.Update, Namespace: old.Namespace, Name: old.Name,
+			UID: "1", Kind: metav1.GroupVersionKind(engine.ClickHouse.Traits().Kind), Operation: admissionv1.Update,
+			Namespace: old.Namespace, Name: old.Name,
 		}
 		request.Object.Raw, request.OldObject.Raw = must(json.Marshal(object)), must(json.Marshal(old))
 		bodies[hooks[i]] = must(json.Marshal(admissionv1.AdmissionReview{
@@ -111,8 +114,10 @@ var _ = Describe("Admission", func() {
 				took = append(took, time.Duration(result.NsPerOp()))
 			}
 			measure := fmt.Sprintf("Admission of an edit to %d hosts, in the handlers", hosts)
-			result := fmt.Sprintf("%s: normalize %s, confirm %s", figures.Short(took[0]+took[1]), figures.Short(took[0]), figures.Short(took[1]))
-			if limit := map[int]time.Duration{ordinary: 2 * time.Millisecond, 1000: 250 * time.Millisecond}[hosts]; limit > 0 {
+			result := fmt.Sprintf("%s: normalize %s, confirm %s", figures.Short(took[0]+took[1]),
+				figures.Short(took[0]), figures.Short(took[1]))
+			limit := map[int]time.Duration{ordinary: 2 * time.Millisecond, 1000: 250 * time.Millisecond}[hosts]
+			if limit > 0 {
 				figures.Judge(measure, result, figures.Short(limit), took[0]+took[1] <= limit)
 			} else {
 				figures.Note(measure, result)
@@ -124,7 +129,9 @@ var _ = Describe("Admission", func() {
 		const rate, seconds = 200, 20
 		f, bodies := newFleet(), reviews(ordinary)
 		serving := f.Webhook
-		caller := must(rest.HTTPClientFor(&rest.Config{Timeout: 10 * time.Second, TLSClientConfig: rest.TLSClientConfig{CAData: serving.LocalServingCAData}}))
+		caller := must(rest.HTTPClientFor(&rest.Config{
+			Timeout: 10 * time.Second, TLSClientConfig: rest.TLSClientConfig{CAData: serving.LocalServingCAData},
+		}))
 		var (
 			calls  sync.WaitGroup
 			failed atomic.Int32
@@ -137,7 +144,10 @@ var _ = Describe("Admission", func() {
 			time.Sleep(time.Until(due))
 			calls.Go(func() {
 				var reply []byte
-				if response, err := caller.Do(post(fmt.Sprintf("https://%s:%d%s", serving.LocalServingHost, serving.LocalServingPort, hook), bodies[hook])); err == nil {
+				response, err := caller.Do(
+					post(fmt.Sprintf("https://%s:%d%s", serving.LocalServingHost, serving.LocalServingPort, hook),
+						bodies[hook]))
+				if err == nil {
 					reply, _ = io.ReadAll(response.Body) // One that is cut short counts as failed.
 					_ = response.Body.Close()
 				}
@@ -150,7 +160,8 @@ var _ = Describe("Admission", func() {
 		calls.Wait()
 		slices.Sort(took)
 		figures.Judge(fmt.Sprintf("Admission at %d requests a second for %d s, look-ups included", rate, seconds),
-			fmt.Sprintf("%d errors; median %s, 99th percentile %s", failed.Load(), figures.Short(took[len(took)/2]), figures.Short(took[len(took)*99/100])),
+			fmt.Sprintf("%d errors; median %s, 99th percentile %s", failed.Load(), figures.Short(took[len(took)/2]),
+				figures.Short(took[len(took)*99/100])),
 			"no error", failed.Load() == 0)
 	})
 })

@@ -70,7 +70,8 @@ func (f *fleet) startReconciler() {
 	f.reconciler.Stop()
 	var err error
 	// The address is the run's own, in its network namespace.
-	f.reconciler, err = f.StartReconcilerBinary(context.Background(), "--leader-elect=false", "--pprof-bind-address=127.0.0.1:6060")
+	f.reconciler, err = f.StartReconcilerBinary(context.Background(), "--leader-elect=false",
+		"--pprof-bind-address=127.0.0.1:6060")
 	Expect(err).NotTo(HaveOccurred())
 }
 
@@ -88,13 +89,15 @@ func each(count int, work func(i int) error) {
 // apply returns the resource's new generation.
 func (f *fleet) apply(name string, manifest fixture.Manifest) (int64, error) {
 	object := &unstructured.Unstructured{Object: manifest.With("metadata.name="+name, "metadata.namespace="+namespace)}
-	err := f.API.Apply(context.Background(), client.ApplyConfigurationFromUnstructured(object), client.FieldOwner("bench"))
+	err := f.API.Apply(context.Background(), client.ApplyConfigurationFromUnstructured(object),
+		client.FieldOwner("bench"))
 	return object.GetGeneration(), err
 }
 
 func (f *fleet) resource(name string) *stored.Resource {
 	var resource stored.Installation
-	Expect(client.IgnoreNotFound(f.watched.Get(context.Background(), client.ObjectKey{Namespace: namespace, Name: name}, &resource))).To(Succeed())
+	Expect(client.IgnoreNotFound(f.watched.Get(context.Background(), client.ObjectKey{Namespace: namespace, Name: name},
+		&resource))).To(Succeed())
 	return &resource.Resource
 }
 
@@ -117,7 +120,8 @@ type usage struct {
 }
 
 func usageOf(service controlplane.Service) usage {
-	response, err := http.DefaultClient.Do(must(http.NewRequestWithContext(context.Background(), http.MethodGet, service.Metrics, nil)))
+	response, err := http.DefaultClient.Do(
+		must(http.NewRequestWithContext(context.Background(), http.MethodGet, service.Metrics, nil)))
 	Expect(err).NotTo(HaveOccurred())
 	defer func() { _ = response.Body.Close() }()
 	page := string(must(io.ReadAll(response.Body)))
@@ -129,7 +133,8 @@ func usageOf(service controlplane.Service) usage {
 	}
 	return usage{
 		at: time.Now(), cpu: time.Duration(sum("process_cpu_seconds_total") * float64(time.Second)),
-		writes: int(sum(`rest_client_requests_total\{.*method="(?:POST|PUT|PATCH|DELETE)"\}`)), reads: int(sum(`rest_client_requests_total\{.*method="GET"\}`)),
+		writes: int(sum(`rest_client_requests_total\{.*method="(?:POST|PUT|PATCH|DELETE)"\}`)),
+		reads:  int(sum(`rest_client_requests_total\{.*method="GET"\}`)),
 		passes: int(sum(`controller_runtime_reconcile_total\{.*\}`)),
 	}
 }
@@ -147,7 +152,8 @@ func (f *fleet) measure(name string, work func()) {
 	work()
 	after := usageOf(f.reconciler)
 	figures.Note(name, fmt.Sprintf("%s; %s of CPU, %d MB, %d writes, %d reads", figures.Short(after.at.Sub(before.at)),
-		figures.Short(after.cpu-before.cpu), peakMegabytes(f.reconciler), after.writes-before.writes, after.reads-before.reads))
+		figures.Short(after.cpu-before.cpu), peakMegabytes(f.reconciler), after.writes-before.writes,
+		after.reads-before.reads))
 }
 
 // awaitCalm waits until the reconciler has made no pass for a while.

@@ -27,12 +27,14 @@ func (f *fleet) annotatePod(name, key, value string) {
 	GinkgoHelper()
 	pod := &corev1.Pod{}
 	pod.Namespace, pod.Name = namespace, name
-	Expect(f.API.Patch(context.Background(), pod, client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"metadata": {"annotations": {%q: %q}}}`, key, value)))).To(Succeed())
+	Expect(f.API.Patch(context.Background(), pod, client.RawPatch(types.MergePatchType,
+		fmt.Appendf(nil, `{"metadata": {"annotations": {%q: %q}}}`, key, value)))).To(Succeed())
 }
 
 func (f *fleet) pods() map[types.UID]bool {
 	var pods corev1.PodList
-	Expect(f.API.List(context.Background(), &pods, client.MatchingLabels{"clickhouse.altinity.com/chi": "big"})).To(Succeed())
+	Expect(f.API.List(context.Background(), &pods, client.MatchingLabels{"clickhouse.altinity.com/chi": "big"})).
+		To(Succeed())
 	uids := map[types.UID]bool{}
 	for _, pod := range pods.Items {
 		uids[pod.UID] = true
@@ -49,7 +51,8 @@ func (f *fleet) measurePodEvents(hosts int) {
 	}
 	after := usageOf(f.reconciler)
 	figures.Note(fmt.Sprintf("%d hosts: one pod's event", hosts), fmt.Sprintf("%s of CPU, %d queries, %d requests",
-		figures.Short((after.cpu-before.cpu)/events), (f.Node.Queries(namespace)-queries+events-1)/events, (after.writes+after.reads-before.writes-before.reads+events-1)/events))
+		figures.Short((after.cpu-before.cpu)/events), (f.Node.Queries(namespace)-queries+events-1)/events,
+		(after.writes+after.reads-before.writes-before.reads+events-1)/events))
 }
 
 // editMeanwhile edits a small installation until told to stop, and returns how long each edit took
@@ -66,8 +69,11 @@ func (f *fleet) editMeanwhile() (stop func() []time.Duration) {
 			accepted := time.Now()
 			Eventually(func() bool {
 				var common corev1.ConfigMap
-				err := f.watched.Get(context.Background(), client.ObjectKey{Namespace: namespace, Name: "chi-small-common-configd"}, &common)
-				return err == nil && strings.Contains(common.Data["chop-generated-settings.xml"], fmt.Sprint(">", 7000+i, "<"))
+				err := f.watched.Get(context.Background(), client.ObjectKey{
+					Namespace: namespace, Name: "chi-small-common-configd",
+				}, &common)
+				return err == nil &&
+					strings.Contains(common.Data["chop-generated-settings.xml"], fmt.Sprint(">", 7000+i, "<"))
 			}).WithPolling(10 * time.Millisecond).Should(BeTrue())
 			took = append(took, time.Since(accepted))
 			time.Sleep(2 * time.Second)
@@ -81,7 +87,8 @@ func (f *fleet) editMeanwhile() (stop func() []time.Duration) {
 
 func noteEdits(while string, took []time.Duration) {
 	slowest := took[len(took)-1]
-	figures.Judge("An edit is acted on while "+while, fmt.Sprintf("median %s, slowest %s of %d", figures.Short(took[len(took)/2]), figures.Short(slowest), len(took)),
+	figures.Judge("An edit is acted on while "+while,
+		fmt.Sprintf("median %s, slowest %s of %d", figures.Short(took[len(took)/2]), figures.Short(slowest), len(took)),
 		"1 s", slowest <= time.Second)
 }
 
@@ -89,22 +96,29 @@ var _ = Describe("One installation", func() {
 	for _, hosts := range sizes {
 		It(fmt.Sprintf("of %d hosts", hosts), func(ctx SpecContext) {
 			f := newFleet()
-			f.measure(fmt.Sprintf("%d hosts: create", hosts), func() { f.awaitCompleted("big", must(f.apply("big", installation(hosts, wide)))) })
+			f.measure(fmt.Sprintf("%d hosts: create", hosts), func() {
+				f.awaitCompleted("big", must(f.apply("big", installation(hosts, wide))))
+			})
 			f.measurePodEvents(hosts)
 
 			old := f.pods()
 			f.measure(fmt.Sprintf("%d hosts: roll", hosts), func() {
-				f.awaitCompleted("big", must(f.apply("big", installation(hosts, wide, "container.env=[{name: ROLL, value: '1'}]"))))
+				f.awaitCompleted("big",
+					must(f.apply("big", installation(hosts, wide, "container.env=[{name: ROLL, value: '1'}]"))))
 			})
-			Expect(f.pods()).To(And(HaveLen(hosts), Not(HaveKey(Satisfy(func(uid types.UID) bool { return old[uid] })))))
+			Expect(f.pods()).
+				To(And(HaveLen(hosts), Not(HaveKey(Satisfy(func(uid types.UID) bool { return old[uid] })))))
 			if hosts < slices.Max(sizes) {
 				return
 			}
 			var common corev1.ConfigMap
-			Expect(f.watched.Get(ctx, client.ObjectKey{Namespace: namespace, Name: "chi-big-common-configd"}, &common)).To(Succeed())
+			Expect(f.watched.Get(ctx, client.ObjectKey{Namespace: namespace, Name: "chi-big-common-configd"}, &common)).
+				To(Succeed())
 			resource := f.resource("big")
-			figures.Note(fmt.Sprintf("%d hosts: sizes", hosts), fmt.Sprintf("resource %d kB with a status of %d kB; ConfigMap %d kB",
-				len(must(json.Marshal(resource)))/1000, len(must(json.Marshal(resource.Status)))/1000, common.Size()/1000))
+			figures.Note(fmt.Sprintf("%d hosts: sizes", hosts),
+				fmt.Sprintf("resource %d kB with a status of %d kB; ConfigMap %d kB",
+					len(must(json.Marshal(resource)))/1000, len(must(json.Marshal(resource.Status)))/1000,
+					common.Size()/1000))
 
 			f.awaitCompleted("small", must(f.apply("small", installation(1))))
 			stop := f.editMeanwhile()
@@ -124,7 +138,8 @@ var _ = Describe("One installation", func() {
 		}
 		stop := f.editMeanwhile()
 		must(f.apply("big", installation(hosts, "users.app/password=two")))
-		Eventually(f.resource).WithArguments("big").Should(HaveField("Status.HostsWaiting", ContainElement(HaveField("For", ContainSubstring("did not answer")))))
+		Eventually(f.resource).WithArguments("big").Should(
+			HaveField("Status.HostsWaiting", ContainElement(HaveField("For", ContainSubstring("did not answer")))))
 		noteEdits(fmt.Sprint(hosts, " servers hang"), stop())
 	})
 })

@@ -34,11 +34,20 @@ func (f *fleet) crowd(ctx context.Context) {
 	GinkgoHelper()
 	payload := strings.Repeat("x", 1000)
 	each(unrelated, func(i int) error {
-		meta := metav1.ObjectMeta{Namespace: namespace, Name: fmt.Sprint("unrelated-", i), Annotations: map[string]string{corev1.LastAppliedConfigAnnotation: payload}}
-		if err := f.API.Create(ctx, &corev1.Secret{ObjectMeta: meta, StringData: map[string]string{"value": payload}}); err != nil {
+		meta := metav1.ObjectMeta{
+			Namespace: namespace, Name: fmt.Sprint("unrelated-", i),
+			Annotations: map[string]string{corev1.LastAppliedConfigAnnotation: payload},
+		}
+		err := f.API.Create(ctx, &corev1.Secret{ObjectMeta: meta, StringData: map[string]string{"value": payload}})
+		if err != nil {
 			return err
 		}
-		return f.API.Create(ctx, &corev1.Pod{ObjectMeta: meta, Spec: corev1.PodSpec{SchedulerName: "none", Containers: []corev1.Container{{Name: "app", Image: "app"}}}})
+		return f.API.Create(ctx, &corev1.Pod{
+			ObjectMeta: meta,
+			Spec: corev1.PodSpec{
+				SchedulerName: "none", Containers: []corev1.Container{{Name: "app", Image: "app"}},
+			},
+		})
 	})
 }
 
@@ -59,14 +68,17 @@ var _ = Describe("Many installations", func() {
 			f.awaitCalm()
 			peak := peakMegabytes(f.reconciler)
 			f.startReconciler()
-			Eventually(func() int { return usageOf(f.reconciler).passes }).WithPolling(time.Second).Should(BeNumerically(">=", count))
+			Eventually(func() int { return usageOf(f.reconciler).passes }).WithPolling(time.Second).
+				Should(BeNumerically(">=", count))
 			restarted := f.awaitCalm()
 			figures.Judge(fmt.Sprintf("%d installations: restart", count),
-				fmt.Sprintf("%s of CPU, %d writes, %d reads", figures.Short(restarted.cpu), restarted.writes, restarted.reads), "no write", restarted.writes == 0)
+				fmt.Sprintf("%s of CPU, %d writes, %d reads", figures.Short(restarted.cpu), restarted.writes,
+					restarted.reads), "no write", restarted.writes == 0)
 
 			among := fmt.Sprintf("%d installations beside %d Secrets and %[2]d pods: ", count, unrelated)
 			again, webhook := peakMegabytes(f.reconciler), peakMegabytes(f.webhook)
-			figures.Judge(among+"reconciler", fmt.Sprintf("%d MB at most, and %d MB after the restart", peak, again), "300 MB", max(peak, again) < 300)
+			figures.Judge(among+"reconciler", fmt.Sprintf("%d MB at most, and %d MB after the restart", peak, again),
+				"300 MB", max(peak, again) < 300)
 			figures.Judge(among+"webhook", fmt.Sprintf("%d MB at most", webhook), "100 MB", webhook < 100)
 		})
 	}

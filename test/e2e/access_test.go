@@ -50,16 +50,19 @@ spec:
 `
 	first := shopPod(0, 0)
 
-	DescribeTable("shop-dev cannot log in to shop, whose hosts query each other", Label("ci"), func(templates, cluster string) {
-		space.Apply(fmt.Sprintf(installation, "shop", templates, "", 2, cluster) + fmt.Sprintf(installation, "shop-dev", templates, "", 1, cluster))
-		space.Await("chi/shop", "chi/shop-dev")
-		onPod(first).Await(onEveryShard, "2")
-		Expect(locally(first, onEveryShard)).To(Equal("2"))
-		Expect(loginAsDefault("chi-shop-dev-main-0-0-0", "chi-shop-main-0-0")).To(rig.BeDenied())
-		if cluster == "" {
-			Expect(loginAsDefault(shopPod(1, 0), "chi-shop-main-0-0")).To(rig.BeDenied())
-		}
-	},
+	DescribeTable("shop-dev cannot log in to shop, whose hosts query each other", Label("ci"),
+		func(templates, cluster string) {
+			space.Apply(fmt.Sprintf(installation, "shop", templates, "", 2,
+				cluster) + fmt.Sprintf(installation, "shop-dev",
+				templates, "", 1, cluster))
+			space.Await("chi/shop", "chi/shop-dev")
+			onPod(first).Await(onEveryShard, "2")
+			Expect(locally(first, onEveryShard)).To(Equal("2"))
+			Expect(loginAsDefault("chi-shop-dev-main-0-0-0", "chi-shop-main-0-0")).To(rig.BeDenied())
+			if cluster == "" {
+				Expect(loginAsDefault(shopPod(1, 0), "chi-shop-main-0-0")).To(rig.BeDenied())
+			}
+		},
 		Entry("with the generated secret", "", ""),
 		Entry("by their names", "{name: server}", "secret: {auto: false}"),
 	)
@@ -88,7 +91,10 @@ spec:
 		s := &shop{members: 1, shards: 1, replicas: 2}
 		s.open()
 		part := onPod(first).Query("SELECT name FROM system.parts WHERE table = 'rows' AND active LIMIT 1")
-		request := url.Values{"endpoint": {"DataPartsExchange:/tables/0/rows/replicas/chi-shop-main-0-0"}, "part": {part}, "compress": {"false"}}
+		request := url.Values{
+			"endpoint": {"DataPartsExchange:/tables/0/rows/replicas/chi-shop-main-0-0"}, "part": {part},
+			"compress": {"false"},
+		}
 		Expect(fetch(space.Visitor(), "http://chi-shop-main-0-0:9009/?"+request.Encode())).Error().To(beUnauthorized())
 	})
 

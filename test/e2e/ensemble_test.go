@@ -34,7 +34,8 @@ spec:
     users: {app/password: secret, app/networks/ip: "::/0"}
     settings: {keeper_map_path_prefix: /maps, zookeeper/zookeeper_load_balancing: in_order}
     zookeeper:
-      nodes: [{host: chk-shop-main-0-4}, {host: chk-shop-main-0-3}, {host: chk-shop-main-0-2}, {host: chk-shop-main-0-1}, {host: chk-shop-main-0-0}]
+      nodes: [{host: chk-shop-main-0-4}, {host: chk-shop-main-0-3}, {host: chk-shop-main-0-2},
+        {host: chk-shop-main-0-1}, {host: chk-shop-main-0-0}]
     clusters: [{name: main}]
 `
 
@@ -42,7 +43,9 @@ spec:
 var schemaInKeeper = []string{
 	"CREATE DATABASE IF NOT EXISTS `my shop`",
 	"CREATE TABLE IF NOT EXISTS `my shop`.rows (n UInt64) ENGINE = KeeperMap('/rows') PRIMARY KEY n",
-	fmt.Sprintf("CREATE TABLE IF NOT EXISTS `my shop`.`a view` ENGINE = MergeTree ORDER BY n AS SELECT 0 AS n FROM numbers(%d)", stock),
+	fmt.Sprintf(
+		"CREATE TABLE IF NOT EXISTS `my shop`.`a view` ENGINE = MergeTree ORDER BY n AS SELECT 0 AS n FROM numbers(%d)",
+		stock),
 }
 
 // sessionEnded matches an insert that found no session, a read-only table or no reply.

@@ -83,7 +83,8 @@ var _ = Describe("Under inserts and reads, and with the reconciler killed midway
 		Entry("its volume was wiped", func(pod string) {
 			space.Kubectl("label", "--overwrite", "pod", pod, engine.ClickHouse.Label(engine.LabelReady)+"=no")
 			Expect(space.Exec(pod, "rm", "-r", "/var/lib/clickhouse/metadata")).Error().NotTo(HaveOccurred())
-			Expect(space.Exec(pod, "mv", "/var/lib/clickhouse/data", "/var/lib/clickhouse/lost")).Error().NotTo(HaveOccurred())
+			Expect(space.Exec(pod, "mv", "/var/lib/clickhouse/data", "/var/lib/clickhouse/lost")).Error().
+				NotTo(HaveOccurred())
 			space.Delete("pod/" + pod)
 		}),
 	)
@@ -103,13 +104,15 @@ var _ = It("gives a new shard its schema, and removes it from Keeper when it goe
 })
 
 var _ = It("stops a spec that crashes the server at the canary, and heals with the next edit", func() {
-	const crashing = `{"spec": {"templates": {"podTemplates": [{"name": "server", "spec": {"containers": [{"name": "clickhouse", "command": ["sh", "-c", "exit 7"]}]}}]}}}`
+	const crashing = `{"spec": {"templates": {"podTemplates": [{"name": "server", "spec": {"containers": [{"name": ` +
+		`"clickhouse", "command": ["sh", "-c", "exit 7"]}]}}]}}}`
 	s := &shop{members: 1, shards: 2, replicas: 2}
 	s.open()
 	before, load := space.Pods(servers), s.trade(throughService(), throughService())
 	space.Kubectl("patch", "chi/shop", "--type", "merge", "--patch", crashing)
 	space.Kubectl("wait", "chi/shop", "--for", "condition=Stalled", "--timeout", rig.Patience.String())
-	Expect(space.Kubectl("get", "chi/shop", "--output", "jsonpath={.status.conditions}")).To(ContainSubstring("CrashLoopBackOff"))
+	Expect(space.Kubectl("get", "chi/shop", "--output", "jsonpath={.status.conditions}")).
+		To(ContainSubstring("CrashLoopBackOff"))
 	Expect(replaced(servers, before)()).To(Equal(1))
 	space.Kubectl("patch", "chi/shop", "--type", "merge", "--patch", `{"spec": {"templates": null}}`)
 	s.await()

@@ -13,9 +13,11 @@ import (
 // and shows that there was something to refuse.
 var _ = DescribeTable("The shipped roles are all that is held, and enough from the start, for", Label("ci"),
 	func(service rig.Service) {
-		Expect(operator.Kubectl("get", "deployment", string(service), "--output", "jsonpath={.spec.template.spec.serviceAccountName}")).
+		Expect(operator.Kubectl("get", "deployment", string(service), "--output",
+			"jsonpath={.spec.template.spec.serviceAccountName}")).
 			To(BeEquivalentTo(service))
-		answer, _ := space.TryKubectl("auth", "can-i", "create", "rolebindings", "--as", "system:serviceaccount:"+operator.Name+":"+string(service))
+		answer, _ := space.TryKubectl("auth", "can-i", "create", "rolebindings", "--as",
+			"system:serviceaccount:"+operator.Name+":"+string(service))
 		Expect(answer).To(HavePrefix("no"))
 
 		Expect(operator.Forbidden(service, began)).To(BeEmpty())

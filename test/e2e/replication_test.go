@@ -49,7 +49,9 @@ spec:
         layout: {replicasCount: 2}
 `)
 		space.Await("chk/zones", "chi/pair")
-		for name, zone := range map[string]string{"chk-zones-main-0-0": "east", "chk-zones-main-0-1": "east", "chk-zones-main-0-2": "west"} {
+		for name, zone := range map[string]string{
+			"chk-zones-main-0-0": "east", "chk-zones-main-0-1": "east", "chk-zones-main-0-2": "west",
+		} {
 			var service corev1.Service
 			Expect(space.Get(name, &service)).To(Succeed())
 			Expect(service.Annotations).To(HaveKeyWithValue("example.com/zone", zone))
@@ -57,8 +59,10 @@ spec:
 		}
 		Expect(space.Get("keeper-zones", &corev1.Service{})).To(Succeed())
 
-		const create = "CREATE TABLE IF NOT EXISTS rows (n UInt64) ENGINE = ReplicatedMergeTree('/tables/{shard}/rows', '{replica}') ORDER BY n"
-		first, second := space.Pod("chi-pair-main-0-0-0").As("app", "secret"), space.Pod("chi-pair-main-0-1-0").As("app", "secret")
+		const create = "CREATE TABLE IF NOT EXISTS rows (n UInt64) ENGINE = " +
+			"ReplicatedMergeTree('/tables/{shard}/rows', '{replica}') ORDER BY n"
+		first := space.Pod("chi-pair-main-0-0-0").As("app", "secret")
+		second := space.Pod("chi-pair-main-0-1-0").As("app", "secret")
 		first.Await(create, "")
 		second.Await(create, "")
 		first.Query("INSERT INTO rows VALUES (1), (2)")

@@ -58,7 +58,8 @@ spec:
 // The names need quoting, and the view sorts before what it reads.
 var shopSchema = []string{
 	"CREATE DATABASE IF NOT EXISTS `my shop`",
-	"CREATE TABLE IF NOT EXISTS `my shop`.rows (n UInt64) ENGINE = ReplicatedMergeTree('/tables/{shard}/rows', '{replica}') ORDER BY n",
+	"CREATE TABLE IF NOT EXISTS `my shop`.rows (n UInt64) " +
+		"ENGINE = ReplicatedMergeTree('/tables/{shard}/rows', '{replica}') ORDER BY n",
 	"CREATE TABLE IF NOT EXISTS `my shop`.everywhere AS `my shop`.rows ENGINE = Distributed(main, 'my shop', rows, n)",
 	"CREATE VIEW IF NOT EXISTS `my shop`.`a view` AS SELECT n FROM `my shop`.everywhere",
 }
@@ -96,7 +97,8 @@ func (s *shop) open() {
 				onPod(shopPod(shard, replica)).Await(statement, "")
 			}
 		}
-		onPod(shopPod(shard, 0)).Await(fmt.Sprint("INSERT INTO `my shop`.rows SELECT 0 FROM system.numbers LIMIT ", stock), "")
+		onPod(shopPod(shard, 0)).
+			Await(fmt.Sprint("INSERT INTO `my shop`.rows SELECT 0 FROM system.numbers LIMIT ", stock), "")
 		for replica := range s.replicas {
 			onPod(shopPod(shard, replica)).Await("SELECT count() FROM `my shop`.rows", strconv.Itoa(stock))
 		}
@@ -149,14 +151,16 @@ func (s *shop) settle(t *trade) (inserts, reads []error) {
 	t.inserts.Await(5)
 	insertCount, inserts := t.inserts.Stop()
 	readCount, reads := t.reads.Stop()
-	AddReportEntry("load", fmt.Sprintf("%d of %d inserts and %d of %d reads failed", len(inserts), insertCount, len(reads), readCount))
+	AddReportEntry("load",
+		fmt.Sprintf("%d of %d inserts and %d of %d reads failed", len(inserts), insertCount, len(reads), readCount))
 	Expect(t.wrongAnswers).To(BeEmpty(), "a host served without its rows")
 	Expect(t.acknowledged).NotTo(BeEmpty())
 	for replica := range s.replicas {
 		Eventually(func() (missing []string) {
 			held := map[string]bool{}
 			for shard := range s.shards {
-				for n := range strings.FieldsSeq(onPod(shopPod(shard, replica)).Query("SELECT DISTINCT n FROM `my shop`.rows")) {
+				for n := range strings.FieldsSeq(
+					onPod(shopPod(shard, replica)).Query("SELECT DISTINCT n FROM `my shop`.rows")) {
 					held[n] = true
 				}
 			}

@@ -24,7 +24,8 @@ import (
 const (
 	benchShards = 4
 
-	listenEverywhere = `{apiVersion: v1, kind: ConfigMap, metadata: {name: floor}, data: {listen.xml: <clickhouse><listen_host>0.0.0.0</listen_host></clickhouse>}}`
+	listenEverywhere = `{apiVersion: v1, kind: ConfigMap, metadata: {name: floor}, data: {listen.xml: ` +
+		`<clickhouse><listen_host>0.0.0.0</listen_host></clickhouse>}}`
 
 	bareSet = `
 ---
@@ -43,7 +44,8 @@ spec:
           image: ${SERVER_IMAGE}
           securityContext: ${RESTRICTED}
           readinessProbe: {httpGet: {path: /ping, port: 8123}, periodSeconds: 1}
-          volumeMounts: [{name: data, mountPath: /var/lib/clickhouse}, {name: files, mountPath: /etc/clickhouse-server/config.d}]
+          volumeMounts: [{name: data, mountPath: /var/lib/clickhouse},
+            {name: files, mountPath: /etc/clickhouse-server/config.d}]
       volumes: [{name: files, configMap: {name: floor}}]
   volumeClaimTemplates: [{metadata: {name: data}, spec: ` + fixture.Small + `}]
 `
@@ -89,7 +91,9 @@ func floor() (create, roll time.Duration) {
 }
 
 // step applies a manifest and waits until every pod accepts a password. It returns how many pods were replaced.
-func step(name string, manifest fixture.Manifest, password string, limit time.Duration, target string, budget int) (replaced int) {
+func step(
+	name string, manifest fixture.Manifest, password string, limit time.Duration, target string, budget int,
+) (replaced int) {
 	GinkgoHelper()
 	before, start := space.Pods(""), time.Now()
 	space.Apply(manifest.With("spec.taskID=" + strings.ReplaceAll(name, " ", "-")).JSON())
@@ -125,14 +129,17 @@ var _ = It("measures everyday changes to four shards of two replicas", Label("be
 	SetDefaultEventuallyPollingInterval(100 * time.Millisecond)
 	floor() // The first pods of an image are slower than all later ones.
 	create, roll := floor()
-	figures.Note("Real pods: the floor, 8 bare StatefulSets", fmt.Sprintf("create %s, roll %s", figures.Short(create), figures.Short(roll)))
+	figures.Note("Real pods: the floor, 8 bare StatefulSets",
+		fmt.Sprintf("create %s, roll %s", figures.Short(create), figures.Short(roll)))
 	times := func(factor float64, floor time.Duration) (time.Duration, string) {
 		limit := time.Duration(factor * float64(floor))
 		return limit, fmt.Sprintf("%gx, %s", factor, figures.Short(limit))
 	}
 
-	manifest := fixture.New(engine.ClickHouse, "spec.useTemplates=[{name: server}]", "refs.podTemplate=server", "pod={name: server, spec: {containers: [{name: clickhouse}]}}",
-		fmt.Sprintf("layout={shardsCount: %d, replicasCount: 2}", benchShards), "users={app/password: one, app/networks/ip: '::/0'}")
+	manifest := fixture.New(engine.ClickHouse, "spec.useTemplates=[{name: server}]", "refs.podTemplate=server",
+		"pod={name: server, spec: {containers: [{name: clickhouse}]}}",
+		fmt.Sprintf("layout={shardsCount: %d, replicasCount: 2}", benchShards),
+		"users={app/password: one, app/networks/ip: '::/0'}")
 	limit, target := times(1.5, create)
 	step("create", manifest, "one", limit, target, 90)
 	Expect(step("no change", manifest, "one", 2*time.Second, "2 s", 5)).To(BeZero())
@@ -141,13 +148,16 @@ var _ = It("measures everyday changes to four shards of two replicas", Label("be
 	limit, target = times(2, roll)
 	Expect(step("roll all pods", manifest, "one", limit, target, 110)).To(Equal(2 * benchShards))
 
-	manifest = manifest.With("container.env.0.value='2'", "spec.reconcile.runtime.reconcileShardsMaxConcurrencyPercent=100")
-	Expect(step("roll all pods with no limit on shards", manifest, "one", limit, target, 110)).To(Equal(2 * benchShards))
+	manifest = manifest.With("container.env.0.value='2'",
+		"spec.reconcile.runtime.reconcileShardsMaxConcurrencyPercent=100")
+	Expect(step("roll all pods with no limit on shards", manifest, "one", limit, target, 110)).
+		To(Equal(2 * benchShards))
 
 	manifest = manifest.With("users.app/password=two")
 	Expect(step("change a password", manifest, "two", 5*time.Second, "5 s", 20)).To(BeZero())
 
 	limit, target = times(2.5, create)
-	Expect(step("add a replica to each shard", manifest.With("layout.replicasCount=3"), "two", limit, target, 90)).To(BeZero())
+	Expect(step("add a replica to each shard", manifest.With("layout.replicasCount=3"), "two", limit, target, 90)).
+		To(BeZero())
 	Expect(space.Pods("")).To(HaveLen(3 * benchShards))
 })

@@ -39,6 +39,7 @@ var _ = BeforeEach(func() {
 var _ = JustAfterEach(func() {
 	defer operator.DescribeFailure()
 	for _, service := range []rig.Service{rig.Webhook, rig.Reconciler} {
-		Expect(operator.Forbidden(service, CurrentSpecReport().StartTime)).To(BeEmpty(), "%s lacks a permission", service)
+		Expect(operator.Forbidden(service, CurrentSpecReport().StartTime)).
+			To(BeEmpty(), "%s lacks a permission", service)
 	}
 })

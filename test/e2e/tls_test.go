@@ -13,7 +13,8 @@ var _ = Describe("With an issuer", func() {
 		space.Apply(`
 {apiVersion: cert-manager.io/v1, kind: Issuer, metadata: {name: root}, spec: {selfSigned: {}}}
 ---
-{apiVersion: cert-manager.io/v1, kind: Certificate, metadata: {name: ca}, spec: {isCA: true, commonName: ca, secretName: ca, issuerRef: {name: root}}}
+{apiVersion: cert-manager.io/v1, kind: Certificate, metadata: {name: ca},
+  spec: {isCA: true, commonName: ca, secretName: ca, issuerRef: {name: root}}}
 ---
 {apiVersion: cert-manager.io/v1, kind: Issuer, metadata: {name: ca}, spec: {ca: {secretName: ca}}}
 `)
@@ -28,7 +29,10 @@ var _ = Describe("With an issuer", func() {
 		Expect(first.Login()).To(Succeed())
 		Expect(first.Named("chi-shop-main-0-1").Login()).To(MatchError(ContainSubstring("certificate is valid for")))
 		Expect(first.Query("SELECT DISTINCT port FROM system.clusters WHERE cluster = 'main'")).To(Equal("9440"))
-		Expect(first.Query("SELECT value FROM system.zookeeper WHERE path = '/tables/0/rows/replicas/chi-shop-main-0-1' AND name = 'host'")).
+		Expect(
+			first.Query(
+				"SELECT value FROM system.zookeeper WHERE path = '/tables/0/rows/replicas/chi-shop-main-0-1' AND " +
+					"name = 'host'")).
 			To(ContainSubstring("scheme: https"))
 
 		load := s.trade(secure, secure)
@@ -58,7 +62,8 @@ spec:
 			To(And(ContainSubstring("<https_port>"), Not(MatchRegexp("<(mysql|postgresql)_port>"))))
 
 		space.Delete("chi/shop")
-		Eventually(space.TryKubectl).WithArguments("get", "certificates,secrets", "--selector", servers, "--output", "name").Should(BeEmpty())
+		Eventually(space.TryKubectl).
+			WithArguments("get", "certificates,secrets", "--selector", servers, "--output", "name").Should(BeEmpty())
 	})
 
 	It("an ensemble that speaks nothing but TLS forms a quorum, and takes a renewal with no restart", func() {

@@ -27,7 +27,8 @@ var _ = It("upgrades from the first release with the same pods, rows and logins"
 	install := operator.Uninstall()
 	Expect(frozen.Thaw(ctx, space.Client, space.Expand(string(text)))).To(Succeed())
 
-	const table = "CREATE TABLE IF NOT EXISTS rows (n UInt64) ENGINE = ReplicatedMergeTree('/rows', '{replica}') ORDER BY n"
+	const table = "CREATE TABLE IF NOT EXISTS rows (n UInt64) " +
+		"ENGINE = ReplicatedMergeTree('/rows', '{replica}') ORDER BY n"
 	for replica := range 2 {
 		onPod(shopPod(0, replica)).Await(table, "")
 	}
@@ -49,7 +50,8 @@ var _ = It("upgrades from the first release with the same pods, rows and logins"
 	install()
 	Eventually(forgotten.Login).Should(rig.BeDenied())
 	space.Await(resources...)
-	Expect(space.Kubectl("get", "chi/shop", "--output", "jsonpath={.status.warnings}")).To(ContainSubstring("is locked"))
+	Expect(space.Kubectl("get", "chi/shop", "--output", "jsonpath={.status.warnings}")).
+		To(ContainSubstring("is locked"))
 	Expect(space.Pods("")).To(Equal(before))
 
 	By("editing each, which brings in the other defaults")

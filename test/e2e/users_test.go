@@ -30,7 +30,8 @@ spec:
 	It("lose the networks, passwords and accounts that leave the manifest", Label("ci"), func() {
 		// A forwarded port would arrive from loopback, which every user may use.
 		login := func(from, host, user, password string) error {
-			_, err := space.Exec(from, "clickhouse-client", "--host", host, "--user", user, "--password="+password, "--query", "SELECT 1")
+			_, err := space.Exec(from, "clickhouse-client", "--host", host, "--user", user, "--password="+password,
+				"--query", "SELECT 1")
 			return err
 		}
 		local := func(user, password string) error { return login(pod, "127.0.0.1", user, password) }
@@ -62,7 +63,8 @@ spec:
 	})
 
 	It("follow a password that is rotated in its Secret, with no restart", Label("ci"), func() {
-		const secret = `{apiVersion: v1, kind: Secret, metadata: {name: passwords}, stringData: {app: %s}}` //nolint:gosec // It has no value yet.
+		//nolint:gosec // It has no value yet.
+		const secret = `{apiVersion: v1, kind: Secret, metadata: {name: passwords}, stringData: {app: %s}}`
 		space.Apply(fmt.Sprintf(secret, "monday"))
 		space.Apply(people + `
       app/networks/ip: "::/0"

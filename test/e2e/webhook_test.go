@@ -39,7 +39,8 @@ spec:
 			server := operator.Pod(pod).Port(9443).TLS(authority).Named("gatehouse-webhook." + operator.Name + ".svc")
 			Eventually(func(g Gomega) {
 				// Any change to a pod makes the kubelet refresh its files now rather than within a minute or two.
-				operator.Kubectl("annotate", "--overwrite", "pod", pod, "example.com/touched="+time.Now().Format(time.RFC3339Nano))
+				operator.Kubectl("annotate", "--overwrite", "pod", pod,
+					"example.com/touched="+time.Now().Format(time.RFC3339Nano))
 				g.Expect(server.Certificate()).To(HaveField("SerialNumber", renewed.SerialNumber))
 			}).WithPolling(time.Second).Should(Succeed())
 		}
@@ -87,7 +88,8 @@ spec:
 
 		By("deleting what the installation runs on")
 		space.Kubectl("delete", "--wait=false", "service/clickhouse-running", "service/chi-running-main-0-0",
-			"configmap/chi-running-common-configd", "secret/chi-running-common-usersd", "statefulset/chi-running-main-0-0")
+			"configmap/chi-running-common-configd", "secret/chi-running-common-usersd",
+			"statefulset/chi-running-main-0-0")
 		Eventually(space.Pods).WithArguments("").Should(And(HaveLen(1), Not(Equal(before))))
 		app.Await("SELECT n FROM rows", "42")
 		space.Await("chi/running")

@@ -43,7 +43,9 @@ func TestOnlyThoseGivenTheRightSeeTheCredentialsInADefinition(t *testing.T) {
 	source, target := serve(t, form, 0), serve(t, form, 1)
 	source.run("CREATE TABLE prices (id UInt8) ENGINE = MySQL('127.0.0.1:1', 'shop', 'prices', 'reader', 'hunter2')")
 
-	for _, stranger := range []server{source, source.as("plain", "x"), source.as("confined", "x"), source.as("filed", "x")} {
+	for _, stranger := range []server{
+		source, source.as("plain", "x"), source.as("confined", "x"), source.as("filed", "x"),
+	} {
 		g.Expect(stranger.run(definition)).To(ContainSubstring("[HIDDEN]"), "as %s", stranger.user)
 	}
 	g.Expect(source.as("granted", "x").run(definition)).To(ContainSubstring("hunter2"))
@@ -57,7 +59,8 @@ func TestSpelledOutGrantsGiveNoRightThatAUserLacked(t *testing.T) {
 	g := NewWithT(t)
 	form := twoByTwo("container.image=clickhouse/server:26.7",
 		"users.plain.password=x", "users.admin={password: x, access_management: true}",
-		"users.collector={password: x, named_collection_admin: 1}", "users.mapper={password: x, allow_dictionaries/dictionary: geo}",
+		"users.collector={password: x, named_collection_admin: 1}",
+		"users.mapper={password: x, allow_dictionaries/dictionary: geo}",
 		"users.confined={password: x, allow_databases/database: [shop, 'odd` ON *.* --\\']}",
 	)
 	implicit := *form
@@ -79,18 +82,22 @@ func TestSpelledOutGrantsGiveNoRightThatAUserLacked(t *testing.T) {
 		return list
 	}
 	for _, user := range []string{"default", "plain", "admin", "collector", "mapper"} {
-		had := slices.DeleteFunc(rights(before, user), func(right string) bool { return strings.Contains(right, "displaySecrets") })
+		had := slices.DeleteFunc(rights(before, user), func(right string) bool {
+			return strings.Contains(right, "displaySecrets")
+		})
 		g.Expect(rights(after, user)).To(ConsistOf(had), user)
 	}
 	had, has := rights(before, "confined"), rights(after, "confined")
 	g.Expect(had).To(ContainElements(has))
-	g.Expect(has).To(ContainElements(slices.DeleteFunc(had, func(right string) bool { return strings.Contains(right, " ON *.* TO") })))
+	g.Expect(has).To(ContainElements(
+		slices.DeleteFunc(had, func(right string) bool { return strings.Contains(right, " ON *.* TO") })))
 }
 
 func TestAUserWithoutAPasswordCannotLogIn(t *testing.T) {
 	s := serve(t, twoByTwo("users.app/profile=default"), 0)
 	for _, password := range []string{"default", ""} {
-		NewWithT(t).Expect(s.as("app", password).try("SELECT 1")).Error().To(MatchError(ContainSubstring("Authentication failed")))
+		NewWithT(t).Expect(s.as("app", password).try("SELECT 1")).Error().
+			To(MatchError(ContainSubstring("Authentication failed")))
 	}
 }
 
@@ -105,10 +112,12 @@ func TestDefaultCanBeGivenGrants(t *testing.T) {
 	const statement = "GRANT SELECT, SYSTEM, SOURCES, CREATE TEMPORARY TABLE ON *.*"
 	for _, edit := range []string{
 		"users.default/grants/query='" + statement + "'",
-		"files.users~d/a~xml='<clickhouse><users><default><grants><query>" + statement + "</query></grants></default></users></clickhouse>'",
+		"files.users~d/a~xml='<clickhouse><users><default><grants><query>" + statement +
+			"</query></grants></default></users></clickhouse>'",
 	} {
 		s := serve(t, twoByTwo(edit), 0)
-		NewWithT(t).Expect(s.try("CREATE DATABASE shop")).Error().To(MatchError(ContainSubstring("Not enough privileges")))
+		NewWithT(t).Expect(s.try("CREATE DATABASE shop")).Error().
+			To(MatchError(ContainSubstring("Not enough privileges")))
 	}
 }
 

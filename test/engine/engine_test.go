@@ -26,11 +26,13 @@ import (
 
 const (
 	// baseConfig stands in for the image's. The users are those of the test images.
-	baseConfig = `<clickhouse><path>./data/</path><users_config>users.xml</users_config><tcp_port>9000</tcp_port></clickhouse>`
+	baseConfig = `<clickhouse><path>./data/</path><users_config>users.xml</users_config><tcp_port>9000</tcp_port>` +
+		`</clickhouse>`
 	// Sorted last, this keeps the engine's log in its own directory.
 	localLog = `<clickhouse><logger replace="1"><level>error</level><console>1</console></logger></clickhouse>`
 	// Some sections are read only when they are used.
-	touchEverything = `SELECT (SELECT count() FROM system.clusters) + (SELECT count() FROM system.merge_tree_settings) + (SELECT count() FROM system.macros) > 0`
+	touchEverything = `SELECT (SELECT count() FROM system.clusters) + (SELECT count() FROM ` +
+		`system.merge_tree_settings) + (SELECT count() FROM system.macros) > 0`
 )
 
 func write(t *testing.T, directory, name, text string) {
@@ -45,8 +47,12 @@ func install(t *testing.T, objects *render.Objects, host render.Host) string {
 	directory := t.TempDir()
 	baseUsers, err := os.ReadFile(repository.Path("test", "support", "images", "clickhouse", "users.xml"))
 	NewWithT(t).Expect(err).NotTo(HaveOccurred())
-	files := map[string]string{"config.xml": baseConfig, "users.xml": string(baseUsers), "config.d/zz-local.xml": localLog}
-	for folder, configMap := range map[string]*corev1.ConfigMap{"config.d/": objects.Common, "conf.d/": host.ConfigMap} {
+	files := map[string]string{
+		"config.xml": baseConfig, "users.xml": string(baseUsers), "config.d/zz-local.xml": localLog,
+	}
+	for folder, configMap := range map[string]*corev1.ConfigMap{
+		"config.d/": objects.Common, "conf.d/": host.ConfigMap,
+	} {
 		for name, text := range configMap.Data {
 			files[folder+name] = text
 		}
@@ -94,7 +100,8 @@ func load(t *testing.T, patterns ...string) map[string]*normalized.Form {
 			documents := document.Parse(path, content, "ns")
 			for _, doc := range documents {
 				if doc.Engine() != "" {
-					forms[filepath.Base(path)+" "+doc.Resource.Name] = offline.Judge(doc, nil, offline.Dependencies(fixture.Dependencies(), documents)).Form
+					forms[filepath.Base(path)+" "+doc.Resource.Name] = offline.Judge(doc, nil,
+						offline.Dependencies(fixture.Dependencies(), documents)).Form
 				}
 			}
 		}
@@ -116,11 +123,21 @@ func TestTheEngineLoadsEverySampleAndGoldenCase(t *testing.T) {
 func TestTheEngineSeesWhatWasWritten(t *testing.T) {
 	forms := load(t, "test/testdata/golden/*.yaml")
 	for _, c := range []struct{ form, sql, want string }{
-		{"values.yaml values", "SELECT getMacro('team'), getMacro('token')", "Données & <Qualité> \"数据\"\tfrom-tokens"},
-		{"values.yaml values", "SELECT getSetting('log_comment'), toFloat32(getSetting('totals_auto_threshold'))", "R&D <team>\t0.001"},
-		{"values.yaml values", "SELECT value FROM system.server_settings WHERE name = 'max_table_size_to_drop'", "9007199254740993"},
+		{"values.yaml values", "SELECT getMacro('team'), getMacro('token')",
+			"Données & <Qualité> \"数据\"\tfrom-tokens"},
+		{
+			"values.yaml values", "SELECT getSetting('log_comment'), toFloat32(getSetting('totals_auto_threshold'))",
+			"R&D <team>\t0.001",
+		},
+		{
+			"values.yaml values", "SELECT value FROM system.server_settings WHERE name = 'max_table_size_to_drop'",
+			"9007199254740993",
+		},
 		{"layout.yaml layout", "SELECT value FROM system.server_settings WHERE name = 'max_connections'", "200"},
-		{"layout.yaml layout", "SELECT groupArray((shard_weight, port)) FROM system.clusters WHERE cluster = 'main'", "[(2,9000),(2,9100)]"},
+		{
+			"layout.yaml layout", "SELECT groupArray((shard_weight, port)) FROM system.clusters WHERE cluster = 'main'",
+			"[(2,9000),(2,9100)]",
+		},
 	} {
 		objects := offline.Render(forms[c.form], fixture.Dependencies())
 		NewWithT(t).Expect(query(t, objects, objects.Hosts[0], c.sql)).To(Equal(c.want+"\n"), c.sql)
@@ -139,13 +156,15 @@ func TestTheEngineRefusesWhatTheWebhookDoes(t *testing.T) {
 		g.Expect(faulty.Admit(nil, fixture.Dependencies()).Form).To(BeNil(), edit)
 		tolerated := fixture.FormOf(faulty.Over(faulty.Resource()))
 		objects := render.All(tolerated, render.Facts{})
-		g.Expect(query(t, objects, objects.Hosts[0], touchEverything)).Error().To(MatchError(ContainSubstring(says)), edit)
+		g.Expect(query(t, objects, objects.Hosts[0], touchEverything)).Error().
+			To(MatchError(ContainSubstring(says)), edit)
 	}
 }
 
 func TestTheEngineReadsTheValuesThatDrawNoWarning(t *testing.T) {
 	for _, value := range []string{
-		"settings.max_server_memory_usage=10GB", "settings.max_connections=1k", "settings.disable_internal_dns_cache='yes'", "max_threads=lots", "max_threads=auto",
+		"settings.max_server_memory_usage=10GB", "settings.max_connections=1k",
+		"settings.disable_internal_dns_cache='yes'", "max_threads=lots", "max_threads=auto",
 		"max_memory_usage=10G", "max_memory_usage=10Gi", "max_memory_usage=10GB", "max_memory_usage=1.5", "readonly=on",
 		"log_queries='TRUE'", "log_queries=2", "log_queries='off'", "max_execution_time=1.5", "max_execution_time=1m",
 	} {

@@ -63,11 +63,16 @@ func serve(t *testing.T, form *normalized.Form, host int) server {
 	objects, port := render.All(form, render.Facts{Credentials: render.Credentials{Reconciler: password}}), freePort(t)
 	directory := install(t, objects, objects.Hosts[host])
 	// The clusters name hosts that do not exist here, and must not be looked up.
-	write(t, directory, "config.d/zz-ports.xml", fmt.Sprintf(`<clickhouse><listen_host>127.0.0.1</listen_host><http_port>%d</http_port><tcp_port>%d</tcp_port>
-		<remote_servers replace="1"><main><shard><replica><host>127.0.0.1</host><port>%[2]d</port></replica></shard></main></remote_servers></clickhouse>`, port, freePort(t)))
+	write(t, directory, "config.d/zz-ports.xml",
+		fmt.Sprintf(`<clickhouse><listen_host>127.0.0.1</listen_host><http_port>%d</http_port><tcp_port>%d</tcp_port>
+		<remote_servers replace="1"><main><shard>
+			<replica><host>127.0.0.1</host><port>%[2]d</port></replica>
+		</shard></main></remote_servers></clickhouse>`, port, freePort(t)))
 	if form.Clusters[0].ZooKeeper != nil {
 		// Every instance of chDB has the same UUID, and would end the others' sessions.
-		write(t, directory, "config.d/zz-sessions.xml", fmt.Sprintf("<clickhouse><zookeeper><sessions_path>/sessions/%d</sessions_path></zookeeper></clickhouse>", port))
+		write(t, directory, "config.d/zz-sessions.xml",
+			fmt.Sprintf("<clickhouse><zookeeper><sessions_path>/sessions/%d</sessions_path></zookeeper></clickhouse>",
+				port))
 	}
 	NewWithT(t).Expect(os.Remove(filepath.Join(directory, "config.d/01-clickhouse-01-listen.xml"))).To(Succeed())
 	command := chdb.Command(t.Context(), directory, chdb.Listen, environment(objects.Hosts[host])...)
@@ -91,7 +96,8 @@ func (s server) as(user, password string) server {
 func (s server) try(sql string) (string, error) {
 	ctx, cancel := context.WithTimeout(s.t.Context(), patience)
 	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, "http://"+s.address+"/?default_format=TSVRaw", strings.NewReader(sql))
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, "http://"+s.address+"/?default_format=TSVRaw",
+		strings.NewReader(sql))
 	if err != nil {
 		return "", err
 	}
@@ -126,8 +132,12 @@ func (s server) run(statements ...string) (rows string) {
 func zooKeeper(t *testing.T) int {
 	t.Helper()
 	home, directory, port := repository.Path(".local", "zookeeper"), t.TempDir(), freePort(t)
-	write(t, directory, "zoo.cfg", fmt.Sprintf("tickTime=500\ndataDir=%s\nclientPort=%d\nclientPortAddress=127.0.0.1\nadmin.enableServer=false\nforceSync=no\n", directory, port))
-	background(t, exec.CommandContext(t.Context(), home+"/jre/bin/java", "-Xmx128m", "-Dorg.slf4j.simpleLogger.defaultLogLevel=error",
+	write(t, directory, "zoo.cfg",
+		fmt.Sprintf(
+			"tickTime=500\ndataDir=%s\nclientPort=%d\nclientPortAddress=127.0.0.1\nadmin.enableServer=false\n"+
+				"forceSync=no\n", directory, port))
+	background(t, exec.CommandContext(t.Context(), home+"/jre/bin/java", "-Xmx128m",
+		"-Dorg.slf4j.simpleLogger.defaultLogLevel=error",
 		"-cp", home+"/jars/*", "org.apache.zookeeper.server.ZooKeeperServerMain", directory+"/zoo.cfg"))
 	// It listens before it serves, and may never answer a connection that it accepted in between.
 	NewWithT(t).Eventually(func() error {

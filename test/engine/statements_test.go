@@ -35,8 +35,10 @@ func TestAnInspectionShowsTheMarkersAndTheQueriesOfOthers(t *testing.T) {
 		HostMarker:   state.MarkerOf(s.objects.Hosts[0].ConfigMap),
 		UsersMarker:  state.MarkerOf(s.objects.Secrets[0]),
 	}))
-	go func() { _, _ = s.try("SELECT sleepEachRow(0.1) FROM numbers(600) SETTINGS max_block_size = 1") }() // It ends with the test.
-	g.Eventually(s.Inspect, patience).WithArguments(t.Context(), false).Should(And(HaveField("Queries", 1), HaveField("OldestQuery", BeNumerically(">", 0))))
+	// It ends with the test.
+	go func() { _, _ = s.try("SELECT sleepEachRow(0.1) FROM numbers(600) SETTINGS max_block_size = 1") }()
+	g.Eventually(s.Inspect, patience).WithArguments(t.Context(), false).
+		Should(And(HaveField("Queries", 1), HaveField("OldestQuery", BeNumerically(">", 0))))
 
 	_, err = clickhouse.New(s.address, "wrong", nil).Inspect(t.Context(), false)
 	g.Expect(err).To(MatchError(ContainSubstring("does not accept the reconciler's login")))
@@ -67,23 +69,29 @@ var schema = []string{
 	"CREATE TABLE `odd\\`'db`.`t; DROP\\\\` (`a b` String DEFAULT 'ENGINE = {uuid}', n Nested(x UInt8)) ENGINE = Log",
 	"CREATE TABLE memory.scratch (n UInt8) ENGINE = Memory",
 	"CREATE TABLE shop.z_prices (id UInt64, price UInt64 DEFAULT a_four(id)) ENGINE = MergeTree ORDER BY id",
-	"CREATE DICTIONARY shop.y_prices (id UInt64, price UInt64) PRIMARY KEY id SOURCE(CLICKHOUSE(DB 'shop' TABLE 'z_prices' USER 'default' PASSWORD '')) LAYOUT(FLAT()) LIFETIME(0)",
-	"CREATE TABLE shop.x_orders (id UInt64, price UInt64 DEFAULT dictGet('shop.y_prices', 'price', id)) ENGINE = MergeTree ORDER BY id",
+	"CREATE DICTIONARY shop.y_prices (id UInt64, price UInt64) PRIMARY KEY id SOURCE(CLICKHOUSE(DB 'shop' TABLE " +
+		"'z_prices' USER 'default' PASSWORD '')) LAYOUT(FLAT()) LIFETIME(0)",
+	"CREATE TABLE shop.x_orders (id UInt64, price UInt64 DEFAULT dictGet('shop.y_prices', 'price', id)) " +
+		"ENGINE = MergeTree ORDER BY id",
 	"CREATE TABLE shop.w_all AS shop.z_prices ENGINE = Distributed(main, shop, z_prices)",
 	"CREATE VIEW shop.v_view AS SELECT * FROM shop.x_orders", "CREATE VIEW shop.u_view AS SELECT * FROM shop.v_view",
 	"CREATE MATERIALIZED VIEW shop.t_inner ENGINE = MergeTree ORDER BY id AS SELECT id FROM shop.x_orders",
 	"CREATE MATERIALIZED VIEW shop.s_to TO shop.z_prices AS SELECT id, price FROM shop.x_orders",
 	"CREATE TABLE shop.r_buffer AS shop.z_prices ENGINE = Buffer(shop, z_prices, 1, 1, 2, 1, 2, 1, 2)",
-	"CREATE TABLE shop.q_suspicious (n LowCardinality(UInt8)) ENGINE = Memory SETTINGS allow_suspicious_low_cardinality_types = 1",
+	"CREATE TABLE shop.q_suspicious (n LowCardinality(UInt8)) ENGINE = Memory SETTINGS " +
+		"allow_suspicious_low_cardinality_types = 1",
 }
 
 const describeSchema = `SELECT * FROM (
-	SELECT database || '.' || name, toString(uuid), create_table_query FROM system.tables WHERE lower(database) NOT IN ('system', 'information_schema')
+	SELECT database || '.' || name, toString(uuid), create_table_query FROM system.tables
+	WHERE lower(database) NOT IN ('system', 'information_schema')
 	UNION ALL SELECT name, '', create_query FROM system.functions WHERE create_query != ''
 	UNION ALL SELECT name, '', engine FROM system.databases) ORDER BY 1`
 
 func copyOf(target, source server, part normalized.Schema) clickhouse.Copy {
-	return clickhouse.Copy{Target: target.Client, Sources: []*clickhouse.Client{source.Client}, Part: part, DropLost: true}
+	return clickhouse.Copy{
+		Target: target.Client, Sources: []*clickhouse.Client{source.Client}, Part: part, DropLost: true,
+	}
 }
 
 func TestASchemaIsCopiedWholeWithItsUUIDsAndResumed(t *testing.T) {
@@ -106,23 +114,28 @@ func TestANewShardCanBeGivenOnlyTheDistributedTables(t *testing.T) {
 	source.run(schema...)
 	g.Expect(copyOf(target, source, normalized.DistributedSchema).Run(t.Context())).To(BeTrue())
 	g.Expect(strings.Fields(target.run("SHOW TABLES FROM shop"))).To(Equal([]string{"w_all", "z_prices"}))
-	g.Expect(copyOf(target, source, normalized.DistributedSchema).Run(t.Context())).To(BeFalse(), "there is nothing more to do")
+	g.Expect(copyOf(target, source, normalized.DistributedSchema).Run(t.Context())).
+		To(BeFalse(), "there is nothing more to do")
 }
 
 func TestAnObjectThatCannotBeCreatedIsNamedAndSparesTheOthers(t *testing.T) {
 	g, form := NewWithT(t), twoByTwo()
 	source, target := serve(t, form, 0), serve(t, form, 1)
-	source.run("CREATE DATABASE shop", "CREATE TABLE shop.kept (n UInt8) ENGINE = Log", "CREATE TABLE shop.gone (n UInt8) ENGINE = Log",
-		"CREATE MATERIALIZED VIEW shop.broken TO shop.kept AS SELECT n FROM shop.gone WHERE toString(n) != 'hunter22'", "DROP TABLE shop.gone")
+	source.run("CREATE DATABASE shop", "CREATE TABLE shop.kept (n UInt8) ENGINE = Log",
+		"CREATE TABLE shop.gone (n UInt8) ENGINE = Log",
+		"CREATE MATERIALIZED VIEW shop.broken TO shop.kept AS SELECT n FROM shop.gone WHERE toString(n) != 'hunter22'",
+		"DROP TABLE shop.gone")
 	_, err := copyOf(target, source, normalized.WholeSchema).Run(t.Context())
 	g.Expect(err).To(MatchError(And(HavePrefix("`shop`.`broken`: "), Not(ContainSubstring("hunter22")))))
 	g.Expect(target.run("SHOW TABLES FROM shop")).To(Equal("kept"))
 }
 
 func TestKeeperForgetsLostAndRemovedReplicas(t *testing.T) {
-	const table = "CREATE TABLE shop.rows UUID '11111111-1111-1111-1111-111111111111' (n UInt8) ENGINE = ReplicatedMergeTree('/tables/{uuid}/{shard}', '{replica}') ORDER BY n"
+	const table = "CREATE TABLE shop.rows UUID '11111111-1111-1111-1111-111111111111' (n UInt8) ENGINE = " +
+		"ReplicatedMergeTree('/tables/{uuid}/{shard}', '{replica}') ORDER BY n"
 	g, port := NewWithT(t), zooKeeper(t)
-	address, form := fmt.Sprint("127.0.0.1:", port), twoByTwo(fmt.Sprintf("config.zookeeper={nodes: [{host: 127.0.0.1, port: %d}], root: /a/b}", port))
+	address := fmt.Sprint("127.0.0.1:", port)
+	form := twoByTwo(fmt.Sprintf("config.zookeeper={nodes: [{host: 127.0.0.1, port: %d}], root: /a/b}", port))
 	session, err := keeper.Open(t.Context(), []keeper.Member{{Address: address}}, "/a/b", "")
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(session.CreateRoot()).To(Succeed())
@@ -145,7 +158,9 @@ func TestKeeperForgetsLostAndRemovedReplicas(t *testing.T) {
 	g.Expect(first.Inspect(t.Context(), false)).To(HaveField("Replicated", 1))
 
 	// A replica that has inserted is not taken for one whose creation was cut short.
-	g.Expect(observer.Create("/a/b/tables/11111111-1111-1111-1111-111111111111/0/replicas/chi-demo-main-0-1/parts/all_0_0_0", nil, 0, zk.WorldACL(zk.PermAll))).NotTo(BeEmpty())
+	g.Expect(
+		observer.Create("/a/b/tables/11111111-1111-1111-1111-111111111111/0/replicas/chi-demo-main-0-1/parts/all_0_0_0",
+			nil, 0, zk.WorldACL(zk.PermAll))).NotTo(BeEmpty())
 	second.run("DETACH TABLE shop.rows")
 	rebuilt := serve(t, form, 1)
 	g.Expect(copyOf(rebuilt, first, normalized.WholeSchema).Run(t.Context())).To(BeTrue())
@@ -157,7 +172,8 @@ func TestKeeperForgetsLostAndRemovedReplicas(t *testing.T) {
 	other.run("DETACH TABLE shop.rows")
 	for range 2 {
 		g.Expect(first.DropReplicas(t.Context(), replicas, nil, nil)).To(Succeed())
-		g.Expect(first.DropReplicas(t.Context(), nil, &clickhouse.Identity{Cluster: "main", Shard: "1", Replica: "chi-demo-main-1-0"}, nil)).To(Succeed())
+		g.Expect(first.DropReplicas(t.Context(), nil,
+			&clickhouse.Identity{Cluster: "main", Shard: "1", Replica: "chi-demo-main-1-0"}, nil)).To(Succeed())
 		g.Expect(listed("0")).To(ConsistOf("chi-demo-main-0-0"))
 		g.Expect(listed("1")).To(BeEmpty())
 	}
@@ -167,23 +183,30 @@ func TestKeeperForgetsLostAndRemovedReplicas(t *testing.T) {
 
 func TestEverySourceOfMetricsIsRead(t *testing.T) {
 	g, s := NewWithT(t), serve(t, twoByTwo(), 0)
-	s.run("CREATE TABLE `a b` (n UInt8) ENGINE = MergeTree PARTITION BY n ORDER BY n", "INSERT INTO `a b` VALUES (1), (2), (3)", "ALTER TABLE `a b` DETACH PARTITION 3",
-		"SYSTEM STOP MERGES", "ALTER TABLE `a b` DELETE WHERE n = 1 SETTINGS mutations_sync = 0", "CREATE VIEW system.custom_metrics AS SELECT 'Own' AS metric, 5 AS value")
+	s.run("CREATE TABLE `a b` (n UInt8) ENGINE = MergeTree PARTITION BY n ORDER BY n",
+		"INSERT INTO `a b` VALUES (1), (2), (3)", "ALTER TABLE `a b` DETACH PARTITION 3",
+		"SYSTEM STOP MERGES", "ALTER TABLE `a b` DELETE WHERE n = 1 SETTINGS mutations_sync = 0",
+		"CREATE VIEW system.custom_metrics AS SELECT 'Own' AS metric, 5 AS value")
 	samples := map[string]float64{}
-	s.Scrape(t.Context(), regexp.MustCompile(`^(metrics|custom_metrics)$`), func(source clickhouse.Source, found []clickhouse.Sample, err error) {
-		g.Expect(err).NotTo(HaveOccurred(), source.Name)
-		for _, sample := range found {
-			g.Expect(sample.Labels).To(HaveLen(len(source.Labels)))
-			samples[strings.Join(append([]string{sample.Name}, sample.Labels...), "|")] = sample.Value
-		}
-	})
+	s.Scrape(t.Context(), regexp.MustCompile(`^(metrics|custom_metrics)$`),
+		func(source clickhouse.Source, found []clickhouse.Sample, err error) {
+			g.Expect(err).NotTo(HaveOccurred(), source.Name)
+			for _, sample := range found {
+				g.Expect(sample.Labels).To(HaveLen(len(source.Labels)))
+				samples[strings.Join(append([]string{sample.Name}, sample.Labels...), "|")] = sample.Value
+			}
+		})
 	for name, value := range map[string]float64{
-		"metric.Own": 5, "table_parts_rows|default|a b|1": 2, "table_partitions|default|a b|1": 2, "table_mutations|default|a b": 1,
+		"metric.Own": 5, "table_parts_rows|default|a b|1": 2, "table_partitions|default|a b|1": 2,
+		"table_mutations|default|a b":                               1,
 		"metric.DetachedParts|default|a b|default|detached_by_user": 1,
 	} {
 		g.Expect(samples).To(HaveKeyWithValue(name, value))
 	}
-	for _, name := range []string{"metric.Query", "event.Query", "metric.DiskDataBytes", "metric.DiskTotalBytes|default", "metric.ChangedSettingsHash"} {
+	for _, name := range []string{
+		"metric.Query", "event.Query", "metric.DiskDataBytes", "metric.DiskTotalBytes|default",
+		"metric.ChangedSettingsHash",
+	} {
 		g.Expect(samples).To(HaveKeyWithValue(name, BeNumerically(">", 0)))
 	}
 }

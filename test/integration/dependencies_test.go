@@ -18,10 +18,12 @@ var _ = Describe("An installation", func() {
 	It("waits for its template, shows a refusal, and starts once the template is right", func() {
 		s.Apply("spec.useTemplates=[{name: demo}]", "refs.hostTemplate=theirs")
 		s.AwaitStalled("TemplateMissing", "demo")
-		s.Must(fixture.Empty(stored.TemplateKind, "spec.templates.hostTemplates=[{name: thiers}]").JSON(), "apply", "-f", "-")
+		s.Must(fixture.Empty(stored.TemplateKind, "spec.templates.hostTemplates=[{name: thiers}]").JSON(),
+			"apply", "-f", "-")
 		s.AwaitStalled("ReadmissionRefused", `did you mean "thiers"?`)
 		Expect(s.Pods()).To(BeEmpty())
-		s.Must(fixture.Empty(stored.TemplateKind, "spec.templates.hostTemplates=[{name: theirs}]").JSON(), "apply", "-f", "-")
+		s.Must(fixture.Empty(stored.TemplateKind, "spec.templates.hostTemplates=[{name: theirs}]").JSON(),
+			"apply", "-f", "-")
 		s.AwaitCompleted()
 		Expect(s.Status().UsedTemplates).To(ConsistOf(HaveField("Name", "demo")))
 	})
@@ -42,13 +44,15 @@ var _ = Describe("An installation", func() {
 
 	It("follows the Keeper that it refers to, without a restart", func() {
 		file := func() string {
-			return harness.Get[*corev1.ConfigMap](s, "chi-demo-deploy-confd-main-0-0").Data["chop-generated-zookeeper.xml"]
+			return harness.Get[*corev1.ConfigMap](s,
+				"chi-demo-deploy-confd-main-0-0").Data["chop-generated-zookeeper.xml"]
 		}
 		Expect(s.Apply("config.zookeeper.keeper.name=demo")).To(ContainSubstring(`no Keeper "demo"`))
 		s.AwaitStalled("KeeperMissing", "demo")
 		Eventually(s.Pods).Should(HaveKey(firstPod))
 		pod := s.Pods()[firstPod]
-		s.Must(fixture.New(engine.Keeper, "layout.replicasCount=3", "settings.keeper_server/tcp_port=9181").JSON(), "apply", "-f", "-")
+		s.Must(fixture.New(engine.Keeper, "layout.replicasCount=3", "settings.keeper_server/tcp_port=9181").JSON(),
+			"apply", "-f", "-")
 		Eventually(file).Should(And(ContainSubstring("chk-demo-main-0-2."+s.Name+".svc"), ContainSubstring("9181")))
 		s.AwaitCompleted()
 		Expect(s.Pods()).To(HaveKeyWithValue(firstPod, pod))

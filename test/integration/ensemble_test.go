@@ -22,7 +22,8 @@ var listedNode = regexp.MustCompile(`<host>chk-demo-main-([^.]+)\.[^<]+</host>\s
 var _ = Describe("An installation that refers to a Keeper", func() {
 	var ensemble, installation *harness.Space
 	nodes := func() (list []string) {
-		file := harness.Get[*corev1.ConfigMap](installation, "chi-demo-deploy-confd-main-0-0").Data["chop-generated-zookeeper.xml"]
+		file := harness.Get[*corev1.ConfigMap](installation,
+			"chi-demo-deploy-confd-main-0-0").Data["chop-generated-zookeeper.xml"]
 		for _, node := range listedNode.FindAllStringSubmatch(file, -1) {
 			list = append(list, node[1]+":"+node[2])
 		}
@@ -32,7 +33,10 @@ var _ = Describe("An installation that refers to a Keeper", func() {
 		GinkgoHelper()
 		ensemble = cluster.NewSpace(engine.Keeper)
 		ensemble.Converge(edits...)
-		installation = &harness.Space{Cluster: ensemble.Cluster, Name: ensemble.Name, Engine: engine.ClickHouse, Written: fixture.New(engine.ClickHouse)}
+		installation = &harness.Space{
+			Cluster: ensemble.Cluster, Name: ensemble.Name, Engine: engine.ClickHouse,
+			Written: fixture.New(engine.ClickHouse),
+		}
 		installation.Converge("config.zookeeper.keeper.name=demo")
 	}
 
@@ -81,7 +85,8 @@ var _ = Describe("An installation that refers to a Keeper", func() {
 		ensemble.SetSick("chk-demo-main-0-0-0", true)
 		Eventually(ensemble.Status).Should(HaveField("HostsReady", 2))
 		ensemble.Apply("layout.replicasCount=1")
-		Eventually(ensemble.Condition(status.Reconciling)).Should(HaveField("Message", ContainSubstring("before the members change")))
+		Eventually(ensemble.Condition(status.Reconciling)).
+			Should(HaveField("Message", ContainSubstring("before the members change")))
 		Consistently(nodes, time.Second).Should(HaveExactElements("0-0:2181", "0-1:2181", "0-2:2181"))
 
 		ensemble.SetSick("chk-demo-main-0-0-0", false)
@@ -92,7 +97,8 @@ var _ = Describe("An installation that refers to a Keeper", func() {
 		start("layout.replicasCount=3")
 		resume := cluster.Node.Pause(ensemble.Name)
 		ensemble.Apply("settings.keeper_server/tcp_port=19181")
-		Eventually(nodes).Should(HaveExactElements("0-0:2181", "0-1:2181", "0-2:2181", "0-0:19181", "0-1:19181", "0-2:19181"))
+		Eventually(nodes).
+			Should(HaveExactElements("0-0:2181", "0-1:2181", "0-2:2181", "0-0:19181", "0-1:19181", "0-2:19181"))
 		Consistently(nodes, time.Second).Should(HaveLen(6))
 
 		resume()

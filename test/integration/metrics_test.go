@@ -38,18 +38,23 @@ func ownSeries(s *harness.Space) func(SpecContext) []string {
 var _ = Describe("Metrics", func() {
 	It("count tasks and restarts, say what is stalled, and end with their resource", func(ctx SpecContext) {
 		s := cluster.NewSpace(engine.ClickHouse)
-		operator, labels := series(cluster.Metrics.Operator(), "/metrics", s.Name), `{chi="demo",example_com_team="a",namespace="_"} `
+		operator := series(cluster.Metrics.Operator(), "/metrics", s.Name)
+		labels := `{chi="demo",example_com_team="a",namespace="_"} `
 		s.Converge("layout.replicasCount=2", "metadata.labels={example.com/team: a, chi: other}")
 		s.Apply("container.image="+harness.BrokenImage, "spec.reconcile.statefulSet.update.timeout=3")
 		Eventually(ctx, operator).Should(ContainElement("clickhouse_operator_chi_reconciles_aborted" + labels + "1"))
 		Eventually(ctx, ownSeries(s)).Should(ConsistOf(
-			`gatehouse_hosts{kind="chi",resource="demo",resource_namespace="_"} 2`, `gatehouse_hosts_ready{kind="chi",resource="demo",resource_namespace="_"} 1`,
-			`gatehouse_hosts_outdated{kind="chi",resource="demo",resource_namespace="_"} 1`, MatchRegexp(`^gatehouse_stalled_seconds.*reason="PodFailing".* [1-9]`)))
+			`gatehouse_hosts{kind="chi",resource="demo",resource_namespace="_"} 2`,
+			`gatehouse_hosts_ready{kind="chi",resource="demo",resource_namespace="_"} 1`,
+			`gatehouse_hosts_outdated{kind="chi",resource="demo",resource_namespace="_"} 1`,
+			MatchRegexp(`^gatehouse_stalled_seconds.*reason="PodFailing".* [1-9]`)))
 
 		s.Converge("container.image=clickhouse/server:25.8", "spec.reconcile=")
 		Eventually(ctx, operator).Should(ContainElements(
-			"clickhouse_operator_chi"+labels+"1", "clickhouse_operator_chi_reconciles_started"+labels+"3", "clickhouse_operator_chi_reconciles_completed"+labels+"2",
-			"clickhouse_operator_host_reconciles_restarts"+labels+"2", "clickhouse_operator_host_reconciles_errors"+labels+"1", "clickhouse_operator_chi_reconciles_timings_count"+labels+"2"))
+			"clickhouse_operator_chi"+labels+"1", "clickhouse_operator_chi_reconciles_started"+labels+"3",
+			"clickhouse_operator_chi_reconciles_completed"+labels+"2",
+			"clickhouse_operator_host_reconciles_restarts"+labels+"2", "clickhouse_operator_host_reconciles_errors"+
+				labels+"1", "clickhouse_operator_chi_reconciles_timings_count"+labels+"2"))
 		s.Delete()
 		Eventually(ctx, operator).Should(BeEmpty())
 		Expect(ownSeries(s)(ctx)).To(BeEmpty())
@@ -67,7 +72,8 @@ var _ = Describe("Metrics", func() {
 			return `{chi="demo",` + more + `hostname="chi-demo-main-` + host + `._.svc.cluster.local",namespace="_"} `
 		}
 		Eventually(ctx, scrape).Should(ContainElements("chi_clickhouse_event_Query"+labels("0-0", "")+"7",
-			"chi_clickhouse_metric_fetch_errors"+labels("0-0", `fetch_type="system.metrics",`)+"0", "chi_clickhouse_metric_fetch_errors"+labels("0-1", `fetch_type="system.metrics",`)+"1"))
+			"chi_clickhouse_metric_fetch_errors"+labels("0-0", `fetch_type="system.metrics",`)+"0",
+			"chi_clickhouse_metric_fetch_errors"+labels("0-1", `fetch_type="system.metrics",`)+"1"))
 		Expect(series(cluster.Metrics.Servers(), "/chi?namespace="+s.Name, s.Name)(ctx)).To(ConsistOf(ContainSubstring(
 			`{"name":"0-1","hostname":"chi-demo-main-0-1._.svc.cluster.local","tcpPort":9000,"httpPort":8123}`)))
 
@@ -89,10 +95,13 @@ var _ = Describe("Metrics", func() {
 	})
 
 	It("count refusals by their rule", func(ctx SpecContext) {
-		refusals := series(promhttp.HandlerFor(ctrlmetrics.Registry, promhttp.HandlerOpts{}), "/", `rule="even-ensemble"`)
+		refusals := series(promhttp.HandlerFor(ctrlmetrics.Registry, promhttp.HandlerOpts{}), "/",
+			`rule="even-ensemble"`)
 		before := refusals(ctx)
 		Expect(cluster.NewSpace(engine.Keeper).Try("layout.replicasCount=2", "spec.sotp=1").Err).To(HaveOccurred())
-		Expect(refusals(ctx)).To(And(ConsistOf(HavePrefix(`gatehouse_admission_findings_total{_,verdict="warned"}`)), Not(Equal(before))))
-		Expect(series(promhttp.HandlerFor(ctrlmetrics.Registry, promhttp.HandlerOpts{}), "/", `rule="unknown-field"`)(ctx)).To(ContainElement(ContainSubstring(`verdict="refused"`)))
+		Expect(refusals(ctx)).
+			To(And(ConsistOf(HavePrefix(`gatehouse_admission_findings_total{_,verdict="warned"}`)), Not(Equal(before))))
+		Expect(series(promhttp.HandlerFor(ctrlmetrics.Registry, promhttp.HandlerOpts{}), "/",
+			`rule="unknown-field"`)(ctx)).To(ContainElement(ContainSubstring(`verdict="refused"`)))
 	})
 })

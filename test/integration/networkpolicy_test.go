@@ -35,10 +35,11 @@ func admits(policy *networkingv1.NetworkPolicy, from *corev1.Pod, port int32) bo
 		return selects(peer.NamespaceSelector, namespace) && selects(peer.PodSelector, from.Labels)
 	}
 	isPort := func(listed networkingv1.NetworkPolicyPort) bool { return listed.Port.IntVal == port }
-	return policy == nil || slices.ContainsFunc(policy.Spec.Ingress, func(rule networkingv1.NetworkPolicyIngressRule) bool {
-		return (len(rule.Ports) == 0 || slices.ContainsFunc(rule.Ports, isPort)) &&
-			(len(rule.From) == 0 || slices.ContainsFunc(rule.From, isPeer))
-	})
+	return policy == nil ||
+		slices.ContainsFunc(policy.Spec.Ingress, func(rule networkingv1.NetworkPolicyIngressRule) bool {
+			return (len(rule.Ports) == 0 || slices.ContainsFunc(rule.Ports, isPort)) &&
+				(len(rule.From) == 0 || slices.ContainsFunc(rule.From, isPeer))
+		})
 }
 
 var _ = Describe("A Keeper's NetworkPolicy", func() {
@@ -50,7 +51,9 @@ var _ = Describe("A Keeper's NetworkPolicy", func() {
 	stranger := pod("elsewhere", nil)
 	reaches := func(from *corev1.Pod) []int32 {
 		policy := harness.Get[*networkingv1.NetworkPolicy](keeper, "chk-demo")
-		return slices.DeleteFunc([]int32{client, raft, control, metrics}, func(port int32) bool { return !admits(policy, from, port) })
+		return slices.DeleteFunc([]int32{client, raft, control, metrics}, func(port int32) bool {
+			return !admits(policy, from, port)
+		})
 	}
 	BeforeEach(func() {
 		keeper = cluster.NewSpace(engine.Keeper)
@@ -59,26 +62,30 @@ var _ = Describe("A Keeper's NetworkPolicy", func() {
 
 	It("admits each to its own ports", func() {
 		member := harness.Get[*corev1.Pod](keeper, firstPod)
-		selector, err := metav1.LabelSelectorAsSelector(&harness.Get[*networkingv1.NetworkPolicy](keeper, "chk-demo").Spec.PodSelector)
+		selector, err := metav1.LabelSelectorAsSelector(
+			&harness.Get[*networkingv1.NetworkPolicy](keeper, "chk-demo").Spec.PodSelector)
 		Expect(selector.Matches(labels.Set(member.Labels)), err).To(BeTrue())
 
 		Expect(reaches(member)).To(ConsistOf(client, raft, metrics))
 		Expect(reaches(pod(keeper.Name, nil))).To(ConsistOf(client, metrics))
-		reconciler := map[string]string{"app.kubernetes.io/name": "gatehouse", "app.kubernetes.io/component": "reconciler"}
+		reconciler := map[string]string{
+			"app.kubernetes.io/name": "gatehouse", "app.kubernetes.io/component": "reconciler",
+		}
 		Expect(reaches(pod(tenancy.DefaultNamespace, reconciler))).To(ConsistOf(client, metrics))
 		Expect(reaches(pod("elsewhere", reconciler))).To(ConsistOf(metrics))
 		Expect(reaches(pod("elsewhere", member.Labels))).To(ConsistOf(metrics))
 	})
 
-	DescribeTable("admits an installation for as long as it uses the Keeper", func(edits func(namespace string) []string) {
-		user := cluster.NewSpace(engine.ClickHouse)
-		user.Converge(edits(keeper.Name)...)
-		server := harness.Get[*corev1.Pod](user, firstPod)
-		Eventually(reaches).WithArguments(server).Should(ConsistOf(client, metrics))
-		Expect(reaches(pod(user.Name, nil))).To(ConsistOf(metrics))
-		user.Delete()
-		Eventually(reaches).WithArguments(server).Should(ConsistOf(metrics))
-	},
+	DescribeTable("admits an installation for as long as it uses the Keeper",
+		func(edits func(namespace string) []string) {
+			user := cluster.NewSpace(engine.ClickHouse)
+			user.Converge(edits(keeper.Name)...)
+			server := harness.Get[*corev1.Pod](user, firstPod)
+			Eventually(reaches).WithArguments(server).Should(ConsistOf(client, metrics))
+			Expect(reaches(pod(user.Name, nil))).To(ConsistOf(metrics))
+			user.Delete()
+			Eventually(reaches).WithArguments(server).Should(ConsistOf(metrics))
+		},
 		Entry("by reference", func(namespace string) []string {
 			return []string{"config.zookeeper.keeper={name: demo, namespace: " + namespace + "}"}
 		}),
@@ -86,16 +93,22 @@ var _ = Describe("A Keeper's NetworkPolicy", func() {
 			return []string{"config.zookeeper.nodes=[{host: chk-demo-main-0-0." + namespace + ".svc}]"}
 		}),
 		Entry("in a file", func(namespace string) []string {
-			return []string{"files.zk~xml=<clickhouse><zookeeper><node><host>keeper-demo." + namespace + "</host></node></zookeeper></clickhouse>"}
+			return []string{
+				"files.zk~xml=<clickhouse><zookeeper><node><host>keeper-demo." + namespace +
+					"</host></node></zookeeper></clickhouse>",
+			}
 		}),
 		Entry("from its node's network", func(namespace string) []string {
-			return []string{"config.zookeeper.nodes=[{host: keeper-demo." + namespace + "}]", "pod.spec.hostNetwork=true"}
+			return []string{
+				"config.zookeeper.nodes=[{host: keeper-demo." + namespace + "}]", "pod.spec.hostNetwork=true",
+			}
 		}),
 	)
 
 	It("takes further peers, honours an exposed Service, and can be switched off", func() {
 		pods := keeper.Pods()
-		keeper.Converge("spec.networkPolicy.from=[{namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: elsewhere}}}]")
+		keeper.Converge(
+			"spec.networkPolicy.from=[{namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: elsewhere}}}]")
 		Expect(reaches(stranger)).To(ConsistOf(client, metrics))
 		keeper.Converge("spec.networkPolicy=")
 		Expect(reaches(stranger)).To(ConsistOf(metrics))

@@ -36,13 +36,16 @@ func snapshot(s *harness.Space) map[string]string {
 		for _, object := range s.List(list) {
 			if !slices.Contains(retained, object.GetName()) {
 				labels, annotations := object.GetLabels(), object.GetAnnotations()
-				maps.DeleteFunc(labels, func(key, _ string) bool { return key == keys.Role || key == appsv1.StatefulSetRevisionLabel })
+				maps.DeleteFunc(labels, func(key, _ string) bool {
+					return key == keys.Role || key == appsv1.StatefulSetRevisionLabel
+				})
 				maps.DeleteFunc(annotations, func(key, _ string) bool {
 					return keys.IsOurs(key) && key != keys.Revision || strings.Contains(key, "kubernetes.io/")
 				})
 				text, err := json.Marshal([]any{labels, annotations, essence(object)})
 				Expect(err).NotTo(HaveOccurred())
-				described[fmt.Sprintf("%T %s", object, object.GetName())] = strings.ReplaceAll(string(text), s.Name, "NAMESPACE")
+				described[fmt.Sprintf("%T %s", object, object.GetName())] = strings.ReplaceAll(string(text),
+					s.Name, "NAMESPACE")
 			}
 		}
 	}
@@ -65,7 +68,9 @@ func essence(object client.Object) any {
 		return files
 	case *corev1.Service:
 		spec := object.Spec
-		spec.ClusterIP, spec.ClusterIPs, spec.HealthCheckNodePort = fmt.Sprint(spec.ClusterIP == corev1.ClusterIPNone), nil, min(1, spec.HealthCheckNodePort)
+		spec.ClusterIP = fmt.Sprint(spec.ClusterIP == corev1.ClusterIPNone)
+		spec.ClusterIPs = nil
+		spec.HealthCheckNodePort = min(1, spec.HealthCheckNodePort)
 		for i := range spec.Ports {
 			spec.Ports[i].NodePort = min(1, spec.Ports[i].NodePort)
 		}
@@ -103,7 +108,8 @@ func mayGo(s *harness.Space, before, after fixture.Choices, consent bool) (names
 	for name, host := range claimsOf(s, before) {
 		// Replicas are removed from the end, so the first is the one that may still have the data.
 		template, _, _ := strings.Cut(name, "-")
-		copied := kept[template+"-"+host[:len(host)-1]+"0-0"] != "" && (s.Engine == engine.Keeper || before[fixture.Ensemble] == 1)
+		copied := kept[template+"-"+host[:len(host)-1]+"0-0"] != "" &&
+			(s.Engine == engine.Keeper || before[fixture.Ensemble] == 1)
 		if kept[name] == "" && after[fixture.Retain] == 0 && (template == "logs" || copied || consent) {
 			names = append(names, name)
 		}
@@ -111,9 +117,11 @@ func mayGo(s *harness.Space, before, after fixture.Choices, consent bool) (names
 	return names
 }
 
-var _ = DescribeTable("Random edits, API errors and restarts end as a fresh install does, and take no claim without consent",
+var _ = DescribeTable(
+	"Random edits, API errors and restarts end as a fresh install does, and take no claim without consent",
 	func(e engine.Engine, seed int) {
-		random, faults := rand.New(rand.NewPCG(uint64(seed), 1)), rand.New(rand.NewPCG(uint64(seed), 2)) //nolint:gosec // Seeded, so that a failure repeats.
+		//nolint:gosec // Seeded, so that a failure repeats.
+		random, faults := rand.New(rand.NewPCG(uint64(seed), 1)), rand.New(rand.NewPCG(uint64(seed), 2))
 		s, choices := cluster.NewSpace(e), fixture.Choices{fixture.Replicas: 2}
 		s.Written = choices.Manifest(e)
 		s.Converge()
@@ -129,7 +137,8 @@ var _ = DescribeTable("Random edits, API errors and restarts end as a fresh inst
 			if consent {
 				// Entries that an earlier edit has used must go first.
 				s.Must(choices.Manifest(e).JSON(), "apply", "-f", "-")
-				written = written.With("annotations.gatehouse~dev/allow-data-loss=" + strings.Join(slices.Sorted(maps.Values(claimsOf(s, choices))), ","))
+				written = written.With("annotations.gatehouse~dev/allow-data-loss=" +
+					strings.Join(slices.Sorted(maps.Values(claimsOf(s, choices))), ","))
 			}
 			if result := s.Run(written.JSON(), "apply", "-f", "-"); result.Err != nil {
 				Expect(result.Stderr).To(ContainSubstring(keys.AllowDataLoss))

@@ -67,10 +67,12 @@ var _ = Describe("The pods", forBothKinds(func(s *harness.Space) {
 		before := s.Pods()
 		harness.Patch[*corev1.Pod](s, firstPod, "metadata.labels.mesh=theirs")
 		s.Converge("metadata.labels.team=a", "pod.metadata.annotations.host='{host}'")
-		Expect(harness.Get[*corev1.Pod](s, firstPod)).To(And(HaveField("Labels", HaveKeyWithValue("team", "a")), HaveField("Annotations", HaveKeyWithValue("host", "0-0"))))
+		Expect(harness.Get[*corev1.Pod](s, firstPod)).To(And(HaveField("Labels", HaveKeyWithValue("team", "a")),
+			HaveField("Annotations", HaveKeyWithValue("host", "0-0"))))
 		s.Converge("metadata.labels=", "pod.metadata=")
 		Expect(harness.Get[*corev1.Pod](s, firstPod)).To(And(
-			HaveField("Labels", And(HaveKey("mesh"), Not(HaveKey("team")))), HaveField("Annotations", Not(HaveKey("host")))))
+			HaveField("Labels", And(HaveKey("mesh"), Not(HaveKey("team")))),
+			HaveField("Annotations", Not(HaveKey("host")))))
 		Expect(s.Pods()).To(Equal(before))
 	})
 
@@ -105,9 +107,11 @@ var _ = Describe("The pods", forBothKinds(func(s *harness.Space) {
 	It("are replaced when their host gets another Service or replica name", func() {
 		s.Converge("layout.replicas=[{shards: [{name: own}]}]")
 		claims := s.Claims()
-		s.Converge("layout.replicas.0.name=renamed", "refs.replicaServiceTemplate=own", "service={name: own, generateName: 'node-{host}'}")
+		s.Converge("layout.replicas.0.name=renamed", "refs.replicaServiceTemplate=own",
+			"service={name: own, generateName: 'node-{host}'}")
 		Expect(harness.Get[*corev1.Pod](s, "chi-demo-main-own-0").Spec.Subdomain).To(Equal("node-own"))
-		Expect(harness.Get[*appsv1.StatefulSet](s, "chi-demo-main-own").Spec.Selector.MatchLabels).To(ContainElement("renamed"))
+		Expect(harness.Get[*appsv1.StatefulSet](s, "chi-demo-main-own").Spec.Selector.MatchLabels).
+			To(ContainElement("renamed"))
 		Expect(harness.Get[*corev1.Service](s, "chi-demo-main-own")).To(BeNil())
 		Expect(s.Claims()).To(Equal(claims))
 	})
@@ -135,7 +139,8 @@ var _ = It("moves a shard's primary only when that host fails or is about to res
 // deletions returns the names that were deleted, without immediate repeats.
 func deletions(writes []string, resource string) (names []string) {
 	for _, write := range writes {
-		if name, found := strings.CutPrefix(write, "DELETE "+resource+"/"); found && (len(names) == 0 || names[len(names)-1] != name) {
+		name, found := strings.CutPrefix(write, "DELETE "+resource+"/")
+		if found && (len(names) == 0 || names[len(names)-1] != name) {
 			names = append(names, name)
 		}
 	}

@@ -74,11 +74,13 @@ var _ = Describe("What a server says", func() {
 
 	It("keeps the last healthy replica, and names the guard", func() {
 		s.Converge("layout.replicas=[{}, {templates: {podTemplate: other}}]",
-			"spec.templates.podTemplates.1={name: other, spec: {containers: [{name: clickhouse, image: 'clickhouse/server:25.8'}]}}")
+			"spec.templates.podTemplates.1={name: other, spec: {containers: [{name: clickhouse, image: "+
+				"'clickhouse/server:25.8'}]}}")
 		before := s.Pods()
 		tell(s, secondPod, harness.LagMark, "600")
 		s.Apply(newImage)
-		Eventually(awaited(s)).Should(ContainSubstring("last replica: chi-demo-main-0-1 to be healthy; it waits for replication to catch up"))
+		Eventually(awaited(s)).Should(
+			ContainSubstring("last replica: chi-demo-main-0-1 to be healthy; it waits for replication to catch up"))
 		Consistently(s.Pods).Should(Equal(before))
 		tell(s, secondPod, harness.LagMark, "0")
 		s.AwaitCompleted()
@@ -97,7 +99,8 @@ var _ = Describe("What a server says", func() {
 
 	It("lets hooks run around a restart, and a failed one stop it", func() {
 		hooks := func(pre string) string {
-			return "spec.reconcile.host.hooks={pre: [{events: [HostUpdate], sql: {queries: [" + pre + "]}}], post: [{events: [HostUpdate], sql: {queries: [after]}}]}"
+			return "spec.reconcile.host.hooks={pre: [{events: [HostUpdate], sql: {queries: [" + pre +
+				"]}}], post: [{events: [HostUpdate], sql: {queries: [after]}}]}"
 		}
 		s.Converge()
 		before := s.Pods()
@@ -127,7 +130,8 @@ var _ = Describe("What a server says", func() {
 	})
 
 	It("lets a cluster's hooks run once for each edit", func() {
-		s.Converge("layout.shardsCount=2", "cluster.reconcile.hooks.post=[{events: [Any], target: AllHosts, sql: {queries: [done]}}]")
+		s.Converge("layout.shardsCount=2",
+			"cluster.reconcile.hooks.post=[{events: [Any], target: AllHosts, sql: {queries: [done]}}]")
 		Expect(cluster.Node.Hooks(s.Name)).To(HaveLen(2))
 		cluster.StartReconciler()
 		s.Converge("spec.taskID=again")
@@ -142,7 +146,8 @@ var _ = Describe("A change that fails", func() {
 	It("is rolled back on its canary, where onFailure says so", func() {
 		s.Converge("layout.replicasCount=2")
 		before := s.Pods()
-		s.Apply("container.image="+harness.BrokenImage, "spec.reconcile.statefulSet.update={onFailure: rollback, timeout: 2}")
+		s.Apply("container.image="+harness.BrokenImage,
+			"spec.reconcile.statefulSet.update={onFailure: rollback, timeout: 2}")
 		s.AwaitStalled(status.RolledBack, "its last pod template back")
 		Eventually(s.Status).Should(HaveField("HostsReady", 2))
 		Consistently(survivors(s, before)).Should(Equal(1))
@@ -153,7 +158,8 @@ var _ = Describe("A change that fails", func() {
 	It("goes on to the other shards, where onFailure says so", func() {
 		s.Converge("layout.shardsCount=2")
 		before := s.Pods()
-		s.Apply("container.image="+harness.BrokenImage, "spec.reconcile.statefulSet.update={onFailure: ignore, timeout: 1}")
+		s.Apply("container.image="+harness.BrokenImage,
+			"spec.reconcile.statefulSet.update={onFailure: ignore, timeout: 1}")
 		Eventually(survivors(s, before)).Should(BeZero())
 	})
 })

@@ -32,48 +32,66 @@ var _ = Describe("The Services", forBothKinds(func(s *harness.Space) {
 
 	It("of hosts come from replicaServiceTemplate at any level", func() {
 		s.Converge("refs.replicaServiceTemplate=far", "cluster.templates.replicaServiceTemplate=near",
-			"layout.replicas=[{}, {templates: {replicaServiceTemplate: far}}, {shards: [{templates: {replicaServiceTemplate: far}}]}]",
-			"services=[{name: near, metadata: {annotations: {mesh: near}}}, {name: far, metadata: {annotations: {mesh: far}}}]")
+			"layout.replicas=[{}, {templates: {replicaServiceTemplate: far}}, {shards: [{templates: "+
+				"{replicaServiceTemplate: far}}]}]",
+			"services=[{name: near, metadata: {annotations: {mesh: near}}}, {name: far, metadata: {annotations: "+
+				"{mesh: far}}}]")
 		for host, want := range map[string]string{"0-0": "near", "0-1": "far", "0-2": "far"} {
-			Expect(service("chi-demo-main-" + host)).To(And(HaveField("Annotations", HaveKeyWithValue("mesh", want)), HaveField("Spec.PublishNotReadyAddresses", true)))
+			Expect(service("chi-demo-main-" + host)).To(And(HaveField("Annotations", HaveKeyWithValue("mesh", want)),
+				HaveField("Spec.PublishNotReadyAddresses", true)))
 		}
 		Expect(service("entry")).NotTo(BeNil())
 	})
 
 	It("of hosts draw a warning if they cut peers off or expose their port", func() {
-		Expect(s.Apply("refs.replicaServiceTemplate=own", "service={name: own, spec: {ports: [{port: 1}]}}")).To(ContainSubstring("cuts the host off"))
+		Expect(s.Apply("refs.replicaServiceTemplate=own", "service={name: own, spec: {ports: [{port: 1}]}}")).
+			To(ContainSubstring("cuts the host off"))
 		Expect(s.Apply("service.spec={type: NodePort}")).To(ContainSubstring("port outside the cluster"))
 	})
 
 	It("exist at every level, with macros, real ports and the labels that selectors need", func() {
 		app, setting := s.Engine.Label(engine.LabelApp), s.Engine.Traits().Ports[0].Setting
-		s.Converge("refs.serviceTemplates=[entry, second]", "refs.clusterServiceTemplate=each", "refs.shardServiceTemplate=each", "settings."+setting+"=7000",
+		s.Converge("refs.serviceTemplates=[entry, second]", "refs.clusterServiceTemplate=each",
+			"refs.shardServiceTemplate=each", "settings."+setting+"=7000",
 			"metadata.labels={"+app+": mine}",
-			"services=[{name: entry}, {name: second, generateName: 'in-{namespace}', spec: {selector: {gatehouse.dev/role: primary}}}]",
-			"services.2={name: each, metadata: {labels: {of: '{cluster}'}, annotations: {'at-{cluster}': '{namespace}'}}}")
-		for _, name := range []string{"entry", "in-" + s.Name, "cluster-demo-main", "shard-demo-main-0", "chi-demo-main-0-0"} {
+			"services=[{name: entry}, {name: second, generateName: 'in-{namespace}', spec: {selector: "+
+				"{gatehouse.dev/role: primary}}}]",
+			"services.2={name: each, metadata: {labels: {of: '{cluster}'}, annotations: {'at-{cluster}': "+
+				"'{namespace}'}}}")
+		for _, name := range []string{
+			"entry", "in-" + s.Name, "cluster-demo-main", "shard-demo-main-0", "chi-demo-main-0-0",
+		} {
 			Expect(service(name).Spec.Ports).To(ContainElement(HaveField("Port", BeEquivalentTo(7000))), name)
-			Expect(service(name)).To(And(HaveField("Labels", HaveKeyWithValue(app, "chop")), HaveField("Spec.Selector", HaveKeyWithValue(app, "chop"))))
+			Expect(service(name)).To(And(HaveField("Labels", HaveKeyWithValue(app, "chop")),
+				HaveField("Spec.Selector", HaveKeyWithValue(app, "chop"))))
 		}
-		Expect(service("shard-demo-main-0")).To(And(HaveField("Labels", HaveKeyWithValue("of", "main")), HaveField("Annotations", HaveKeyWithValue("at-main", s.Name))))
+		Expect(service("shard-demo-main-0")).To(And(HaveField("Labels", HaveKeyWithValue("of", "main")),
+			HaveField("Annotations", HaveKeyWithValue("at-main", s.Name))))
 		Expect(service("in-" + s.Name).Spec.Selector).To(HaveKeyWithValue("gatehouse.dev/role", "primary"))
 		Expect(s.Status().Endpoints).To(HaveLen(2))
 	})
 
 	It("keep what was allocated and what others added, and lose what the user removed", func() {
 		s.Converge(useEntry, "service={name: entry, metadata: {labels: {old: x}, annotations: {old: x}}}",
-			"service.spec={type: LoadBalancer, externalTrafficPolicy: Local, ipFamilyPolicy: RequireDualStack, sessionAffinity: ClientIP}",
-			"service.spec.loadBalancerSourceRanges=[10.0.0.0/8]", "service.spec.loadBalancerIP=10.1.2.3", "service.spec.ports="+twoPorts)
-		harness.Patch[*corev1.Service](s, "entry", "metadata={labels: {theirs: x}, annotations: {theirs: x}, finalizers: [example.com/lb]}", "spec.internalTrafficPolicy=Local")
+			"service.spec={type: LoadBalancer, externalTrafficPolicy: Local, ipFamilyPolicy: "+
+				"RequireDualStack, sessionAffinity: ClientIP}",
+			"service.spec.loadBalancerSourceRanges=[10.0.0.0/8]", "service.spec.loadBalancerIP=10.1.2.3",
+			"service.spec.ports="+twoPorts)
+		harness.Patch[*corev1.Service](s, "entry",
+			"metadata={labels: {theirs: x}, annotations: {theirs: x}, finalizers: [example.com/lb]}",
+			"spec.internalTrafficPolicy=Local")
 		before := service("entry")
 		Expect(before.Spec.ClusterIPs).To(HaveLen(2))
 
-		s.Converge("service.metadata=", "service.spec.loadBalancerSourceRanges=", "service.spec.ports=[{name: c, port: 3}, {name: b, port: 20}, {name: a, port: 1}]")
+		s.Converge("service.metadata=", "service.spec.loadBalancerSourceRanges=",
+			"service.spec.ports=[{name: c, port: 3}, {name: b, port: 20}, {name: a, port: 1}]")
 		after := service("entry")
-		Expect(nodePorts(after)).To(And(HaveLen(3), HaveKeyWithValue("a", nodePorts(before)["a"]), HaveKeyWithValue("b", nodePorts(before)["b"])))
+		Expect(nodePorts(after)).To(And(HaveLen(3), HaveKeyWithValue("a", nodePorts(before)["a"]),
+			HaveKeyWithValue("b", nodePorts(before)["b"])))
 		Expect(after.UID).To(Equal(before.UID))
 		Expect(after.Finalizers).To(ConsistOf("example.com/lb"))
-		Expect([]map[string]string{after.Labels, after.Annotations}).To(HaveEach(And(HaveKey("theirs"), Not(HaveKey("old")))))
+		Expect([]map[string]string{after.Labels, after.Annotations}).
+			To(HaveEach(And(HaveKey("theirs"), Not(HaveKey("old")))))
 		before.Spec.Ports, before.Spec.LoadBalancerSourceRanges = after.Spec.Ports, nil
 		Expect(after.Spec).To(Equal(before.Spec))
 
@@ -83,7 +101,8 @@ var _ = Describe("The Services", forBothKinds(func(s *harness.Space) {
 
 	It("change type in place, in every direction", func() {
 		specs := map[byte]string{
-			'C': "{type: ClusterIP}", 'N': "{type: NodePort, externalTrafficPolicy: Local}", 'L': "{type: LoadBalancer, externalTrafficPolicy: Local, loadBalancerClass: a/b}",
+			'C': "{type: ClusterIP}", 'N': "{type: NodePort, externalTrafficPolicy: Local}",
+			'L': "{type: LoadBalancer, externalTrafficPolicy: Local, loadBalancerClass: a/b}",
 		}
 		s.Converge(useEntry, "service.name=entry")
 		first := service("entry")
@@ -107,7 +126,8 @@ var _ = Describe("The Services", forBothKinds(func(s *harness.Space) {
 		})
 		before := service("entry")
 		s.Converge("service.metadata.labels.a=b")
-		Expect(service("entry")).To(And(HaveField("UID", before.UID), HaveField("Spec.LoadBalancerClass", HaveValue(Equal("cloud/default")))))
+		Expect(service("entry")).To(
+			And(HaveField("UID", before.UID), HaveField("Spec.LoadBalancerClass", HaveValue(Equal("cloud/default")))))
 	})
 
 	DescribeTable("are recreated for an immutable field, after a warning and a dry run", func(before, after string) {
@@ -115,9 +135,14 @@ var _ = Describe("The Services", forBothKinds(func(s *harness.Space) {
 		harness.Patch[*corev1.Service](s, "entry", "metadata.finalizers=[example.com/lb]")
 		old := service("entry").UID
 		// Each kind asks for addresses of its own.
-		Expect(s.Apply("service.spec=" + strings.ReplaceAll(after, "#", map[engine.Engine]string{engine.ClickHouse: "1", engine.Keeper: "2"}[s.Engine]))).To(ContainSubstring("recreates 1 Service"))
-		Eventually(s.Condition(status.Reconciling)).Should(HaveField("Message", ContainSubstring("the deletion of the old Service")))
-		Expect(strings.Join(s.Writes(), "\n")).To(ContainSubstring("DRYRUN services\nDELETE services/" + s.Expand("entry")))
+		Expect(
+			s.Apply("service.spec=" + strings.ReplaceAll(after, "#",
+				map[engine.Engine]string{engine.ClickHouse: "1", engine.Keeper: "2"}[s.Engine]))).
+			To(ContainSubstring("recreates 1 Service"))
+		Eventually(s.Condition(status.Reconciling)).
+			Should(HaveField("Message", ContainSubstring("the deletion of the old Service")))
+		Expect(strings.Join(s.Writes(), "\n")).
+			To(ContainSubstring("DRYRUN services\nDELETE services/" + s.Expand("entry")))
 		harness.Patch[*corev1.Service](s, "entry", "metadata.finalizers=[]")
 		s.AwaitCompleted()
 		Expect(service("entry").UID).NotTo(Equal(old))
@@ -139,7 +164,8 @@ var _ = Describe("The Services", forBothKinds(func(s *harness.Space) {
 		s.Apply("service.spec={clusterIP: 10.96.0.1}")
 		s.AwaitStalled("ObjectRefused", "another Service has the address")
 		s.Must("", "create", "service", "clusterip", "taken", "--tcp=80")
-		s.Apply("service.generateName=taken", fmt.Sprintf("service.spec={type: NodePort, ports: [{port: 1, nodePort: %d}]}", nodePorts(before)["a"]))
+		s.Apply("service.generateName=taken",
+			fmt.Sprintf("service.spec={type: NodePort, ports: [{port: 1, nodePort: %d}]}", nodePorts(before)["a"]))
 		s.AwaitStalled("NameClash", "taken")
 		Expect(service("entry")).To(Equal(before))
 	})
@@ -160,7 +186,8 @@ var _ = Describe("The Services", forBothKinds(func(s *harness.Space) {
 
 	It("hand a fixed node port on when they are renamed", func() {
 		port := map[engine.Engine]string{engine.ClickHouse: "30001", engine.Keeper: "30002"}[s.Engine]
-		s.Converge(useEntry, "service={name: entry, spec: {type: NodePort, ports: [{name: a, port: 1, nodePort: "+port+"}]}}")
+		s.Converge(useEntry,
+			"service={name: entry, spec: {type: NodePort, ports: [{name: a, port: 1, nodePort: "+port+"}]}}")
 		before := nodePorts(service("entry"))
 		s.Converge("service.generateName=front")
 		Expect(nodePorts(service("front"))).To(Equal(before))

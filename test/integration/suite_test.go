@@ -24,6 +24,7 @@ var _ = BeforeSuite(func(ctx SpecContext) {
 	cluster.StartWebhook()
 	cluster.StartReconciler()
 	// No client uses these pods, so there is little point in waiting for one to notice.
-	brief := fixture.Empty(stored.ConfigurationKind, "metadata={name: brief, namespace: "+cluster.Tenancy.Operator+"}", "spec.reconcile.host.wait.excludeSeconds=1")
+	brief := fixture.Empty(stored.ConfigurationKind, "metadata={name: brief, namespace: "+cluster.Tenancy.Operator+"}",
+		"spec.reconcile.host.wait.excludeSeconds=1")
 	Expect(cluster.Kubectl(ctx, brief.JSON(), "apply", "-f", "-").Err).To(Succeed())
 })

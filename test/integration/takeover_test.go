@@ -31,7 +31,8 @@ func switchOver(s *harness.Space, i *altinityfixture.Installation, before func()
 	cluster.WithoutReconciler(func() {
 		cluster.WithoutWebhook(func() {
 			Expect(i.Create(context.Background(), s.API)).To(Succeed())
-			Eventually(s.List).WithArguments(&corev1.PodList{}).Should(And(HaveLen(i.Replicas), HaveEach(Satisfy(kube.IsReady))))
+			Eventually(s.List).WithArguments(&corev1.PodList{}).
+				Should(And(HaveLen(i.Replicas), HaveEach(Satisfy(kube.IsReady))))
 			before()
 		})
 	})
@@ -56,16 +57,22 @@ var _ = Describe("A takeover from the Altinity operator", forBothKinds(func(s *h
 	}
 
 	It("restarts nothing, despite mistakes, and leaves no field of the other's", func() {
-		switchOver(s, leftBy(s, "layout.replicaCount=5", "claim.reclaimPolicy=", "claim.spec.reclaimPolicy=Retain"), remember)
+		switchOver(s, leftBy(s, "layout.replicaCount=5", "claim.reclaimPolicy=", "claim.spec.reclaimPolicy=Retain"),
+			remember)
 		s.AwaitCompleted()
 		expectUnchanged()
-		Expect(s.Status()).To(And(HaveField("Warnings", ContainElement(ContainSubstring("replicaCount"))), HaveField("Legacy", BeZero())))
-		for _, list := range []client.ObjectList{&appsv1.StatefulSetList{}, &corev1.ServiceList{}, &corev1.ConfigMapList{}} {
+		Expect(s.Status()).To(
+			And(HaveField("Warnings", ContainElement(ContainSubstring("replicaCount"))), HaveField("Legacy", BeZero())))
+		for _, list := range []client.ObjectList{
+			&appsv1.StatefulSetList{}, &corev1.ServiceList{}, &corev1.ConfigMapList{},
+		} {
 			Expect(s.List(list)).To(HaveEach(And(
-				HaveField("Labels", Not(HaveKey(s.Engine.Label(altinity.LabelVersion)))), HaveField("ManagedFields", Not(ContainElement(HaveField("Manager", altinity.FieldManager)))))))
+				HaveField("Labels", Not(HaveKey(s.Engine.Label(altinity.LabelVersion)))),
+				HaveField("ManagedFields", Not(ContainElement(HaveField("Manager", altinity.FieldManager)))))))
 		}
 		Expect(harness.Get[*corev1.ConfigMap](s, "chi-storage-demo")).To(BeNil())
-		Expect(s.List(&corev1.PersistentVolumeClaimList{})).To(HaveEach(HaveField("Labels", HaveKeyWithValue(s.Engine.Label(engine.LabelReclaimPolicy), "Retain"))))
+		Expect(s.List(&corev1.PersistentVolumeClaimList{})).
+			To(HaveEach(HaveField("Labels", HaveKeyWithValue(s.Engine.Label(engine.LabelReclaimPolicy), "Retain"))))
 
 		By("writing nothing more, also after a restart")
 		mark := len(s.Writes())
@@ -84,7 +91,8 @@ var _ = Describe("A takeover from the Altinity operator", forBothKinds(func(s *h
 	It("finishes a rollout, and spares the host that has had its turn", func() {
 		i := leftBy(s, newImage)
 		i.Status.Phase = status.InProgress
-		altinityfixture.Get[*appsv1.StatefulSet](i, "main-0-0").Spec.Template.Spec.Containers[0].Image = "clickhouse/server:26.3"
+		altinityfixture.Get[*appsv1.StatefulSet](i,
+			"main-0-0").Spec.Template.Spec.Containers[0].Image = "clickhouse/server:26.3"
 		var done *corev1.Pod
 		switchOver(s, i, func() {
 			harness.Patch[*corev1.Pod](s, firstPod, "metadata.labels={"+s.Engine.Label(engine.LabelReady)+": 'no'}")
@@ -92,7 +100,8 @@ var _ = Describe("A takeover from the Altinity operator", forBothKinds(func(s *h
 		})
 		Eventually(s.Status).Should(HaveField("OperatorVersion", "gatehouse-test"))
 		s.AwaitCompleted()
-		Expect(s.List(&corev1.PodList{})).To(HaveEach(HaveField("Spec.Containers", ConsistOf(HaveField("Image", "clickhouse/server:26.3")))))
+		Expect(s.List(&corev1.PodList{})).
+			To(HaveEach(HaveField("Spec.Containers", ConsistOf(HaveField("Image", "clickhouse/server:26.3")))))
 		Expect(s.Pods()).To(HaveKeyWithValue(done.Name, done.UID))
 		Expect(serves(s, firstPod)).To(BeTrue())
 	})
@@ -100,7 +109,8 @@ var _ = Describe("A takeover from the Altinity operator", forBothKinds(func(s *h
 	It("waits while the other runs", func() {
 		switchOver(s, leftBy(s), func() {
 			remember()
-			s.Must("", "run", "rival", "--image=altinity/clickhouse-operator:0.25.6", "--labels=app=clickhouse-operator")
+			s.Must("", "run", "rival", "--image=altinity/clickhouse-operator:0.25.6",
+				"--labels=app=clickhouse-operator")
 		})
 		s.AwaitStalled("AltinityRunning", s.Name+"/rival")
 		Expect(s.Writes()).To(HaveEach(HaveSuffix("/status")))
@@ -137,7 +147,8 @@ var _ = It("keeps an adopted ClickHouse's secrets, and the users that its pods m
 	s.AwaitStalled("SecretUnreadable", "nothing was touched")
 	s.Must("", "create", "secret", "generic", "passwords", "--from-literal=reader="+altinityfixture.ReaderPassword)
 	s.AwaitCompleted()
-	Expect(harness.Get[*corev1.Secret](s, "demo-main-auto-secret").Data).To(HaveKeyWithValue("secret", BeEquivalentTo("OfTheCluster")))
+	Expect(harness.Get[*corev1.Secret](s, "demo-main-auto-secret").Data).
+		To(HaveKeyWithValue("secret", BeEquivalentTo("OfTheCluster")))
 
 	s.Converge("users.etl/password=x")
 	mounted := harness.Get[*corev1.ConfigMap](s, "chi-demo-common-usersd").Data
@@ -155,5 +166,6 @@ var _ = It("keeps the Services that the Altinity operator made for a Keeper's cl
 	switchOver(s, i, func() {})
 	s.AwaitCompleted()
 	s.Converge("spec.taskID=later")
-	Expect(harness.Get[*corev1.Service](s, forClients.Name)).To(And(HaveField("UID", forClients.UID), HaveField("Spec.Ports", ConsistOf(HaveField("Name", "zk")))))
+	Expect(harness.Get[*corev1.Service](s, forClients.Name)).
+		To(And(HaveField("UID", forClients.UID), HaveField("Spec.Ports", ConsistOf(HaveField("Name", "zk")))))
 })

@@ -66,13 +66,15 @@ var _ = Describe("In a namespace that enforces the restricted level", forBothKin
 	BeforeEach(func() { s.Must("", "label", "namespace", s.Name, "pod-security.kubernetes.io/enforce=restricted") })
 
 	It("pods run that have no template", func() {
-		s.Converge("refs.podTemplate=", "spec.templates.podTemplates=", "refs.logVolumeClaimTemplate=logs", "claims.1={name: logs, spec: "+fixture.Small+"}")
+		s.Converge("refs.podTemplate=", "spec.templates.podTemplates=", "refs.logVolumeClaimTemplate=logs",
+			"claims.1={name: logs, spec: "+fixture.Small+"}")
 		Expect(s.Pods()).To(HaveLen(1))
 	})
 
 	It("pods run whose template meets it, with all that is added to them", func() {
 		s.Converge("refs.logVolumeClaimTemplate=logs", "claims.1={name: logs, spec: "+fixture.Small+"}",
-			"container.securityContext={runAsNonRoot: true, allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}, seccompProfile: {type: RuntimeDefault}}")
+			"container.securityContext={runAsNonRoot: true, allowPrivilegeEscalation: false, capabilities: {drop: "+
+				"[ALL]}, seccompProfile: {type: RuntimeDefault}}")
 		Expect(s.Pods()).To(HaveLen(1))
 	})
 }))

@@ -26,8 +26,11 @@ var _ = Describe("Users", func() {
 	BeforeEach(func() { s = cluster.NewSpace(engine.ClickHouse) })
 
 	DescribeTable("leave no trace when they are removed", func(create, update, diff []string) {
-		before := fixture.New(engine.ClickHouse, "users={agent/password: first, agent/networks/ip: '::/0', intern/password: temporary}")
-		after := fixture.New(engine.ClickHouse, "users={agent/password: second, agent/networks/host_regexp: monitoring$}", "users.default/password_sha256_hex="+hash("third"))
+		before := fixture.New(engine.ClickHouse,
+			"users={agent/password: first, agent/networks/ip: '::/0', intern/password: temporary}")
+		after := fixture.New(engine.ClickHouse,
+			"users={agent/password: second, agent/networks/host_regexp: monitoring$}",
+			"users.default/password_sha256_hex="+hash("third"))
 		s.Must(before.JSON(), append(create, "-f", "-")...)
 		s.AwaitCompleted()
 		Expect(s.UsersFile()).To(And(ContainSubstring("<intern>"), ContainSubstring("::/0")))
@@ -36,9 +39,11 @@ var _ = Describe("Users", func() {
 		s.Must(after.JSON(), append(update, "-f", "-")...)
 		s.AwaitCompleted()
 		for _, text := range []string{s.UsersFile(), string(s.Resource().Spec)} {
-			Expect(text).NotTo(Or(ContainSubstring("intern/"), ContainSubstring("<intern"), ContainSubstring(hash("temporary")), ContainSubstring("::/0"), ContainSubstring(hash("first"))))
+			Expect(text).NotTo(Or(ContainSubstring("intern/"), ContainSubstring("<intern"),
+				ContainSubstring(hash("temporary")), ContainSubstring("::/0"), ContainSubstring(hash("first"))))
 		}
-		Expect(s.UsersFile()).To(And(ContainSubstring(hash("second")), ContainSubstring(hash("third")), ContainSubstring(`<password remove="1">`)))
+		Expect(s.UsersFile()).To(And(ContainSubstring(hash("second")), ContainSubstring(hash("third")),
+			ContainSubstring(`<password remove="1">`)))
 		Expect(s.Pods()).To(Equal(pods))
 		Expect(harness.Get[*corev1.Pod](s, firstPod).Annotations[state.RefreshKey]).NotTo(Equal(mounted))
 
@@ -49,7 +54,8 @@ var _ = Describe("Users", func() {
 		Expect(difference.Stdout, difference.Err).To(BeEmpty())
 	},
 		Entry("by client-side apply", []string{"apply"}, []string{"apply"}, []string{"diff"}),
-		Entry("by server-side apply", []string{"apply", "--server-side"}, []string{"apply", "--server-side"}, []string{"diff", "--server-side"}),
+		Entry("by server-side apply", []string{"apply", "--server-side"}, []string{"apply", "--server-side"},
+			[]string{"diff", "--server-side"}),
 		Entry("by replace", []string{"create"}, []string{"replace"}, []string{"diff"}),
 	)
 
@@ -74,7 +80,8 @@ var _ = Describe("Users", func() {
 	It("are locked, and said to be, while they have no password", func() {
 		Expect(s.Converge("users.app/profile=default")).To(ContainSubstring(`"app" has no password`))
 		Expect(s.Status().Warnings).To(ContainElement(ContainSubstring("is locked")))
-		Expect(s.UsersFile()).To(And(ContainSubstring(normalized.Locked().Hash), Not(ContainSubstring(hash("default")))))
+		Expect(s.UsersFile()).
+			To(And(ContainSubstring(normalized.Locked().Hash), Not(ContainSubstring(hash("default")))))
 	})
 
 	It("keep the hosts' generated credentials through the deletion of either copy", func() {
@@ -93,7 +100,8 @@ var _ = Describe("Users", func() {
 		pods := s.Pods()
 		s.Converge("cluster.secret.value=hunter2", "config.zookeeper.identity=user:hunter2")
 		Expect(s.Run("", "get", "configmaps,statefulsets,pods", "-o", "yaml").Stdout).NotTo(ContainSubstring("hunter2"))
-		Expect(harness.Get[*corev1.Secret](s, "chi-demo-deploy-confd-main-0-0").Data).To(ContainElement(ContainSubstring("hunter2")))
+		Expect(harness.Get[*corev1.Secret](s, "chi-demo-deploy-confd-main-0-0").Data).
+			To(ContainElement(ContainSubstring("hunter2")))
 
 		s.Converge("cluster.secret=", "config.zookeeper.identity=")
 		Expect(s.List(&corev1.SecretList{})).To(HaveLen(2))
@@ -105,6 +113,7 @@ var _ = Describe("Users", func() {
 		generated := harness.Get[*corev1.Secret](s, "demo-main-auto-secret").Data
 		Expect(generated["secret"]).NotTo(BeEmpty())
 		s.Must("", "delete", "secret", "demo-main-auto-secret", "--wait=false")
-		Eventually(harness.Poll[*corev1.Secret](s, "demo-main-auto-secret")).Should(And(Not(BeNil()), HaveField("Data", generated)))
+		Eventually(harness.Poll[*corev1.Secret](s, "demo-main-auto-secret")).
+			Should(And(Not(BeNil()), HaveField("Data", generated)))
 	})
 })

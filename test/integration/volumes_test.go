@@ -27,7 +27,8 @@ var _ = Describe("The claims", forBothKinds(func(s *harness.Space) {
 	capacity := func() string { return claim().Status.Capacity.Storage().String() }
 
 	It("for data, logs and more survive a switch of provisioner, with no restart", func() {
-		s.Converge("refs.logVolumeClaimTemplate=logs", logClaim, "claims.2={name: cold, spec: "+fixture.Small+"}", "container.volumeMounts=[{name: cold, mountPath: /cold}]")
+		s.Converge("refs.logVolumeClaimTemplate=logs", logClaim, "claims.2={name: cold, spec: "+fixture.Small+"}",
+			"container.volumeMounts=[{name: cold, mountPath: /cold}]")
 		claims, pods := s.Claims(), s.Pods()
 		Expect(claims).To(HaveLen(3))
 		for _, step := range []struct {
@@ -35,7 +36,8 @@ var _ = Describe("The claims", forBothKinds(func(s *harness.Space) {
 			templates   int
 		}{{"Operator", 0}, {"StatefulSet", 3}} {
 			s.Converge("spec.defaults.storageManagement.provisioner=" + step.provisioner)
-			Expect(harness.Get[*appsv1.StatefulSet](s, "chi-demo-main-0-0").Spec.VolumeClaimTemplates).To(HaveLen(step.templates))
+			Expect(harness.Get[*appsv1.StatefulSet](s, "chi-demo-main-0-0").Spec.VolumeClaimTemplates).
+				To(HaveLen(step.templates))
 			Expect(s.Claims()).To(Equal(claims))
 			Expect(s.Pods()).To(Equal(pods))
 		}
@@ -71,7 +73,8 @@ var _ = Describe("The claims", forBothKinds(func(s *harness.Space) {
 		Consistently(survivors(s, before)).Should(Equal(2))
 		resume()
 		s.AwaitCompleted()
-		Expect(s.List(&corev1.PodList{})).To(HaveEach(HaveField("Spec.Volumes", ContainElement(HaveField("Name", "logs")))))
+		Expect(s.List(&corev1.PodList{})).
+			To(HaveEach(HaveField("Spec.Volumes", ContainElement(HaveField("Name", "logs")))))
 	})
 
 	It("of a removed replica go, once another is seen to have the data", func() {
@@ -105,14 +108,16 @@ var _ = Describe("The claims", forBothKinds(func(s *harness.Space) {
 	})
 
 	It("stay under a Retain that the reconciler never saw, and under a later Delete", func() {
-		s.Converge("layout.replicasCount=2", "layout.replicas.1.templates.dataVolumeClaimTemplate=own", "claims.1={name: own, spec: "+fixture.Small+"}")
+		s.Converge("layout.replicasCount=2", "layout.replicas.1.templates.dataVolumeClaimTemplate=own",
+			"claims.1={name: own, spec: "+fixture.Small+"}")
 		claims := s.Claims()
 		cluster.WithoutReconciler(func() {
 			s.Apply("claims.1.reclaimPolicy=Retain")
 			s.Apply("layout={replicasCount: 1}", "claims=[{name: data, spec: "+fixture.Small+"}]")
 		})
 		s.AwaitCompleted()
-		s.Converge("claims.1={name: own, reclaimPolicy: Delete, spec: "+fixture.Small+"}", "refs.logVolumeClaimTemplate=own")
+		s.Converge("claims.1={name: own, reclaimPolicy: Delete, spec: "+fixture.Small+"}",
+			"refs.logVolumeClaimTemplate=own")
 		kept := s.Expand("own-chi-demo-main-0-1-0")
 		Expect(s.Claims()).To(HaveKeyWithValue(kept, claims[kept]))
 		Expect(s.Status().RetainedClaims).To(ConsistOf(kept))
@@ -184,7 +189,8 @@ var _ = Describe("The claims", forBothKinds(func(s *harness.Space) {
 		s.Must("", "delete", "pvc", "--all", "--wait=false")
 		s.AwaitStalled("ClaimProblem", firstClaim)
 		s.Apply("container.image=clickhouse/server:26.3")
-		Eventually(s.Status).Should(HaveField("HostsWaiting", ConsistOf(HaveField("For", ContainSubstring("goes with it")))))
+		Eventually(s.Status).
+			Should(HaveField("HostsWaiting", ConsistOf(HaveField("For", ContainSubstring("goes with it")))))
 		Consistently(s.Pods).Should(Equal(pods))
 	})
 
@@ -195,16 +201,20 @@ var _ = Describe("The claims", forBothKinds(func(s *harness.Space) {
 	})
 
 	It("carry nothing by which a GitOps tool would prune them", func() {
-		s.Converge("metadata.labels={app.kubernetes.io/instance: a, kustomize.toolkit.fluxcd.io/name: a}", "annotations={argocd.argoproj.io/tracking-id: a}")
+		s.Converge("metadata.labels={app.kubernetes.io/instance: a, kustomize.toolkit.fluxcd.io/name: a}",
+			"annotations={argocd.argoproj.io/tracking-id: a}")
 		for key := range claim().Labels {
 			Expect(key).To(HavePrefix(s.Engine.Label("")))
 		}
-		Expect(claim().Annotations).NotTo(Or(HaveKey(ContainSubstring("argocd")), HaveKey(ContainSubstring("last-applied"))))
+		Expect(claim().Annotations).
+			NotTo(Or(HaveKey(ContainSubstring("argocd")), HaveKey(ContainSubstring("last-applied"))))
 	})
 
 	It("that were made beforehand are used, and another resource's are not", func() {
-		s.Must(`{"apiVersion": "v1", "kind": "PersistentVolumeClaim", "metadata": {"name": "`+s.Expand(firstClaim)+`", "labels": {"`+s.Engine.NameLabel()+`": "other"}},
-			"spec": {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "5Gi"}}}}`, "create", "-f", "-")
+		s.Must(`{"apiVersion": "v1", "kind": "PersistentVolumeClaim", "metadata": {"name": "`+s.Expand(firstClaim)+
+			`", "labels": {"`+s.Engine.NameLabel()+`": "other"}},
+			"spec": {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "5Gi"}}}}`,
+			"create", "-f", "-")
 		claims := s.Claims()
 		s.Apply()
 		s.AwaitStalled("NameClash", firstClaim)
@@ -232,7 +242,8 @@ var _ = Describe("Deleting the CRD", func() {
 		Expect(harness.Get[*appsv1.StatefulSet](s, "chi-demo-main-0-0").OwnerReferences).To(BeEmpty())
 
 		cluster.WithoutReconciler(func() {
-			Expect(cluster.Kubectl(context.Background(), "", "apply", "-f", repository.Path("config", "crd")).Err).To(Succeed())
+			Expect(cluster.Kubectl(context.Background(), "", "apply", "-f", repository.Path("config", "crd")).Err).
+				To(Succeed())
 			Eventually(func() error { return s.Try().Err }).Should(Succeed())
 		})
 		s.AwaitCompleted()

@@ -30,7 +30,8 @@ var _ = Describe("In a cluster", Ordered, ContinueOnFailure, func() {
 	}
 	operatorObjects := func(namespace string) []string {
 		GinkgoHelper()
-		const kinds = "deployments,services,pdb,networkpolicies,serviceaccounts,roles,rolebindings,certificates,issuers," +
+		const kinds = "deployments,services,pdb,networkpolicies,serviceaccounts,roles,rolebindings," +
+			"certificates,issuers," +
 			"clusterroles,clusterrolebindings,mutatingwebhookconfigurations,validatingwebhookconfigurations"
 		var ours []string
 		for _, name := range strings.Fields(kubectl("get", kinds, "-n", namespace, "-o", "name")) {
@@ -43,14 +44,16 @@ var _ = Describe("In a cluster", Ordered, ContinueOnFailure, func() {
 	expectUninstalled := func() {
 		GinkgoHelper()
 		Expect(operatorObjects(tenancy.DefaultNamespace)).To(BeEmpty())
-		Expect(kubectl("get", definition, "namespace/"+tenancy.DefaultNamespace, "-o", "jsonpath={..deletionTimestamp}")).To(BeEmpty())
+		Expect(kubectl("get", definition, "namespace/"+tenancy.DefaultNamespace, "-o",
+			"jsonpath={..deletionTimestamp}")).To(BeEmpty())
 	}
 	// Nothing answers at the Service that the shipped configurations name.
 	unhook := func() { kubectl("delete", "--ignore-not-found", "-f", repository.Path("config", "webhook")) }
 	empty := func() {
 		unhook()
 		kubectl("delete", "--ignore-not-found", "-f", repository.Path("config", "crd"))
-		kubectl("delete", "--ignore-not-found", "clusterrole,clusterrolebinding", "gatehouse-webhook", "gatehouse-reconciler")
+		kubectl("delete", "--ignore-not-found", "clusterrole,clusterrolebinding", "gatehouse-webhook",
+			"gatehouse-reconciler")
 		kubectl("delete", "--ignore-not-found", "namespace", tenancy.DefaultNamespace)
 	}
 
@@ -58,7 +61,8 @@ var _ = Describe("In a cluster", Ordered, ContinueOnFailure, func() {
 		cluster.Start(harness.Controllers)
 		kubeconfig = cluster.Kubeconfig
 		DeferCleanup(func() { kubeconfig = os.DevNull })
-		module := strings.TrimSpace(must(run("", "go", "list", "-m", "-f", "{{.Dir}}", "github.com/cert-manager/cert-manager")))
+		module := strings.TrimSpace(
+			must(run("", "go", "list", "-m", "-f", "{{.Dir}}", "github.com/cert-manager/cert-manager")))
 		kubectl("apply", "--server-side", "--force-conflicts", "-f", filepath.Join(module, "deploy", "crds"))
 		kubectl("wait", "--for=condition=Established", "crd", "--all")
 	})
@@ -68,15 +72,18 @@ var _ = Describe("In a cluster", Ordered, ContinueOnFailure, func() {
 		const description = "jsonpath={.spec.versions[0].schema.openAPIV3Schema.properties.status.description}"
 		older := GinkgoT().TempDir()
 		must(run("", "tar", "-xzf", chart, "-C", older))
-		file := filepath.Join(older, "gatehouse", "generated", "crd", "clickhouse.altinity.com_clickhouseinstallations.yaml")
+		file := filepath.Join(older, "gatehouse", "generated", "crd",
+			"clickhouse.altinity.com_clickhouseinstallations.yaml")
 		text, err := os.ReadFile(file)
 		Expect(err).NotTo(HaveOccurred())
-		edited := strings.Replace(string(text), "\n          status:\n            description: ", "\n          status:\n            description: Older. ", 1)
+		edited := strings.Replace(string(text), "\n          status:\n            description: ",
+			"\n          status:\n            description: Older. ", 1)
 		Expect(os.WriteFile(file, []byte(edited), 0o600)).To(Succeed())
 
 		kubectl("create", "namespace", "ops")
 		kubectl("label", "namespace", "ops", "pod-security.kubernetes.io/warn=restricted")
-		installed := run("", helm, "install", "gatehouse", filepath.Join(older, "gatehouse"), "-n", "ops", "--set", "networkPolicy.enabled=true")
+		installed := run("", helm, "install", "gatehouse", filepath.Join(older, "gatehouse"), "-n", "ops", "--set",
+			"networkPolicy.enabled=true")
 		must(installed)
 		Expect(installed.Stderr).NotTo(ContainSubstring("PodSecurity"))
 		kubectl("wait", "--for=condition=Established", definition)
@@ -89,9 +96,11 @@ var _ = Describe("In a cluster", Ordered, ContinueOnFailure, func() {
 		must(run("", helm, "upgrade", "gatehouse", chart, "-n", "ops"))
 		Expect(kubectl("get", definition, "-o", description)).To(And(Not(BeEmpty()), Not(HavePrefix("Older. "))))
 		Expect(operatorObjects("ops")).To(ContainElement(HavePrefix("mutatingwebhookconfiguration")))
-		release := harness.Get[*corev1.Secret](&harness.Space{Cluster: &cluster, Name: "ops"}, "sh.helm.release.v1.gatehouse.v2")
+		release := harness.Get[*corev1.Secret](&harness.Space{Cluster: &cluster, Name: "ops"},
+			"sh.helm.release.v1.gatehouse.v2")
 		AddReportEntry("Bytes in the release's Secret", len(release.Data["release"]))
-		Expect(len(release.Data["release"])).To(BeNumerically("<", corev1.MaxSecretSize/2), "the CRDs are about to outgrow Helm's storage")
+		Expect(len(release.Data["release"])).
+			To(BeNumerically("<", corev1.MaxSecretSize/2), "the CRDs are about to outgrow Helm's storage")
 
 		must(run("", helm, "uninstall", "gatehouse", "-n", "ops"))
 		Expect(operatorObjects("ops")).To(BeEmpty())
@@ -109,7 +118,8 @@ var _ = Describe("In a cluster", Ordered, ContinueOnFailure, func() {
 		settings := []string{"DIST=" + GinkgoT().TempDir(), "HELMFLAGS=", "REGISTRY=example.com/team"}
 		deploy := func(version string) {
 			mustMake(append(settings, "deploy", "VERSION="+version)...)
-			Expect(strings.Fields(kubectl("get", "deployments", "-n", tenancy.DefaultNamespace, "-o", "jsonpath={..image}"))).To(ConsistOf(
+			Expect(strings.Fields(kubectl("get", "deployments", "-n", tenancy.DefaultNamespace, "-o",
+				"jsonpath={..image}"))).To(ConsistOf(
 				"example.com/team/gatehouse-webhook:"+version, "example.com/team/gatehouse-reconciler:"+version))
 		}
 		deploy("v1.0.0")
@@ -121,41 +131,48 @@ var _ = Describe("In a cluster", Ordered, ContinueOnFailure, func() {
 		mustMake("undeploy")
 	})
 
-	It("the install file applies either way, and the manual's command removes all but the CRDs and the namespace", func() {
-		dist := GinkgoT().TempDir()
-		mustMake("install-file", "DIST="+dist)
-		file := filepath.Join(dist, "gatehouse.yaml")
-		kubectl("apply", "-f", file)
-		kubectl("apply", "--server-side", "--force-conflicts", "-f", file)
-		Expect(operatorObjects(tenancy.DefaultNamespace)).To(ContainElement("deployment.apps/gatehouse-webhook"))
-		kubectl("delete", "-f", file, "-l", "!gatehouse.dev/keep")
-		expectUninstalled()
+	It("the install file applies either way, and the manual's command removes all but the CRDs and the namespace",
+		func() {
+			dist := GinkgoT().TempDir()
+			mustMake("install-file", "DIST="+dist)
+			file := filepath.Join(dist, "gatehouse.yaml")
+			kubectl("apply", "-f", file)
+			kubectl("apply", "--server-side", "--force-conflicts", "-f", file)
+			Expect(operatorObjects(tenancy.DefaultNamespace)).To(ContainElement("deployment.apps/gatehouse-webhook"))
+			kubectl("delete", "-f", file, "-l", "!gatehouse.dev/keep")
+			expectUninstalled()
 
-		By("moving to Helm")
-		kubectl("apply", "--server-side", "--force-conflicts", "-f", file)
-		must(run("", helm, "install", "gatehouse", chart, "-n", tenancy.DefaultNamespace, "--take-ownership", "--force-conflicts", "--set", "webhook.replicas=3"))
-		must(run("", helm, "uninstall", "gatehouse", "-n", tenancy.DefaultNamespace))
-		expectUninstalled()
-	})
+			By("moving to Helm")
+			kubectl("apply", "--server-side", "--force-conflicts", "-f", file)
+			must(run("", helm, "install", "gatehouse", chart, "-n", tenancy.DefaultNamespace, "--take-ownership",
+				"--force-conflicts", "--set", "webhook.replicas=3"))
+			must(run("", helm, "uninstall", "gatehouse", "-n", tenancy.DefaultNamespace))
+			expectUninstalled()
+		})
 
 	It("both services work with the roles for a list of namespaces", func() {
 		s, keeper := cluster.NewSpace(engine.ClickHouse), cluster.NewSpace(engine.Keeper)
 		vault, shared := cluster.NewSpace(engine.ClickHouse), cluster.NewSpace(engine.ClickHouse)
-		values := "{watchNamespaces: [" + s.Name + ", " + keeper.Name + "], secretNamespaces: [" + vault.Name + "], templateNamespaces: [" + shared.Name + "]}"
-		must(run(values, helm, "install", "gatehouse", chart, "-n", tenancy.DefaultNamespace, "--create-namespace", "--values", "-"))
+		values := "{watchNamespaces: [" + s.Name + ", " + keeper.Name + "], secretNamespaces: [" + vault.Name +
+			"], templateNamespaces: [" + shared.Name + "]}"
+		must(run(values, helm, "install", "gatehouse", chart, "-n", tenancy.DefaultNamespace, "--create-namespace",
+			"--values", "-"))
 		kubectl("wait", "--for=condition=Established", "crd", "--all")
 		unhook()
 
 		flags := pflag.NewFlagSet("service", pflag.ContinueOnError)
 		cluster.Tenancy.BindFlags(flags)
-		Expect(flags.Parse(pod(parse(must(template(tenancy.DefaultNamespace, values))), tenancy.DefaultNamespace, "reconciler").Spec.Containers[0].Args)).To(Succeed())
+		Expect(flags.Parse(pod(parse(must(template(tenancy.DefaultNamespace, values))), tenancy.DefaultNamespace,
+			"reconciler").Spec.Containers[0].Args)).To(Succeed())
 		cluster.StartWebhook()
 		cluster.StartReconciler()
 
 		keeper.Converge()
-		s.Apply("spec.useTemplates=[{name: demo, namespace: "+shared.Name+"}]", "users.app/k8s_secret_password="+vault.Name+"/passwords/app")
+		s.Apply("spec.useTemplates=[{name: demo, namespace: "+shared.Name+"}]",
+			"users.app/k8s_secret_password="+vault.Name+"/passwords/app")
 		s.AwaitStalled("TemplateMissing", "demo")
-		shared.Must(fixture.Empty("ClickHouseInstallationTemplate", "users.guest/password=welcome").JSON(), "apply", "-f", "-")
+		shared.Must(fixture.Empty("ClickHouseInstallationTemplate", "users.guest/password=welcome").JSON(),
+			"apply", "-f", "-")
 		s.AwaitStalled("SecretUnreadable", "it does not exist")
 		vault.Must("", "create", "secret", "generic", "passwords", "--from-literal=app=one")
 		s.AwaitCompleted()

@@ -40,7 +40,8 @@ var _ = Describe("The defaults", func() {
 	It("meet the restricted level of Pod Security", func() {
 		evaluator, err := policy.NewEvaluator(policy.DefaultChecks(), nil)
 		Expect(err).NotTo(HaveOccurred())
-		level, shipped := security.LevelVersion{Level: security.LevelRestricted, Version: security.LatestVersion()}, defaults()
+		level := security.LevelVersion{Level: security.LevelRestricted, Version: security.LatestVersion()}
+		shipped := defaults()
 		for _, service := range services {
 			template := pod(shipped, "gatehouse-system", service)
 			results := evaluator.EvaluatePod(level, &template.ObjectMeta, &template.Spec)
@@ -76,14 +77,16 @@ var _ = Describe("A release", func() {
 	DescribeTable("names its chart and images", func(version, file, tag string) {
 		dist := GinkgoT().TempDir()
 		mustMake("chart", "install-file", "VERSION="+version, "DIST="+dist, "REGISTRY=example.com:5000/team")
-		charted := parse(must(run("", helm, "template", filepath.Join(dist, file), "--namespace", "ops", "--kube-version", "1.31.0")))
+		charted := parse(must(
+			run("", helm, "template", filepath.Join(dist, file), "--namespace", "ops", "--kube-version", "1.31.0")))
 		text, err := os.ReadFile(filepath.Join(dist, "gatehouse.yaml"))
 		Expect(err).NotTo(HaveOccurred())
 		single := parse(string(text))
 		Expect(single.keys("")).To(ConsistOf(base().keys("")))
 		for _, service := range services {
 			Expect(pod(charted, "ops", service).Spec.Containers[0].Image).To(Equal("gatehouse-" + service + ":" + tag))
-			Expect(pod(single, "gatehouse-system", service).Spec.Containers[0].Image).To(Equal("example.com:5000/team/gatehouse-" + service + ":" + tag))
+			Expect(pod(single, "gatehouse-system", service).Spec.Containers[0].Image).
+				To(Equal("example.com:5000/team/gatehouse-" + service + ":" + tag))
 		}
 	},
 		Entry("from a tag", "v1.2.3", "gatehouse-1.2.3.tgz", "v1.2.3"),

@@ -23,7 +23,8 @@ func rights(from objects, service string) map[string][]string {
 			continue
 		}
 		for _, rule := range get[rbacv1.Role](from, strings.Replace(key, "Binding", "", 1)).Rules {
-			Expect(binding.RoleRef).To(And(HaveField("Name", binding.Name), HaveField("Kind", strings.TrimSuffix(binding.Kind, "Binding"))))
+			Expect(binding.RoleRef).
+				To(And(HaveField("Name", binding.Name), HaveField("Kind", strings.TrimSuffix(binding.Kind, "Binding"))))
 			for _, verb := range rule.Verbs {
 				for _, resource := range rule.Resources {
 					granted[binding.Namespace] = append(granted[binding.Namespace], verb+" "+resource)
@@ -42,14 +43,18 @@ func hooked(from objects) map[string][]string {
 		name = strings.TrimSuffix(name, ".gatehouse.dev")
 		limits[name] = nil
 		if selector != nil {
-			Expect(selector.MatchExpressions).To(ConsistOf(And(HaveField("Key", "kubernetes.io/metadata.name"), HaveField("Operator", metav1.LabelSelectorOpIn))))
+			Expect(selector.MatchExpressions).
+				To(ConsistOf(And(HaveField("Key", "kubernetes.io/metadata.name"),
+					HaveField("Operator", metav1.LabelSelectorOpIn))))
 			limits[name] = selector.MatchExpressions[0].Values
 		}
 	}
-	for _, hook := range get[admissionv1.MutatingWebhookConfiguration](from, "MutatingWebhookConfiguration/gatehouse").Webhooks {
+	for _, hook := range get[admissionv1.MutatingWebhookConfiguration](from,
+		"MutatingWebhookConfiguration/gatehouse").Webhooks {
 		add(hook.Name, hook.NamespaceSelector)
 	}
-	for _, hook := range get[admissionv1.ValidatingWebhookConfiguration](from, "ValidatingWebhookConfiguration/gatehouse").Webhooks {
+	for _, hook := range get[admissionv1.ValidatingWebhookConfiguration](from,
+		"ValidatingWebhookConfiguration/gatehouse").Webhooks {
 		add(hook.Name, hook.NamespaceSelector)
 	}
 	return limits
@@ -66,7 +71,8 @@ var _ = Describe("Rights", func() {
 
 	DescribeTable("let the webhook write nothing and read no Secret, and have no wildcard", func(values string) {
 		rendered := render(values)
-		Expect(rights(rendered, "webhook")).To(HaveEach(HaveEach(And(MatchRegexp(`^(get|list|watch) \w+$`), Not(HaveSuffix(" secrets"))))))
+		Expect(rights(rendered, "webhook")).
+			To(HaveEach(HaveEach(And(MatchRegexp(`^(get|list|watch) \w+$`), Not(HaveSuffix(" secrets"))))))
 		Expect(rights(rendered, "reconciler")).To(HaveEach(HaveEach(Not(ContainSubstring("*")))))
 	},
 		Entry("by default", ""), Entry("with lists", listed), Entry("with wildcards", wildcard),
@@ -76,7 +82,8 @@ var _ = Describe("Rights", func() {
 		granted := rights(render(""), "reconciler")
 		Expect(granted).To(HaveLen(2))
 		Expect(granted[everywhere]).NotTo(ContainElement(HaveSuffix(" leases")))
-		Expect(granted["ops"]).To(ConsistOf("get leases", "create leases", "update leases", "create events", "patch events"))
+		Expect(granted["ops"]).
+			To(ConsistOf("get leases", "create leases", "update leases", "create events", "patch events"))
 	})
 
 	It("shrink to what each namespace is listed for", func() {
@@ -91,7 +98,8 @@ var _ = Describe("Rights", func() {
 		Expect(reconciler["shared"]).To(ConsistOf(listTemplates, watchTemplates))
 
 		Expect(webhook).To(HaveLen(4))
-		Expect(append(webhook["a"], "list clickhouseoperatorconfigurations")).To(ConsistOf(rights(render(""), "webhook")[everywhere]))
+		Expect(append(webhook["a"], "list clickhouseoperatorconfigurations")).
+			To(ConsistOf(rights(render(""), "webhook")[everywhere]))
 		Expect(webhook["ops"]).To(ConsistOf(listTemplates, "list clickhouseoperatorconfigurations"))
 		Expect(webhook["shared"]).To(ConsistOf(listTemplates))
 
@@ -103,13 +111,16 @@ var _ = Describe("Rights", func() {
 
 	It("open the whole cluster only to reading, for a wildcard", func() {
 		rendered := render(wildcard)
-		Expect(rights(rendered, "reconciler")[everywhere]).To(ConsistOf(getDefinitions, listTemplates, watchTemplates, "get secrets", "list secrets", "watch secrets"))
+		Expect(rights(rendered, "reconciler")[everywhere]).
+			To(ConsistOf(getDefinitions, listTemplates, watchTemplates, "get secrets", "list secrets", "watch secrets"))
 		Expect(rights(rendered, "webhook")[everywhere]).To(ConsistOf(listTemplates))
-		Expect(hooked(rendered)).To(And(HaveKeyWithValue("defaults", BeNil()), HaveKeyWithValue("normalize", ConsistOf("a"))))
+		Expect(hooked(rendered)).
+			To(And(HaveKeyWithValue("defaults", BeNil()), HaveKeyWithValue("normalize", ConsistOf("a"))))
 	})
 
 	It("add up where the operator's namespace is watched", func() {
-		Expect(rights(render("watchNamespaces: [ops]"), "reconciler")["ops"]).To(ContainElements("update leases", "create statefulsets"))
+		Expect(rights(render("watchNamespaces: [ops]"), "reconciler")["ops"]).
+			To(ContainElements("update leases", "create statefulsets"))
 	})
 
 	It("stay as they are when all namespaces are watched", func() {

@@ -62,14 +62,18 @@ func run(stdin, program string, args ...string) controlplane.Result {
 		}
 	}
 	command.Env = append(command.Env, "KUBECONFIG="+kubeconfig, "KUBECACHEDIR="+GinkgoT().TempDir())
-	command.Dir, command.Stdin, command.Stdout, command.Stderr = repository.Path(), strings.NewReader(stdin), &stdout, &stderr
+	command.Dir = repository.Path()
+	command.Stdin = strings.NewReader(stdin)
+	command.Stdout = &stdout
+	command.Stderr = &stderr
 	err := command.Run()
 	return controlplane.Result{Stdout: stdout.String(), Stderr: stderr.String(), Err: err}
 }
 
 // steersTools reports whether a variable would carry the caller's settings into make or Helm.
 func steersTools(name string) bool {
-	return strings.HasPrefix(name, "HELM") || strings.HasSuffix(name, "_IMAGE") || name == "MAKEFLAGS" || name == "TAG" || name == "REGISTRY"
+	return strings.HasPrefix(name, "HELM") || strings.HasSuffix(name, "_IMAGE") || name == "MAKEFLAGS" ||
+		name == "TAG" || name == "REGISTRY"
 }
 
 func must(result controlplane.Result) string {
@@ -84,7 +88,8 @@ func mustMake(args ...string) {
 }
 
 func template(namespace, values string) controlplane.Result {
-	return run(values, helm, "template", "any-name", chart, "--namespace", namespace, "--kube-version", "1.31.0", "--values", "-")
+	return run(values, helm, "template", "any-name", chart, "--namespace", namespace, "--kube-version", "1.31.0",
+		"--values", "-")
 }
 
 // objects holds manifests of any kind by "Kind/name" or "Kind/namespace/name".
@@ -132,7 +137,8 @@ func get[T any](from objects, key string) *T {
 	GinkgoHelper()
 	Expect(from.keys("")).To(ContainElement(key))
 	typed := new(T)
-	Expect(runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation(from[key].Object, typed, true)).To(Succeed())
+	Expect(runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation(from[key].Object, typed, true)).
+		To(Succeed())
 	return typed
 }
 

@@ -58,7 +58,8 @@ var _ = Describe("Values", func() {
 		Entry(nil, "reconciler: {extraArgs: [--own-division=a]}", "reconciler.divisions"),
 		Entry(nil, "reconciler: {divisions: [{name: a}]}", "/reconciler/divisions/0"),
 		Entry(nil, "reconciler: {divisions: [{name: default, selector: a}]}", "the name default is taken"),
-		Entry(nil, "{watchNamespaces: [a], reconciler: {divisions: [{name: x, namespaces: [b]}]}}", "b is not in watchNamespaces"),
+		Entry(nil, "{watchNamespaces: [a], reconciler: {divisions: [{name: x, namespaces: [b]}]}}",
+			"b is not in watchNamespaces"),
 		Entry(nil, "networkPolicy: {apiServer: {cidrs: [10.0.0.1]}}", "/networkPolicy/apiServer/cidrs/0"),
 		Entry(nil, "networkPolicy: {apiServer: {ports: []}}", "/networkPolicy/apiServer/ports"),
 	)
@@ -82,22 +83,26 @@ var _ = Describe("Values", func() {
 		text := must(template("123", "{networkPolicy: {enabled: true}, serviceMonitor: {enabled: true}}"))
 		Expect(strings.Count(text, "gatehouse-system")).To(BeZero())
 		moved := parse(text)
-		Expect(get[certmanagerv1.Certificate](moved, "Certificate/123/gatehouse-webhook").Spec.DNSNames).To(ConsistOf("gatehouse-webhook.123.svc"))
+		Expect(get[certmanagerv1.Certificate](moved, "Certificate/123/gatehouse-webhook").Spec.DNSNames).
+			To(ConsistOf("gatehouse-webhook.123.svc"))
 		hooks := get[admissionv1.MutatingWebhookConfiguration](moved, "MutatingWebhookConfiguration/gatehouse")
 		Expect(hooks.Annotations).To(HaveKeyWithValue(certmanagerv1.WantInjectAnnotation, "123/gatehouse-webhook"))
 		Expect(hooks.Webhooks).To(HaveEach(HaveField("ClientConfig.Service.Namespace", "123")))
 	})
 
 	It("give both services the same flags", func() {
-		rendered := render("{watchNamespaces: [a, b], secretNamespaces: ['*'], templateNamespaces: [c], clusterDomain: example.org}")
+		rendered := render(
+			"{watchNamespaces: [a, b], secretNamespaces: ['*'], templateNamespaces: [c], clusterDomain: example.org}")
 		for _, service := range services {
 			Expect(pod(rendered, "ops", service).Spec.Containers[0].Args).To(ConsistOf(
-				"--operator-namespace=ops", "--watch-namespaces=a,b", "--secret-namespaces=*", "--template-namespaces=c", "--cluster-domain=example.org"))
+				"--operator-namespace=ops", "--watch-namespaces=a,b", "--secret-namespaces=*",
+				"--template-namespaces=c", "--cluster-domain=example.org"))
 		}
 	})
 
 	It("give each division a reconciler that knows of all", func() {
-		rendered := render("reconciler: {divisions: [{name: east, namespaces: [a, b]}, {name: '1', selector: 'tier in (x, y)'}]}")
+		rendered := render(
+			"reconciler: {divisions: [{name: east, namespaces: [a, b]}, {name: '1', selector: 'tier in (x, y)'}]}")
 		for name, suffix := range map[string]string{"default": "", "east": "-east", "1": "-1"} {
 			deployment := get[appsv1.Deployment](rendered, "Deployment/ops/gatehouse-reconciler"+suffix)
 			Expect(deployment.Spec.Selector.MatchLabels).To(HaveKeyWithValue("gatehouse.dev/division", name))
@@ -128,9 +133,11 @@ var _ = Describe("Values", func() {
 `, service, digest))
 		deployment := get[appsv1.Deployment](rendered, "Deployment/ops/gatehouse-"+service)
 		Expect(deployment.Spec.Replicas).To(HaveValue(BeZero()))
-		Expect(deployment.Spec.Selector).To(Equal(get[appsv1.Deployment](render("{}"), "Deployment/ops/gatehouse-"+service).Spec.Selector))
+		Expect(deployment.Spec.Selector).
+			To(Equal(get[appsv1.Deployment](render("{}"), "Deployment/ops/gatehouse-"+service).Spec.Selector))
 		Expect(deployment.Spec.Template).To(And(
-			HaveField("Labels", And(HaveKeyWithValue("app.kubernetes.io/component", service), HaveKeyWithValue("team", "1"))),
+			HaveField("Labels",
+				And(HaveKeyWithValue("app.kubernetes.io/component", service), HaveKeyWithValue("team", "1"))),
 			HaveField("Annotations", HaveKeyWithValue("scrape", "true")),
 			HaveField("Spec.NodeSelector", HaveKeyWithValue("pool", "system")),
 			HaveField("Spec.Tolerations", ConsistOf(HaveField("Key", "system"))),
@@ -151,7 +158,8 @@ var _ = Describe("Values", func() {
 	)
 
 	It("set pull secrets and the certificate's life", func() {
-		rendered := render("{imagePullSecrets: [{name: registry}], webhook: {certificate: {duration: 1h, renewBefore: 59m30s}}}")
+		rendered := render(
+			"{imagePullSecrets: [{name: registry}], webhook: {certificate: {duration: 1h, renewBefore: 59m30s}}}")
 		for _, service := range services {
 			Expect(pod(rendered, "ops", service).Spec.ImagePullSecrets).To(ConsistOf(HaveField("Name", "registry")))
 		}
@@ -164,19 +172,22 @@ var _ = Describe("Values", func() {
 		monitor := rendered["ServiceMonitor/ops/gatehouse"]
 		Expect(monitor.GetLabels()).To(HaveKeyWithValue("release", "prometheus"))
 		Expect(monitor.Object["spec"]).To(HaveKeyWithValue("endpoints", And(
-			ConsistOf(HaveKeyWithValue("port", "metrics"), HaveKeyWithValue("port", "ch-metrics"), HaveKeyWithValue("port", "op-metrics")),
+			ConsistOf(HaveKeyWithValue("port", "metrics"), HaveKeyWithValue("port", "ch-metrics"),
+				HaveKeyWithValue("port", "op-metrics")),
 			HaveEach(HaveKeyWithValue("interval", "15s")))))
 		selector, _, err := unstructured.NestedStringMap(monitor.Object, "spec", "selector", "matchLabels")
 		Expect(err).NotTo(HaveOccurred())
 		Expect(selector).NotTo(BeEmpty())
 		for _, name := range services {
-			service, template := get[corev1.Service](rendered, "Service/ops/gatehouse-"+name+"-metrics"), pod(rendered, "ops", name)
+			service := get[corev1.Service](rendered, "Service/ops/gatehouse-"+name+"-metrics")
+			template := pod(rendered, "ops", name)
 			for key, value := range selector {
 				Expect(service.Labels).To(HaveKeyWithValue(key, value))
 			}
 			Expect(service.Spec.Selector).To(selects(template.Labels))
 			Expect(service.Spec.Ports).To(ConsistOf(HaveField("Name", "metrics")))
-			Expect(template.Spec.Containers[0].Ports).To(ContainElement(HaveField("Name", service.Spec.Ports[0].TargetPort.StrVal)))
+			Expect(template.Spec.Containers[0].Ports).
+				To(ContainElement(HaveField("Name", service.Spec.Ports[0].TargetPort.StrVal)))
 		}
 	})
 
@@ -215,12 +226,15 @@ var _ = Describe("Values", func() {
 		})
 
 		It("that can be narrowed", func() {
-			webhook, reconciler := policies("{watchNamespaces: [a], networkPolicy: {enabled: true, metricsFrom: [], apiServer: {cidrs: [10.0.0.0/28], ports: [8443]}}}")
+			webhook, reconciler := policies(
+				"{watchNamespaces: [a], networkPolicy: {enabled: true, metricsFrom: [], apiServer: {cidrs: " +
+					"[10.0.0.0/28], ports: [8443]}}}")
 			server := ConsistOf(HaveField("IPBlock.CIDR", "10.0.0.0/28"))
 			Expect(webhook.Ingress).To(ConsistOf(And(ports(9443), HaveField("From", server))))
 			Expect(reconciler.Ingress).To(BeEmpty())
 			Expect(reconciler.PolicyTypes).To(ContainElement(networkingv1.PolicyTypeIngress))
-			Expect(reconciler.Egress).To(ConsistOf(And(ports(8443), HaveField("To", server)), ports(53, 53), databases(ConsistOf(HaveField("Values", ConsistOf("a"))))))
+			Expect(reconciler.Egress).To(ConsistOf(And(ports(8443), HaveField("To", server)), ports(53, 53),
+				databases(ConsistOf(HaveField("Values", ConsistOf("a"))))))
 		})
 	})
 })

@@ -41,17 +41,21 @@ var _ = DescribeTableSubtree("A stored resource", func(e engine.Engine) {
 		resume := cluster.Node.Pause(s.Name)
 		store(s, nil, "layout.replicasCount=3", "spec.taskID=first")
 		Eventually(s.Pods).Should(HaveLen(3))
-		Eventually(s.Condition(status.Reconciling)).Should(And(HaveField("Status", metav1.ConditionTrue), HaveField("Message", ContainSubstring("waits for a node"))))
+		Eventually(s.Condition(status.Reconciling)).Should(
+			And(HaveField("Status", metav1.ConditionTrue), HaveField("Message", ContainSubstring("waits for a node"))))
 		Expect(s.Status()).To(And(HaveField("Phase", status.InProgress), HaveField("TaskIDsCompleted", BeEmpty())))
 
 		resume()
 		s.AwaitCompleted()
 		Expect(s.Status()).To(And(
-			HaveField("TaskIDsCompleted", ConsistOf("first")), HaveField("HostsReady", 3), HaveField("HostsCompleted", 3),
+			HaveField("TaskIDsCompleted", ConsistOf("first")), HaveField("HostsReady", 3),
+			HaveField("HostsCompleted", 3),
 			HaveField("Endpoint", s.Expand("entry")+"."+s.Name+".svc.cluster.local")))
-		Expect(harness.Get[*policyv1.PodDisruptionBudget](s, "chi-demo-main").OwnerReferences).To(ConsistOf(HaveField("UID", s.Resource().UID)))
+		Expect(harness.Get[*policyv1.PodDisruptionBudget](s, "chi-demo-main").OwnerReferences).
+			To(ConsistOf(HaveField("UID", s.Resource().UID)))
 		Expect(harness.Get[*corev1.PersistentVolumeClaim](s, "data-chi-demo-main-0-2-0").OwnerReferences).To(BeEmpty())
-		Eventually(s.List).WithArguments(&eventsv1.EventList{}).Should(ContainElements(HaveField("Reason", "ReconcileStarted"), HaveField("Reason", "ReconcileCompleted")))
+		Eventually(s.List).WithArguments(&eventsv1.EventList{}).
+			Should(ContainElements(HaveField("Reason", "ReconcileStarted"), HaveField("Reason", "ReconcileCompleted")))
 	})
 
 	It("is reconciled from its form alone", func() {
@@ -115,7 +119,10 @@ var _ = DescribeTableSubtree("A stored resource", func(e engine.Engine) {
 			ObjectMeta: metav1.ObjectMeta{Namespace: s.Name, Name: s.Expand("chi-demo-main-0-0"), Labels: labels},
 			Spec: appsv1.StatefulSetSpec{
 				Selector: &metav1.LabelSelector{MatchLabels: labels},
-				Template: corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: labels}, Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "c", Image: "i"}}}},
+				Template: corev1.PodTemplateSpec{
+					ObjectMeta: metav1.ObjectMeta{Labels: labels},
+					Spec:       corev1.PodSpec{Containers: []corev1.Container{{Name: "c", Image: "i"}}},
+				},
 			},
 		})).To(Succeed())
 		Eventually(s.Pods).Should(HaveLen(1))
@@ -128,7 +135,9 @@ var _ = DescribeTableSubtree("A stored resource", func(e engine.Engine) {
 var _ = It("reads no Secret from a namespace that the form alone allows", func() {
 	s, victim := cluster.NewSpace(engine.ClickHouse), cluster.NewSpace(engine.ClickHouse)
 	victim.Must("", "create", "secret", "generic", "s", "--from-literal=k=theirs")
-	store(s, func(form *normalized.Form) { form.Access.Users[0].Password.From.Namespace = victim.Name }, "users.app/k8s_secret_password=s/k")
+	store(s, func(form *normalized.Form) {
+		form.Access.Users[0].Password.From.Namespace = victim.Name
+	}, "users.app/k8s_secret_password=s/k")
 	s.AwaitStalled("SecretUnreadable", "--secret-namespaces")
 	Expect(s.UsersFile()).To(ContainSubstring(normalized.Locked().Hash))
 })

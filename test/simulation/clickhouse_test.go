@@ -36,7 +36,10 @@ type tables struct {
 }
 
 func newTables() tables {
-	return tables{disks: map[types.UID]*disk{}, registered: map[string]bool{}, lost: map[string]bool{}, acknowledged: map[string]rows{}}
+	return tables{
+		disks: map[types.UID]*disk{}, registered: map[string]bool{}, lost: map[string]bool{},
+		acknowledged: map[string]rows{},
+	}
 }
 
 func (w *world) diskOf(claim *corev1.PersistentVolumeClaim, p *process) *disk {
@@ -129,11 +132,14 @@ func (w *world) backlog(p *process) (fetches int, lag time.Duration) {
 	if missing == 0 || !p.disk.hasTable {
 		return 0, 0
 	}
-	return bits.OnesCount64(missing), w.now.Sub(w.tables.insertedAt[bits.TrailingZeros64(missing)]).Truncate(time.Second)
+	return bits.OnesCount64(missing), w.now.Sub(w.tables.insertedAt[bits.TrailingZeros64(missing)]).
+		Truncate(time.Second)
 }
 
 func (w *world) statusOf(p *process) clickhouse.Status {
-	status := clickhouse.Status{CommonMarker: p.markers.Common, HostMarker: p.markers.Host, UsersMarker: p.markers.Users}
+	status := clickhouse.Status{
+		CommonMarker: p.markers.Common, HostMarker: p.markers.Host, UsersMarker: p.markers.Users,
+	}
 	if p.disk.hasTable {
 		status.Replicated = 1
 	}
@@ -179,9 +185,11 @@ func (w *world) checkReplicaTaken(victim *process, stopped bool) {
 		_, lag := w.backlog(other)
 		// A host that has been drained already, or that lags itself, asks only for one that can be read.
 		current := lag <= 10*time.Second || ownLag > 10*time.Second || stopped && !w.isSelected(victim.object())
-		standIn = standIn || other != victim && other.shard == victim.shard && (other.disk.hasTable || other.disk.replaced) && current
+		standIn = standIn ||
+			other != victim && other.shard == victim.shard && (other.disk.hasTable || other.disk.replaced) && current
 	}
-	if siblings > 0 && !standIn && !w.blocksItsShard(victim) && victim.disk.hasTable && ownLag <= 10*time.Second && (!stopped || w.isSelected(victim.object())) {
+	if siblings > 0 && !standIn && !w.blocksItsShard(victim) && victim.disk.hasTable && ownLag <= 10*time.Second &&
+		(!stopped || w.isSelected(victim.object())) {
 		w.breach("no last replica is taken", "%s was", victim.pod)
 	}
 }
@@ -189,9 +197,10 @@ func (w *world) checkReplicaTaken(victim *process, stopped bool) {
 // blocksItsShard reports whether the only host with the table gives no answer. No sibling can
 // become healthy meanwhile, and a restart may mend it.
 func (w *world) blocksItsShard(p *process) bool {
-	return w.now.Before(p.silentUntil) && !slices.ContainsFunc(slices.Collect(maps.Values(w.tables.disks)), func(other *disk) bool {
-		return other != p.disk && other.shard == p.shard && other.hasTable
-	})
+	return w.now.Before(p.silentUntil) &&
+		!slices.ContainsFunc(slices.Collect(maps.Values(w.tables.disks)), func(other *disk) bool {
+			return other != p.disk && other.shard == p.shard && other.hasTable
+		})
 }
 
 func (w *world) checkTables() {

@@ -86,7 +86,9 @@ func listedIn(membership *state.Membership) []state.Member {
 	if membership == nil {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(membership.Members), func(member state.Member) bool { return !member.IsListed() })
+	return slices.DeleteFunc(slices.Clone(membership.Members), func(member state.Member) bool {
+		return !member.IsListed()
+	})
 }
 
 func (w *world) markers(pod *corev1.Pod) state.Files {
@@ -97,7 +99,10 @@ func (w *world) markers(pod *corev1.Pod) state.Files {
 		return ""
 	}
 	own, _ := render.Mounted(pod.Spec.Volumes[len(pod.Spec.Volumes)-2])
-	return state.Files{Common: marker("ConfigMap", w.form.Common.ConfigMap), Host: marker("ConfigMap", own), Users: marker("Secret", w.form.Access.Secret)}
+	return state.Files{
+		Common: marker("ConfigMap", w.form.Common.ConfigMap), Host: marker("ConfigMap", own),
+		Users: marker("Secret", w.form.Access.Secret),
+	}
 }
 
 // runControllers does some of what the StatefulSet controller, the kubelet and the claims' protection would.
@@ -135,7 +140,9 @@ func (w *world) runControllers() {
 
 func (w *world) createPod(set *appsv1.StatefulSet) {
 	pod := &corev1.Pod{ObjectMeta: set.Spec.Template.ObjectMeta, Spec: set.Spec.Template.Spec}
-	pod.Name, pod.Spec.Subdomain, pod.OwnerReferences = set.Name+"-0", set.Spec.ServiceName, []metav1.OwnerReference{{Controller: new(true)}}
+	pod.Name = set.Name + "-0"
+	pod.Spec.Subdomain = set.Spec.ServiceName
+	pod.OwnerReferences = []metav1.OwnerReference{{Controller: new(true)}}
 	pod.Labels = maps.Clone(pod.Labels)
 	pod.Labels[appsv1.StatefulSetPodNameLabel] = pod.Name
 	claim := kube.Get[*corev1.PersistentVolumeClaim](w.api.live, "data-"+pod.Name)
@@ -147,7 +154,9 @@ func (w *world) createPod(set *appsv1.StatefulSet) {
 		return
 	}
 	pod.Spec.Volumes = append(slices.Clone(pod.Spec.Volumes), corev1.Volume{
-		VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claim.Name}},
+		VolumeSource: corev1.VolumeSource{
+			PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claim.Name},
+		},
 	})
 	p := &process{world: w, pod: pod.Name, host: set.Name, shard: pod.Labels[w.spec.engine.Label(engine.LabelShard)]}
 	p.disk, p.downUntil = w.diskOf(claim, p), w.now.Add(time.Duration(w.IntN(4))*time.Second)
@@ -166,7 +175,8 @@ func (w *world) runPod(pod *corev1.Pod, p *process) {
 	}
 	// A Keeper does not start unless its file lists it.
 	_, listed := p.id()
-	if !p.runs && !w.now.Before(p.downUntil) && imageOf(&pod.Spec) != brokenImage && (listed || w.spec.engine != engine.Keeper) {
+	if !p.runs && !w.now.Before(p.downUntil) && imageOf(&pod.Spec) != brokenImage &&
+		(listed || w.spec.engine != engine.Keeper) {
 		p.runs, p.deaf, p.dismissed = true, false, false
 	}
 }
@@ -180,18 +190,23 @@ func (w *world) reportStatuses() {
 			container.State.Running = &corev1.ContainerStateRunning{}
 		}
 		was := pod.Status.ContainerStatuses
-		if pod.DeletionTimestamp != nil || len(was) > 0 && ready == kube.IsReady(pod) && was[0].RestartCount == p.restarts && (was[0].State.Running != nil) == p.runs {
+		if pod.DeletionTimestamp != nil || len(was) > 0 && ready == kube.IsReady(pod) &&
+			was[0].RestartCount == p.restarts && (was[0].State.Running != nil) == p.runs {
 			continue
 		}
 		updated := shallow(pod)
 		if len(was) == 0 || ready != kube.IsReady(pod) {
-			condition := corev1.PodCondition{Type: corev1.PodReady, Status: corev1.ConditionFalse, LastTransitionTime: w.stamp()}
+			condition := corev1.PodCondition{
+				Type: corev1.PodReady, Status: corev1.ConditionFalse, LastTransitionTime: w.stamp(),
+			}
 			if ready {
 				condition.Status = corev1.ConditionTrue
 			}
 			updated.Status.Conditions = []corev1.PodCondition{condition}
 		}
-		updated.Status.Phase, updated.Status.PodIP, updated.Status.ContainerStatuses = corev1.PodRunning, "127.0.0.1", []corev1.ContainerStatus{container}
+		updated.Status.Phase = corev1.PodRunning
+		updated.Status.PodIP = "127.0.0.1"
+		updated.Status.ContainerStatuses = []corev1.ContainerStatus{container}
 		w.put(updated)
 	}
 }

@@ -19,10 +19,13 @@ func (w *world) sendChecked(step kube.Step) kube.Outcome {
 		host = strings.TrimSuffix(host, "-0")
 	}
 	victim := w.processes[host+"-0"]
-	if (key.Kind == "Pod" || key.Kind == "StatefulSet") && slices.Contains(w.running(), victim) && !w.spec.stop && !w.deleted {
+	if (key.Kind == "Pod" || key.Kind == "StatefulSet") && slices.Contains(w.running(), victim) &&
+		!w.spec.stop && !w.deleted {
 		w.checkDisruption(step, victim)
 	}
-	if _, member := w.ensemble.committed[host]; member && !w.deleted && step.Action == kube.Delete && (key.Kind == "StatefulSet" || key.Kind == "PersistentVolumeClaim") {
+	_, member := w.ensemble.committed[host]
+	if member && !w.deleted && step.Action == kube.Delete &&
+		(key.Kind == "StatefulSet" || key.Kind == "PersistentVolumeClaim") {
 		w.breach("a leaver stops only after its removal", "the %s was deleted", key)
 	}
 	raft := keeper && key.Name == w.form.Common.ConfigMap
@@ -35,7 +38,8 @@ func (w *world) sendChecked(step kube.Step) kube.Outcome {
 		w.checkRaftFile(before)
 	}
 	if done && w.story != nil {
-		w.tell("  %s %s %s%s", step, patchOf(step), step.Object.GetAnnotations()["gatehouse.dev/stage"], step.Object.GetAnnotations()["gatehouse.dev/roster"])
+		w.tell("  %s %s %s%s", step, patchOf(step), step.Object.GetAnnotations()["gatehouse.dev/stage"],
+			step.Object.GetAnnotations()["gatehouse.dev/roster"])
 	}
 	return kube.Outcome{Step: step, Seen: seen, Superseded: !done}
 }
@@ -50,7 +54,8 @@ func patchOf(step kube.Step) []byte {
 func (w *world) checkDisruption(step kube.Step, victim *process) {
 	pod, isPod := step.Object.(*corev1.Pod)
 	stops := step.Action == kube.Delete && !step.Orphan
-	excludes := isPod && step.Action == kube.Patch && strings.Contains(string(step.Patch), `/ready":"no"`) && w.isSelected(victim.object())
+	excludes := isPod && step.Action == kube.Patch && strings.Contains(string(step.Patch), `/ready":"no"`) &&
+		w.isSelected(victim.object())
 	switch {
 	case isPod && pod.UID != victim.object().UID:
 	case w.spec.engine == engine.Keeper && stops:
@@ -68,7 +73,8 @@ func (w *world) checkCanary(victim *process) {
 		return
 	}
 	for _, other := range kube.All[*corev1.Pod](w.api.live) {
-		if imageOf(&other.Spec) == brokenImage && w.form.HostsByStatefulSet()[strings.TrimSuffix(other.Name, "-0")].Host != nil {
+		if imageOf(&other.Spec) == brokenImage &&
+			w.form.HostsByStatefulSet()[strings.TrimSuffix(other.Name, "-0")].Host != nil {
 			w.breach("a bad spec stops at the canary", "%s was restarted although %s fails", victim.pod, other.Name)
 		}
 	}

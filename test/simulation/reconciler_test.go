@@ -175,7 +175,9 @@ type writer struct {
 func (w writer) Apply(_ context.Context, steps []kube.Step) []kube.Outcome {
 	w.operator.steps += len(steps)
 	steps = slices.Clone(steps)
-	slices.SortStableFunc(steps, func(a, b kube.Step) int { return cmp.Compare(w.dice(a.String()), w.dice(b.String())) })
+	slices.SortStableFunc(steps, func(a, b kube.Step) int {
+		return cmp.Compare(w.dice(a.String()), w.dice(b.String()))
+	})
 	outcomes := make([]kube.Outcome, len(steps))
 	for i, step := range steps {
 		name := step.String()
@@ -225,7 +227,8 @@ func (w writer) update(resource stored.Object, change func(*stored.Resource)) er
 }
 
 func describe(reported *status.Status) string {
-	text := fmt.Sprint("status ", reported.Phase, " leaving=", reported.HostsDelete, " retained=", reported.RetainedClaims)
+	text := fmt.Sprint("status ", reported.Phase, " leaving=", reported.HostsDelete, " retained=",
+		reported.RetainedClaims)
 	for _, condition := range reported.Conditions {
 		if condition.Status == metav1.ConditionTrue {
 			text += fmt.Sprintf(" %s=%s %q", condition.Type, condition.Reason, condition.Message)

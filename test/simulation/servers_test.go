@@ -78,7 +78,9 @@ func lacksTableOf(p *process, peers []*process) bool {
 	return !p.disk.hasTable && slices.ContainsFunc(peers, func(peer *process) bool { return peer.disk.hasTable })
 }
 
-func (s servers) IsListedInKeeper(_ context.Context, target probe.Target, peers []probe.Target) (listed bool, err error) {
+func (s servers) IsListedInKeeper(
+	_ context.Context, target probe.Target, peers []probe.Target,
+) (listed bool, err error) {
 	err = s.carryOut(probe.CheckDisk, slices.Insert(peers, 0, target), func(p *process, peers []*process) error {
 		listed = lacksTableOf(p, peers) && s.tables.registered[p.host]
 		return nil

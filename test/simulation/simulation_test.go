@@ -32,7 +32,8 @@ func search(e engine.Engine, count uint64, guards plan.Guards, promise string) (
 	for range runtime.GOMAXPROCS(0) {
 		workers.Go(func() {
 			for i := next.Add(1); i <= count && failed.Load() == 0; i = next.Add(1) {
-				if broken, _ := run(e, *firstSeed+i-1, guards, false); broken != "" && strings.HasPrefix(broken, promise) {
+				broken, _ := run(e, *firstSeed+i-1, guards, false)
+				if broken != "" && strings.HasPrefix(broken, promise) {
 					failed.CompareAndSwap(0, i)
 				}
 			}

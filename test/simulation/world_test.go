@@ -50,7 +50,8 @@ func (s spec) admit() admitted {
 	}
 	if s.engine == engine.ClickHouse {
 		edits = append(edits, fmt.Sprint("layout.shardsCount=", s.shards), "config.zookeeper.nodes=[{host: zk}]",
-			"spec.reconcile={runtime: {reconcileShardsMaxConcurrencyPercent: 100}, statefulSet: {update: {timeout: 60}}}")
+			"spec.reconcile={runtime: {reconcileShardsMaxConcurrencyPercent: 100}, "+
+				"statefulSet: {update: {timeout: 60}}}")
 	}
 	if s.deleteClaims {
 		edits = append(edits, "claim.reclaimPolicy=Delete")
@@ -59,7 +60,8 @@ func (s spec) admit() admitted {
 		edits = append(edits, "spec.reconcile.statefulSet.update.onFailure=rollback")
 	}
 	if s.shards == 1 && s.engine == engine.ClickHouse {
-		edits = append(edits, "annotations.gatehouse~dev/allow-data-loss=chi-demo-main-1-0,chi-demo-main-1-1,chi-demo-main-1-2")
+		edits = append(edits,
+			"annotations.gatehouse~dev/allow-data-loss=chi-demo-main-1-0,chi-demo-main-1-1,chi-demo-main-1-2")
 	}
 	resource := fixture.New(s.engine, edits...).Over(nil)
 	known, _ := admissions.LoadOrStore(s, admitted{resource, fixture.FormOf(resource)})
@@ -123,7 +125,8 @@ func run(e engine.Engine, seed uint64, guards plan.Guards, narrate bool) (broken
 	w := &world{
 		Rand: rand.New(rand.NewPCG(seed, 0)), //nolint:gosec // Seeded, so that a failure repeats.
 		seed: seed,
-		now:  time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC), calm: true, processes: map[string]*process{}, api: newAPI(), tables: newTables(),
+		now:  time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC), calm: true, processes: map[string]*process{}, api: newAPI(),
+		tables: newTables(),
 	}
 	if narrate {
 		w.story = []string{}
@@ -167,7 +170,8 @@ func (w *world) mend() {
 	whole, hosts := mended, w.form.HostsByStatefulSet()
 	for _, set := range kube.All[*appsv1.StatefulSet](w.api.live) {
 		pod := kube.Get[*corev1.Pod](w.api.live, set.Name+"-0")
-		if hosts[set.Name].Host == nil && (imageOf(&set.Spec.Template.Spec) == brokenImage || pod != nil && imageOf(&pod.Spec) == brokenImage) {
+		if hosts[set.Name].Host == nil &&
+			(imageOf(&set.Spec.Template.Spec) == brokenImage || pod != nil && imageOf(&pod.Spec) == brokenImage) {
 			whole.replicas = max(whole.replicas, 1+int(set.Name[len(set.Name)-1]-'0'))
 		}
 	}
@@ -281,7 +285,8 @@ func (w *world) checkOutcome() {
 		}
 	}
 	if len(w.processes) != len(hosts) || len(w.listed()) != len(hosts) {
-		w.breach("convergence", "%d hosts have %d pods, and the files list %v", len(hosts), len(w.processes), w.listed())
+		w.breach("convergence",
+			"%d hosts have %d pods, and the files list %v", len(hosts), len(w.processes), w.listed())
 	}
 	if w.spec.engine == engine.Keeper && len(w.ensemble.committed) != len(hosts) {
 		w.breach("convergence", "%d hosts have the members %v", len(hosts), w.ensemble.committed)

@@ -25,7 +25,8 @@ func hiddenAssignments(files *token.FileSet, file *ast.File) (positions []string
 		case *ast.SwitchStmt:
 			first = statement.Init
 		}
-		if assignment, isAssignment := first.(*ast.AssignStmt); first != nil && (!isAssignment || assignment.Tok != token.DEFINE) {
+		assignment, isAssignment := first.(*ast.AssignStmt)
+		if first != nil && (!isAssignment || assignment.Tok != token.DEFINE) {
 			positions = append(positions, files.Position(first.Pos()).String())
 		}
 	}
@@ -34,7 +35,8 @@ func hiddenAssignments(files *token.FileSet, file *ast.File) (positions []string
 
 func TestTheRuleFindsAnAssignmentButNoDeclaration(t *testing.T) {
 	g, files := NewWithT(t), token.NewFileSet()
-	file, err := parser.ParseFile(files, "a.go", "package a; func f() { if a := 1; a > 0 {}\nif b++; b > 0 {}\nswitch c = 1; {} }", 0)
+	file, err := parser.ParseFile(files, "a.go",
+		"package a; func f() { if a := 1; a > 0 {}\nif b++; b > 0 {}\nswitch c = 1; {} }", 0)
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(hiddenAssignments(files, file)).To(HaveExactElements("a.go:2:4", "a.go:3:8"))
 }

@@ -105,7 +105,8 @@ func (s *differ) newDefaults() []string {
 	var notes []string
 	for _, name := range s.mended {
 		if name == migration.ProfileFile {
-			notes = append(notes, "the stock profile loses the settings that can change a result, such as that of FINAL")
+			notes = append(notes,
+				"the stock profile loses the settings that can change a result, such as that of FINAL")
 		} else {
 			notes = append(notes, "the server logs less, and from its next start keeps less of it")
 		}

@@ -45,14 +45,17 @@ func keeps[Part any](h *LegacyBehaviours, topic string, part Part) bool {
 }
 
 func (h *LegacyBehaviours) warn(path finding.Path, what string) {
-	h.Findings.Add(finding.KeptBehaviour, path, "%s, as under the Altinity operator", what).Fix("that ends when you edit it")
+	h.Findings.Add(finding.KeptBehaviour, path, "%s, as under the Altinity operator", what).
+		Fix("that ends when you edit it")
 }
 
 // SkipTemplates drops the uses of templates that do not exist, and that were passed over.
 func (h *LegacyBehaviours) SkipTemplates(own *source.Spec, exists func(name string) bool) {
 	own.UseTemplates = slices.DeleteFunc(own.UseTemplates, func(use source.At[chv1.TemplateUse]) bool {
 		used := func(template status.UsedTemplate) bool { return template.Name == use.Value.Name }
-		if h.Existing != nil && (exists(use.Value.Name) || slices.ContainsFunc(h.Existing.resource.Status.UsedTemplates, used)) || !keeps(h, "missing-template", use.Value) {
+		if h.Existing != nil &&
+			(exists(use.Value.Name) || slices.ContainsFunc(h.Existing.resource.Status.UsedTemplates, used)) ||
+			!keeps(h, "missing-template", use.Value) {
 			return false
 		}
 		h.warn(use.Path, "is skipped, since there was no such template")
@@ -73,7 +76,8 @@ func (h *LegacyBehaviours) Apply(spec *source.Spec) normalize.Legacy {
 		h.Inherited = withoutLocalDetour(spec.Engine, h.Inherited)
 	}
 	for _, behaviour := range []func(*source.Spec){
-		h.replicaLevels, h.values, h.stockFiles, h.overrides, h.httpsPort, h.clusterSecrets, h.services, h.deepDeletes, h.switches,
+		h.replicaLevels, h.values, h.stockFiles, h.overrides, h.httpsPort, h.clusterSecrets, h.services,
+		h.deepDeletes, h.switches,
 	} {
 		behaviour(spec)
 	}
@@ -83,8 +87,9 @@ func (h *LegacyBehaviours) Apply(spec *source.Spec) normalize.Legacy {
 	return normalize.Legacy{
 		Inherited: h.Inherited, Placement: h.placement(spec), RunningPods: h.Existing != nil,
 		OpenPeers: openPeers, PlainProtocols: h.plainProtocols(spec), NoNetworkPolicy: h.noNetworkPolicy(spec),
-		PodDefaults:    keeps(h, podDefaults, true),
-		ClientServices: (h.Existing == nil || slices.ContainsFunc(h.Existing.Services, isClientService)) && keeps(h, "client-services", true),
+		PodDefaults: keeps(h, podDefaults, true),
+		ClientServices: (h.Existing == nil || slices.ContainsFunc(h.Existing.Services, isClientService)) &&
+			keeps(h, "client-services", true),
 	}
 }
 
@@ -144,7 +149,8 @@ func (h *LegacyBehaviours) clusterSecrets(spec *source.Spec) {
 		case keeps(h, "cluster-secret", own):
 			h.warn(cluster.Path.Child("secret"), "gives way to the first cluster's")
 			cluster.Secret = chv1.ClusterSecret{}
-			cluster.Secret.ValueFrom.SecretKeyRef.Name, cluster.Secret.ValueFrom.SecretKeyRef.Key = first.Name, first.Key
+			cluster.Secret.ValueFrom.SecretKeyRef.Name = first.Name
+			cluster.Secret.ValueFrom.SecretKeyRef.Key = first.Key
 		}
 	}
 }
@@ -156,13 +162,15 @@ func (h *LegacyBehaviours) services(spec *source.Spec) {
 		names = append(names, ref.Value)
 	}
 	known := func(ref source.At[string]) bool { return spec.Service(ref.Value) != nil }
-	if unknown := slices.DeleteFunc(slices.Clone(entry), known); len(unknown) > 0 && len(unknown) < len(entry) && keeps(h, "entry-services", names) {
+	unknown := slices.DeleteFunc(slices.Clone(entry), known)
+	if len(unknown) > 0 && len(unknown) < len(entry) && keeps(h, "entry-services", names) {
 		h.warn(unknown[0].Path, "leaves only the default Service, in place of all that are listed")
 		spec.Defaults.EntryServices = unknown
 	}
 	for _, level := range spec.Levels() {
 		for _, key := range []source.RefKey{source.ClusterServiceRef, source.ShardServiceRef} {
-			if ref, set := level.Refs[key]; set && spec.Engine == engine.Keeper && keeps(h, "keeper-service", string(key)+ref.Value) {
+			ref, set := level.Refs[key]
+			if set && spec.Engine == engine.Keeper && keeps(h, "keeper-service", string(key)+ref.Value) {
 				h.warn(ref.Path, "makes no Service")
 				delete(level.Refs, key)
 			}
@@ -174,7 +182,9 @@ func (h *LegacyBehaviours) services(spec *source.Spec) {
 func (h *LegacyBehaviours) deepDeletes(spec *source.Spec) {
 	for _, deep := range spec.DeepDeletes {
 		matters := spec.Storage.ReclaimPolicy == manifest.Retain || spec.Engine == engine.Keeper
-		if claim := spec.Claim(deep.Value); matters && claim != nil && claim.Value.ReclaimPolicy == manifest.Delete && keeps(h, "deep-delete", deep.Value) {
+		claim := spec.Claim(deep.Value)
+		if matters && claim != nil && claim.Value.ReclaimPolicy == manifest.Delete &&
+			keeps(h, "deep-delete", deep.Value) {
 			h.warn(deep.Path, "has no effect")
 			claim.Value.ReclaimPolicy = ""
 		}
@@ -194,7 +204,9 @@ func (h *LegacyBehaviours) switches(spec *source.Spec) {
 	}
 	for i := range spec.Clusters {
 		cluster := &spec.Clusters[i]
-		if policy := cluster.Schema; policy.Replica == "None" && (policy.Shard == "" || policy.Shard == "All") && keeps(h, "schema-policy", policy) {
+		policy := cluster.Schema
+		if policy.Replica == "None" && (policy.Shard == "" || policy.Shard == "All") &&
+			keeps(h, "schema-policy", policy) {
 			h.warn(cluster.Path.Child("schemaPolicy", "replica"), "has no effect while shard is All")
 			cluster.Schema.Replica = ""
 		}
@@ -205,13 +217,18 @@ func (h *LegacyBehaviours) switches(spec *source.Spec) {
 func (h *LegacyBehaviours) placement(spec *source.Spec) (templates []string) {
 	differs := func(rule manifest.Placement) bool {
 		return strings.HasPrefix(string(rule.Type), "Another") ||
-			slices.Contains([]manifest.PlacementType{manifest.MaxNumberPerNode, manifest.PreviousTailAffinity, manifest.CircularReplication}, rule.Type)
+			slices.Contains([]manifest.PlacementType{
+				manifest.MaxNumberPerNode, manifest.PreviousTailAffinity, manifest.CircularReplication,
+			}, rule.Type)
 	}
 	for _, template := range spec.Pods {
 		written, affinity := template.Value, template.Value.Spec.Affinity
-		if len(written.Zone.Values) > 0 && affinity != nil && affinity.NodeAffinity != nil && affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution != nil ||
+		if len(written.Zone.Values) > 0 && affinity != nil && affinity.NodeAffinity != nil &&
+			affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution != nil ||
 			slices.ContainsFunc(written.PodDistribution, differs) {
-			if keeps(h, "placement", manifest.PodTemplate{Zone: written.Zone, PodDistribution: written.PodDistribution, Spec: corev1.PodSpec{Affinity: affinity}}) {
+			if keeps(h, "placement", manifest.PodTemplate{
+				Zone: written.Zone, PodDistribution: written.PodDistribution, Spec: corev1.PodSpec{Affinity: affinity},
+			}) {
 				h.warn(template.Path, "gets the affinities that its zone and podDistribution had")
 				templates = append(templates, written.Name)
 			}

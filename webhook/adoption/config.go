@@ -92,11 +92,14 @@ func differing(live, wanted map[string][]string, excused func(path string, live,
 
 // These are the differences that docs/migrating.md lists.
 var (
-	alwaysExcused = regexp.MustCompile(`^(macros/gatehouse_(common|host)|distributed_ddl/replicas_path|display_secrets_in_show_and_select|` +
-		`listen_reuse_port|keeper_server/http_control/handlers/rule/handler/type|` +
-		`keeper_server/(server_id|raft_configuration/server(\[\d+\])?/.*)|remote_servers/(all-replicated|all-clusters)/secret|remote_servers/.*/priority)$`)
+	alwaysExcused = regexp.MustCompile(
+		`^(macros/gatehouse_(common|host)|distributed_ddl/replicas_path|display_secrets_in_show_and_select|` +
+			`listen_reuse_port|keeper_server/http_control/handlers/rule/handler/type|` +
+			`keeper_server/(server_id|raft_configuration/server(\[\d+\])?/.*)|` +
+			`remote_servers/(all-replicated|all-clusters)/secret|remote_servers/.*/priority)$`)
 	keeperNode = regexp.MustCompile(`^zookeeper/node(\[\d+\])?/`)
-	ourOwn     = regexp.MustCompile(`^(users|profiles|quotas)/(` + normalized.ReconcilerUser + `|` + normalized.PeerUser + `)(/|$)`)
+	ourOwn     = regexp.MustCompile(
+		`^(users|profiles|quotas)/(` + normalized.ReconcilerUser + `|` + normalized.PeerUser + `)(/|$)`)
 )
 
 // serverDifferences compares the main configuration of one host.
@@ -106,7 +109,8 @@ func serverDifferences(e engine.Engine, position normalized.Position, live, want
 		switch {
 		case normalize.IsPortSetting(e, path) && len(wanted) == 0:
 			// A port without a certificate could never be opened.
-			return slices.Equal(live, []string{"0"}) || !hasCertificate && (path == "tcp_port_secure" || path == "https_port")
+			return slices.Equal(live, []string{"0"}) ||
+				!hasCertificate && (path == "tcp_port_secure" || path == "https_port")
 		case e == engine.Keeper && (path == "logger/size" || path == "logger/count"):
 			return len(live) == 0
 		case keeperNode.MatchString(path):
@@ -138,7 +142,8 @@ func userDifferences(form *normalized.Form, live, wanted map[string][]string) []
 			})
 			return slices.Equal(live, withoutOwnHosts(user, wanted))
 		case key == "networks/host":
-			return len(wanted) >= len(live) && user.Name == normalized.DefaultUser && slices.Equal(live, wanted[:len(live)])
+			return len(wanted) >= len(live) && user.Name == normalized.DefaultUser &&
+				slices.Equal(live, wanted[:len(live)])
 		case key == "networks/ip":
 			extra := sets.New(live...).SymmetricDifference(sets.New(wanted...)).Delete("")
 			// That operator gave default the pods' addresses, for which their names now stand.

@@ -52,7 +52,9 @@ const siteFolder = "/etc/clickhouse-operator"
 func (s AltinityDeployment) folders() map[string]map[string]string {
 	folders := map[string]map[string]string{}
 	for _, mount := range s.Pod.Containers[slices.IndexFunc(s.Pod.Containers, altinity.IsOperator)].VolumeMounts {
-		volume := slices.IndexFunc(s.Pod.Volumes, func(volume corev1.Volume) bool { return volume.Name == mount.Name && volume.ConfigMap != nil })
+		volume := slices.IndexFunc(s.Pod.Volumes, func(volume corev1.Volume) bool {
+			return volume.Name == mount.Name && volume.ConfigMap != nil
+		})
 		folder, below := strings.CutPrefix(path.Clean(mount.MountPath)+"/", siteFolder+"/")
 		for _, configMap := range s.ConfigMaps {
 			if below && volume >= 0 && configMap.Name == s.Pod.Volumes[volume].ConfigMap.Name {
@@ -86,8 +88,11 @@ func (s AltinityDeployment) Convert(namespace string) (Conversion, error) {
 	for _, folder := range []string{"keeper_config.d", "conf.d", "users.d"} {
 		ours := normalize.Stock(engine.Keeper, nil)
 		for _, name := range slices.Sorted(maps.Keys(folders["chk/"+folder])) {
-			if text := folders["chk/"+folder][name]; configfile.IsMerged(name) && !sameMeaning(name, ours["config.d/"+name], withoutKeeperPorts(name, text)) {
-				c.note("Keepers that exist keep the site's file %s. Write it under spec.configuration.files of a new one, if you want it there.", name)
+			text := folders["chk/"+folder][name]
+			if configfile.IsMerged(name) && !sameMeaning(name, ours["config.d/"+name], withoutKeeperPorts(name, text)) {
+				c.note(
+					"Keepers that exist keep the site's file %s. Write it under spec.configuration.files of a new "+
+						"one, if you want it there.", name)
 			}
 		}
 	}
@@ -120,11 +125,14 @@ func (c *Conversion) configuration(name string, written any) error {
 		_ = json.Unmarshal(raw, &watch.Include) // Older releases have a plain list.
 	}
 	if watched := slices.Concat(watch.Include, spec.WatchNamespaces); len(watched) > 0 {
-		c.note("The Altinity operator watches only %s. Set the chart's watchNamespaces to do the same.", finding.Enumerate(watched, 10))
+		c.note("The Altinity operator watches only %s. Set the chart's watchNamespaces to do the same.",
+			finding.Enumerate(watched, 10))
 	}
 	for _, addon := range spec.ClickHouse.Addons.Rules {
 		if !isStockAddon(addon.Spec.Configuration) {
-			c.note("The addon for the version %s is not converted. Put its configuration into a template with the policy auto.", finding.Quote(addon.Version))
+			c.note(
+				"The addon for the version %s is not converted. Put its configuration into a template with the "+
+					"policy auto.", finding.Quote(addon.Version))
 		}
 	}
 	c.dropUnsafeStock(spec)
@@ -143,7 +151,9 @@ var catchAll = []string{"settings/*", "files/*.xml", "files/config.d/*.xml"}
 
 // dropUnsafeStock leaves out the values that every site has without anyone having chosen them.
 func (c *Conversion) dropUnsafeStock(spec *chv1.OperatorSpec) {
-	for _, password := range []*string{&spec.ClickHouse.Configuration.User.Default.Password, &spec.UserDefaultPassword} {
+	for _, password := range []*string{
+		&spec.ClickHouse.Configuration.User.Default.Password, &spec.UserDefaultPassword,
+	} {
 		if *password == "default" {
 			*password = ""
 			c.note(`The password "default" for users who have none is left out. Give each such user a password.`)
@@ -159,14 +169,19 @@ func (c *Conversion) dropUnsafeStock(spec *chv1.OperatorSpec) {
 				return slices.Contains(startOnly, pattern)
 			})
 		}
-		versioned.Rules = slices.DeleteFunc(versioned.Rules, func(group map[string]manifest.Bool) bool { return len(group) == 0 })
+		versioned.Rules = slices.DeleteFunc(versioned.Rules, func(group map[string]manifest.Bool) bool {
+			return len(group) == 0
+		})
 	}
 }
 
 func isStockAddon(addon chv1.AddonConfiguration) bool {
-	for _, section := range []manifest.Settings{addon.Users, addon.Profiles, addon.Quotas, addon.Settings, addon.Files} {
+	for _, section := range []manifest.Settings{
+		addon.Users, addon.Profiles, addon.Quotas, addon.Settings, addon.Files,
+	} {
 		for key := range section {
-			if !strings.HasPrefix(key, "{clickhouseOperatorUser}/") && !strings.HasPrefix(key, normalize.OperatorUser+"/") && key != "display_secrets_in_show_and_select" {
+			if !strings.HasPrefix(key, "{clickhouseOperatorUser}/") &&
+				!strings.HasPrefix(key, normalize.OperatorUser+"/") && key != "display_secrets_in_show_and_select" {
 				return false
 			}
 		}
@@ -188,7 +203,8 @@ func dropInert(value reflect.Value) {
 func (c *Conversion) stockFiles(folders map[string]map[string]string) error {
 	files, ours := map[string]string{}, normalize.Stock(engine.ClickHouse, nil)
 	for key := range ours {
-		if _, present := folders[path.Dir(key)][path.Base(key)]; !present && folders[path.Dir(key)] != nil && !isOwnStock(key) {
+		_, present := folders[path.Dir(key)][path.Base(key)]
+		if !present && folders[path.Dir(key)] != nil && !isOwnStock(key) {
 			files[key] = "_removed_"
 		}
 	}

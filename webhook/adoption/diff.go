@@ -60,7 +60,8 @@ func (f *Existing) Diff(form *normalized.Form, defaults operatorconfig.Defaults)
 	s.services()
 	s.claims()
 	if len(diff.Locked) > 0 {
-		diff.Changes = []string{"the users " + finding.Enumerate(diff.Locked, 6) + " would be locked, so it waits until each has a password"}
+		locked := finding.Enumerate(diff.Locked, 6)
+		diff.Changes = []string{"the users " + locked + " would be locked, so it waits until each has a password"}
 	}
 	for _, change := range s.order {
 		diff.Changes = append(diff.Changes, strings.Replace(change, "%s", finding.Enumerate(s.affected[change], 3), 1))
@@ -97,7 +98,9 @@ func (s *differ) hosts() map[string]normalized.FoundHost {
 		set := &s.Sets[i]
 		sets[set.Name], found[set.Name] = set, normalized.FoundHost{Generation: set.Generation, Member: s.member(set)}
 	}
-	base, liveCommon, common := imagePorts(s.engine), withoutClusters(s.files[s.common]), withoutClusters(s.objects.Common.Data)
+	base := imagePorts(s.engine)
+	liveCommon := withoutClusters(s.files[s.common])
+	common := withoutClusters(s.objects.Common.Data)
 	for _, host := range s.objects.Hosts {
 		name, tag := host.Host.StatefulSet, normalized.ImageTag(s.form.Pods[host.Host.Pod].Image())
 		set := sets[name]
@@ -110,13 +113,17 @@ func (s *differ) hosts() map[string]normalized.FoundHost {
 			s.note(name, "%s would be stopped")
 		}
 		inPod := podDifferences(s.form, host.Position, &set.Spec.Template.Spec, &host.StatefulSet.Spec.Template.Spec)
-		inFiles := serverDifferences(s.engine, host.Position, merge(base, s.ownFiles(set), liveCommon).leaves(), merge(base, host.ConfigMap.Data, common).leaves())
+		inFiles := serverDifferences(s.engine, host.Position, merge(base, s.ownFiles(set), liveCommon).leaves(),
+			merge(base, host.ConfigMap.Data, common).leaves())
 		restarts := slices.ContainsFunc(inFiles, func(at string) bool { return s.readsOnlyAtStart(tag, at) })
 		s.noteAll(name, "%s would restart, for the pod's ", inPod)
-		s.noteAll(name, map[bool]string{true: "%s would restart, for its ", false: "%s would reload its "}[restarts], inFiles)
+		s.noteAll(name, map[bool]string{true: "%s would restart, for its ", false: "%s would reload its "}[restarts],
+			inFiles)
 
 		entry := found[name]
-		entry.Current, entry.NeedsStart, entry.LacksSchema = len(inPod) == 0 && !restarts, s.awaitsRestart(tag), s.lacksSchema(host.Host)
+		entry.Current = len(inPod) == 0 && !restarts
+		entry.NeedsStart = s.awaitsRestart(tag)
+		entry.LacksSchema = s.lacksSchema(host.Host)
 		if entry.Current && entry.NeedsStart {
 			s.note(name, "%s would restart, unless it has since the last edit")
 		}
@@ -147,10 +154,13 @@ func (s *differ) awaitsRestart(tag string) bool {
 		return false
 	}
 	for section, pair := range map[string][2]source.Entries{
-		"settings/": {s.completed.Settings, s.inFlight.Settings}, "files/": {s.completed.Files, s.inFlight.Files}, "profiles/": {s.completed.Profiles, s.inFlight.Profiles},
+		"settings/": {s.completed.Settings, s.inFlight.Settings},
+		"files/":    {s.completed.Files, s.inFlight.Files},
+		"profiles/": {s.completed.Profiles, s.inFlight.Profiles},
 	} {
 		for _, key := range slices.Concat(slices.Collect(maps.Keys(pair[0])), slices.Collect(maps.Keys(pair[1]))) {
-			forUsers := section == "files/" && normalize.SectionOf(key, normalize.CommonSection) == normalize.UsersSection
+			forUsers := section == "files/" &&
+				normalize.SectionOf(key, normalize.CommonSection) == normalize.UsersSection
 			if !pair[0][key].SameValue(pair[1][key]) && !forUsers && s.needsRestart(tag, section+key) {
 				return true
 			}
@@ -162,7 +172,9 @@ func (s *differ) awaitsRestart(tag string) bool {
 func (s *differ) lacksSchema(host *normalized.Host) bool {
 	given := s.resource.Status.HostsWithTablesCreated
 	return s.unfinished && s.engine == engine.ClickHouse && len(given) > 0 &&
-		!slices.ContainsFunc(given, func(name string) bool { return strings.HasPrefix(name+".", host.Service.Name+".") })
+		!slices.ContainsFunc(given, func(name string) bool {
+			return strings.HasPrefix(name+".", host.Service.Name+".")
+		})
 }
 
 // member returns a Keeper's host as the live Raft file lists it, since neither its id nor its address can change.
@@ -172,13 +184,16 @@ func (s *differ) member(set *appsv1.StatefulSet) *normalized.FoundMember {
 	}
 	leaves := merge(nil, s.ownFiles(set), s.files[s.common]).leaves()
 	for at, ids := range leaves {
-		if !strings.HasPrefix(at, "keeper_server/raft_configuration/") || path.Base(at) != "id" || !slices.Equal(ids, leaves["keeper_server/server_id"]) {
+		if !strings.HasPrefix(at, "keeper_server/raft_configuration/") || path.Base(at) != "id" ||
+			!slices.Equal(ids, leaves["keeper_server/server_id"]) {
 			continue
 		}
 		id, idErr := strconv.Atoi(ids[0])
 		port, portErr := strconv.ParseUint(strings.Join(leaves[path.Dir(at)+"/port"], ""), 10, 16)
 		if idErr == nil && portErr == nil {
-			return &normalized.FoundMember{ID: id, Address: strings.Join(leaves[path.Dir(at)+"/hostname"], ""), Port: int32(port)}
+			return &normalized.FoundMember{
+				ID: id, Address: strings.Join(leaves[path.Dir(at)+"/hostname"], ""), Port: int32(port),
+			}
 		}
 	}
 	return nil
@@ -188,7 +203,8 @@ func (s *differ) shared() {
 	only := func(files map[string]string) map[string][]string {
 		return merge(nil, map[string]string{clustersFile: files[clustersFile]}).leaves()
 	}
-	s.noteAll("", "the servers would reload their %s", serverDifferences(s.engine, s.objects.Hosts[0].Position, only(s.files[s.common]), only(s.objects.Common.Data)))
+	s.noteAll("", "the servers would reload their %s",
+		serverDifferences(s.engine, s.objects.Hosts[0].Position, only(s.files[s.common]), only(s.objects.Common.Data)))
 	users := map[string]string{}
 	if s.form.Access.Secret != "" {
 		for name, content := range s.objects.Secrets[0].Data {
@@ -196,7 +212,8 @@ func (s *differ) shared() {
 		}
 	}
 	if live, exists := s.files[s.users]; exists {
-		s.noteAll("", "the servers would reload their %s", userDifferences(s.form, merge(nil, live).leaves(), merge(nil, users).leaves()))
+		s.noteAll("", "the servers would reload their %s",
+			userDifferences(s.form, merge(nil, live).leaves(), merge(nil, users).leaves()))
 	}
 }
 
@@ -217,7 +234,8 @@ func (s *differ) services() {
 	}
 	for _, name := range slices.Sorted(maps.Keys(wanted)) {
 		// That operator deletes the shared Services of a stopped installation.
-		if kind := wanted[name].Spec.Type; !s.form.Stop && (kind == corev1.ServiceTypeLoadBalancer || kind == corev1.ServiceTypeNodePort) {
+		kind := wanted[name].Spec.Type
+		if !s.form.Stop && (kind == corev1.ServiceTypeLoadBalancer || kind == corev1.ServiceTypeNodePort) {
 			s.note(name, "the Service %s would be made, with the type "+string(kind))
 		}
 	}

@@ -39,7 +39,8 @@ func lowerSettings(spec *source.Spec) (sections []source.Entries) {
 
 // values: nested maps were dropped, and fractions were rounded.
 func (h *LegacyBehaviours) values(spec *source.Spec) {
-	for _, entries := range append(lowerSettings(spec), spec.Users, spec.Profiles, spec.Quotas, spec.Settings, spec.Files) {
+	for _, entries := range append(lowerSettings(spec), spec.Users, spec.Profiles, spec.Quotas,
+		spec.Settings, spec.Files) {
 		for _, entry := range entries.Sorted() {
 			switch rounded := round(entry); {
 			case entry.Nested && keeps(h, "nested-map", value(entry)):
@@ -77,7 +78,9 @@ func (h *LegacyBehaviours) stockFiles(spec *source.Spec) {
 	for _, entry := range spec.Files.Sorted() {
 		key := fileKey(entry, normalize.CommonSection)
 		text, isStock := stock[key]
-		if isStock && !isOwnStock(key) && !sameMeaning(key, migration.FullyMended(key, text), migration.FullyMended(key, entry.Text())) && keeps(h, "stock-file", value(entry)) {
+		if isStock && !isOwnStock(key) &&
+			!sameMeaning(key, migration.FullyMended(key, text), migration.FullyMended(key, entry.Text())) &&
+			keeps(h, "stock-file", value(entry)) {
 			h.warn(entry.Path, "gives way to the stock file of that name")
 			delete(spec.Files, entry.Key)
 		}
@@ -103,7 +106,8 @@ func (h *LegacyBehaviours) overrides(spec *source.Spec) {
 		for _, entry := range entries.Sorted() {
 			top, atTop := spec.Settings[entry.Key]
 			lost := atTop && !top.SameValue(entry) || !atTop && inStock(entry.Key)
-			if lost && !normalize.IsPortSetting(spec.Engine, entry.Key) && keeps(h, "overridden", []source.Entry{value(entry), value(top)}) {
+			if lost && !normalize.IsPortSetting(spec.Engine, entry.Key) &&
+				keeps(h, "overridden", []source.Entry{value(entry), value(top)}) {
 				h.warn(entry.Path, "gives way to the top level or a stock file")
 				delete(entries, entry.Key)
 			}
@@ -128,8 +132,10 @@ func (h *LegacyBehaviours) httpsPort(spec *source.Spec) {
 			texts = append(texts, file.Text())
 		}
 	}
-	if !slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(text, setting) }) && keeps(h, "https-port", true) {
-		h.Findings.Add(finding.KeptBehaviour, levels[secure].Path.Child("secure"), "opens no HTTPS port, as under the Altinity operator").Fix("set %s to open it", setting)
+	if !slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(text, setting) }) &&
+		keeps(h, "https-port", true) {
+		h.Findings.Add(finding.KeptBehaviour, levels[secure].Path.Child("secure"),
+			"opens no HTTPS port, as under the Altinity operator").Fix("set %s to open it", setting)
 		if spec.Settings == nil {
 			spec.Settings = source.Entries{}
 		}

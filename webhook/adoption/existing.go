@@ -53,7 +53,13 @@ type Existing struct {
 // Find returns nil if nothing that decides what the servers do is left to take over.
 // Earlier is what an earlier admission found, if any.
 func Find(e engine.Engine, resource *stored.Resource, children Children, earlier *normalized.Adoption) *Existing {
-	f := &Existing{Children: children, engine: e, resource: resource, files: map[string]map[string]string{}, hostMaps: map[string]bool{}}
+	f := &Existing{
+		Children: children,
+		engine:   e,
+		resource: resource,
+		files:    map[string]map[string]string{},
+		hostMaps: map[string]bool{},
+	}
 	completed, inFlight := []byte(nil), []byte(nil)
 	if legacy := resource.Status.Legacy; legacy.NormalizedCompleted != nil {
 		completed = legacy.NormalizedCompleted.Raw
@@ -72,7 +78,8 @@ func Find(e engine.Engine, resource *stored.Resource, children Children, earlier
 		case "Host":
 			f.hostMaps[configMap.Name] = true
 		case "ChiStorage":
-			completed, inFlight = []byte(configMap.Data["status-normalizedCompleted"]), []byte(configMap.Data["status-normalized"])
+			completed = []byte(configMap.Data["status-normalizedCompleted"])
+			inFlight = []byte(configMap.Data["status-normalized"])
 		}
 	}
 	if !held {
@@ -86,7 +93,8 @@ func Find(e engine.Engine, resource *stored.Resource, children Children, earlier
 		// Admission has raised the generation since, and the reconciler may have written the status.
 		f.unfinished, f.editedAt = f.unfinished || earlier.Unfinished, earlier.EditedAt
 	} else if altinity.Release(&resource.Status.Status) != "" {
-		f.unfinished = f.unfinished || resource.Status.Phase != status.Completed || done != nil && done.Generation > 0 && done.Generation < resource.Generation
+		f.unfinished = f.unfinished || resource.Status.Phase != status.Completed ||
+			done != nil && done.Generation > 0 && done.Generation < resource.Generation
 	}
 	return f
 }
@@ -116,7 +124,8 @@ func (f *Existing) read(expansion []byte) (*source.Spec, *stored.Resource) {
 func lastEdit(resource *stored.Resource) metav1.Time {
 	last := resource.CreationTimestamp
 	for _, entry := range resource.ManagedFields {
-		edits := entry.Manager != altinity.FieldManager && entry.FieldsV1 != nil && bytes.Contains(entry.FieldsV1.GetRawBytes(), []byte(`"f:spec"`))
+		edits := entry.Manager != altinity.FieldManager && entry.FieldsV1 != nil &&
+			bytes.Contains(entry.FieldsV1.GetRawBytes(), []byte(`"f:spec"`))
 		if edits && entry.Subresource == "" && entry.Time != nil && entry.Time.After(last.Time) {
 			last = *entry.Time
 		}

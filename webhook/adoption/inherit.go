@@ -48,7 +48,9 @@ func addFiles(into map[string]string, directory string, files map[string]string)
 	}
 }
 
-var directories = map[normalize.Section]string{normalize.CommonSection: "config.d", normalize.UsersSection: "users.d", normalize.HostSection: "conf.d"}
+var directories = map[normalize.Section]string{
+	normalize.CommonSection: "config.d", normalize.UsersSection: "users.d", normalize.HostSection: "conf.d",
+}
 
 // fileKey returns the directory and the name of a written file.
 func fileKey(entry source.Entry, fallback normalize.Section) string {
@@ -81,7 +83,9 @@ func (f *Existing) inherit(spec *source.Spec) []normalized.InheritedFile {
 			continue
 		}
 		text = withoutKeeperPorts(name, text)
-		if own, isStock := ours[key]; (!isStock || !sameMeaning(name, own, text)) && (!isOnlyForTheOperator(key, text) || f.usesOperatorProfile()) {
+		own, isStock := ours[key]
+		if (!isStock || !sameMeaning(name, own, text)) &&
+			(!isOnlyForTheOperator(key, text) || f.usesOperatorProfile()) {
 			inherited = append(inherited, normalized.InheritedFile{Key: key, Text: text})
 		}
 	}
@@ -112,12 +116,15 @@ func withoutKeeperPorts(name, text string) string {
 func isOnlyForTheOperator(key, text string) bool {
 	tree := configfile.Tree(key, text)
 	return tree != nil && strings.HasPrefix(key, "users.d/") &&
-		!slices.ContainsFunc(slices.Collect(maps.Keys(tree.Leaves())), func(at string) bool { return !operatorsOwn.MatchString(at) })
+		!slices.ContainsFunc(slices.Collect(maps.Keys(tree.Leaves())), func(at string) bool {
+			return !operatorsOwn.MatchString(at)
+		})
 }
 
 func (f *Existing) usesOperatorProfile() bool {
 	for at, values := range merge(nil, f.files[f.users]).leaves() {
-		if !operatorsOwn.MatchString(at) && path.Base(at) == "profile" && slices.Contains(values, normalize.OperatorUser) {
+		if !operatorsOwn.MatchString(at) && path.Base(at) == "profile" &&
+			slices.Contains(values, normalize.OperatorUser) {
 			return true
 		}
 	}

@@ -17,14 +17,17 @@ import (
 
 // podDifferences compares what the user asked of a host's pod with a live template, by meaning.
 func podDifferences(form *normalized.Form, position normalized.Position, live, wanted *corev1.PodSpec) []string {
-	return differing(intent(form, position, live), intent(form, position, wanted), func(path string, live, wanted []string) bool {
-		// The API server chooses by the image's tag.
-		return strings.HasSuffix(path, ".imagePullPolicy") && len(wanted) == 0 && !slices.Contains(live, string(corev1.PullNever))
-	})
+	return differing(intent(form, position, live), intent(form, position, wanted),
+		func(path string, live, wanted []string) bool {
+			// The API server chooses by the image's tag.
+			return strings.HasSuffix(path, ".imagePullPolicy") && len(wanted) == 0 &&
+				!slices.Contains(live, string(corev1.PullNever))
+		})
 }
 
 // operatorsVariable matches what an operator adds for its own purposes. The reconciler reads passwords itself.
-var operatorsVariable = regexp.MustCompile(`^(CLICKHOUSE_SKIP_USER_SETUP|CLICKHOUSE_DATA_DIR|GATEHOUSE_.*|CONFIGURATION_USERS_.*PASSWORD.*)$`)
+var operatorsVariable = regexp.MustCompile(
+	`^(CLICKHOUSE_SKIP_USER_SETUP|CLICKHOUSE_DATA_DIR|GATEHOUSE_.*|CONFIGURATION_USERS_.*PASSWORD.*)$`)
 
 // intent returns the fields of a pod, less what either operator adds of its own accord.
 func intent(form *normalized.Form, position normalized.Position, rendered *corev1.PodSpec) map[string][]string {
@@ -50,10 +53,14 @@ func intent(form *normalized.Form, position normalized.Position, rendered *corev
 	})
 	for i := range spec.Containers {
 		container := &spec.Containers[i]
-		container.VolumeMounts = slices.DeleteFunc(container.VolumeMounts, func(mount corev1.VolumeMount) bool { return isAdded(mount.Name) })
+		container.VolumeMounts = slices.DeleteFunc(container.VolumeMounts, func(mount corev1.VolumeMount) bool {
+			return isAdded(mount.Name)
+		})
 		if container.Name == written.Name {
 			withoutAdditions(container, &written, form.Troubleshoot)
-			container.Ports = slices.DeleteFunc(container.Ports, func(port corev1.ContainerPort) bool { return isSpare(form, position, port) })
+			container.Ports = slices.DeleteFunc(container.Ports, func(port corev1.ContainerPort) bool {
+				return isSpare(form, position, port)
+			})
 		}
 	}
 	fields, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(spec) // It has only plain types.
@@ -64,7 +71,9 @@ func intent(form *normalized.Form, position normalized.Position, rendered *corev
 
 func withoutAdditions(server, written *corev1.Container, troubleshoot bool) {
 	for probe, own := range map[**corev1.Probe]*corev1.Probe{
-		&server.StartupProbe: written.StartupProbe, &server.LivenessProbe: written.LivenessProbe, &server.ReadinessProbe: written.ReadinessProbe,
+		&server.StartupProbe:   written.StartupProbe,
+		&server.LivenessProbe:  written.LivenessProbe,
+		&server.ReadinessProbe: written.ReadinessProbe,
 	} {
 		if own == nil || troubleshoot {
 			*probe = nil
@@ -74,7 +83,8 @@ func withoutAdditions(server, written *corev1.Container, troubleshoot bool) {
 		server.Command, server.Args = nil, nil
 	}
 	server.Env = slices.DeleteFunc(server.Env, func(variable corev1.EnvVar) bool {
-		return operatorsVariable.MatchString(variable.Name) && !slices.ContainsFunc(written.Env, func(own corev1.EnvVar) bool { return own.Name == variable.Name })
+		return operatorsVariable.MatchString(variable.Name) &&
+			!slices.ContainsFunc(written.Env, func(own corev1.EnvVar) bool { return own.Name == variable.Name })
 	})
 }
 
@@ -82,15 +92,31 @@ func withoutAdditions(server, written *corev1.Container, troubleshoot bool) {
 func isSpare(form *normalized.Form, position normalized.Position, port corev1.ContainerPort) bool {
 	named := func(known engine.Port) bool { return string(known.Name) == port.Name }
 	return slices.ContainsFunc(form.Engine.Traits().Ports, named) &&
-		!slices.ContainsFunc(render.ServerPorts(form, position.Host), func(own corev1.ContainerPort) bool { return own.Name == port.Name })
+		!slices.ContainsFunc(render.ServerPorts(form, position.Host), func(own corev1.ContainerPort) bool {
+			return own.Name == port.Name
+		})
 }
 
 // apiDefaults holds, by the name of a field, the value that the API server gives it.
 var apiDefaults = map[string]string{
-	"protocol": "TCP", "scheme": "HTTP", "dnsPolicy": "ClusterFirst", "restartPolicy": "Always", "schedulerName": "default-scheduler",
-	"terminationMessagePath": "/dev/termination-log", "terminationMessagePolicy": "File", "enableServiceLinks": "true",
-	"timeoutSeconds": "1", "periodSeconds": "10", "successThreshold": "1", "failureThreshold": "3",
-	"defaultMode": "420", "expirationSeconds": "3600", "apiVersion": "v1", "divisor": "0", "volumeMode": "Filesystem", "path": "/",
+	"protocol":                 "TCP",
+	"scheme":                   "HTTP",
+	"dnsPolicy":                "ClusterFirst",
+	"restartPolicy":            "Always",
+	"schedulerName":            "default-scheduler",
+	"terminationMessagePath":   "/dev/termination-log",
+	"terminationMessagePolicy": "File",
+	"enableServiceLinks":       "true",
+	"timeoutSeconds":           "1",
+	"periodSeconds":            "10",
+	"successThreshold":         "1",
+	"failureThreshold":         "3",
+	"defaultMode":              "420",
+	"expirationSeconds":        "3600",
+	"apiVersion":               "v1",
+	"divisor":                  "0",
+	"volumeMode":               "Filesystem",
+	"path":                     "/",
 }
 
 // flatten names the items of a list by what identifies them, since some are in a random order.

@@ -127,7 +127,8 @@ func (d *decoder) items(written []any, target reflect.Value, path finding.Path) 
 	target.Set(reflect.MakeSlice(target.Type(), len(written), len(written)))
 	for i, item := range written {
 		if item == nil {
-			d.findings.Add(finding.BadValue, path.Index(i), "is null").Fix("remove the item, or write {} for one with all defaults")
+			d.findings.Add(finding.BadValue, path.Index(i), "is null").
+				Fix("remove the item, or write {} for one with all defaults")
 		}
 		d.value(item, target.Index(i), path.Index(i))
 	}

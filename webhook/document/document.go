@@ -79,11 +79,16 @@ func toUTF8(content []byte) (text string, valid bool) {
 	content, _, err := transform.Bytes(unicode.BOMOverride(fallback), content)
 	// Files that were joined end to end have a mark at the start of each.
 	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(content))
-	return strings.ReplaceAll(text, "\n\ufeff", "\n"), err == nil && utf8.Valid(content) && !bytes.Contains(content, []byte{0})
+	return strings.ReplaceAll(text, "\n\ufeff", "\n"), err == nil && utf8.Valid(content) &&
+		!bytes.Contains(content, []byte{0})
 }
 
 func unreadable(file string, linesBefore int, problem string) *Document {
-	return &Document{File: file, linesBefore: linesBefore, Findings: []finding.Finding{{Rule: finding.BadDocument, Problem: problem}}}
+	return &Document{
+		File:        file,
+		linesBefore: linesBefore,
+		Findings:    []finding.Finding{{Rule: finding.BadDocument, Problem: problem}},
+	}
 }
 
 // parsePart takes values from kubectl's parser, to which "yes" is true, and positions from another.

@@ -72,7 +72,8 @@ func repeatedKeys(node *yaml.Node, at finding.Path, findings *finding.List) {
 		case i%2 == 1:
 			repeatedKeys(item, at.Child(node.Content[i-1].Value), findings)
 		case seen[item.Value] && item.Value != "<<":
-			findings.Add(finding.NoEffect, at.Child(item.Value), "is written more than once, and only the last has an effect")
+			findings.Add(finding.NoEffect, at.Child(item.Value),
+				"is written more than once, and only the last has an effect")
 		default:
 			seen[item.Value] = true
 		}

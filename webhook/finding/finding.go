@@ -109,7 +109,9 @@ func (l *List) Has(rule *Rule) bool {
 // Covers reports whether a fault was found at or below a path. What follows
 // from that fault need not be reported as well.
 func (l *List) Covers(path Path) bool {
-	return slices.ContainsFunc(l.items, func(found *Finding) bool { return found.IsFault() && path.Contains(found.Path) })
+	return slices.ContainsFunc(l.items, func(found *Finding) bool {
+		return found.IsFault() && path.Contains(found.Path)
+	})
 }
 
 // All returns the findings.

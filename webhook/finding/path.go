@@ -61,7 +61,8 @@ func (p Path) Child(names ...string) Path {
 }
 
 // joinedValue matches a key that has swallowed a secret value, for want of a colon or of the space after it.
-var joinedValue = regexp.MustCompile(`(?is)^(.*?(?:(?:password|passwd|secret|token|identity|value|key)\w*[:= ]|/password(?:_\w+_hex)?/)).+`)
+var joinedValue = regexp.MustCompile(
+	`(?is)^(.*?(?:(?:password|passwd|secret|token|identity|value|key)\w*[:= ]|/password(?:_\w+_hex)?/)).+`)
 
 // HoldsValue reports whether a key is such a one.
 func HoldsValue(key string) bool {
@@ -70,7 +71,8 @@ func HoldsValue(key string) bool {
 
 // isWord spares most names the cost of quoting.
 func isWord(name string) bool {
-	return name != "" && len(name) <= longestQuote && !strings.ContainsFunc(name, func(r rune) bool { return r < 'A' || r > 'Z' && r < 'a' || r > 'z' })
+	return name != "" && len(name) <= longestQuote &&
+		!strings.ContainsFunc(name, func(r rune) bool { return r < 'A' || r > 'Z' && r < 'a' || r > 'z' })
 }
 
 // Index descends into a list.

@@ -48,7 +48,9 @@ func closedDoors(change comparison, findings *finding.List) {
 			"reach other servers by a name that their certificate has")
 	}
 	if old.NetworkPolicy == nil && wanted.NetworkPolicy != nil {
-		closes("adds a NetworkPolicy, which admits clients from this namespace and from the installations that use this Keeper",
+		closes(
+			"adds a NetworkPolicy, which admits clients from this namespace and from the installations that use this "+
+				"Keeper",
 			"list others under spec.networkPolicy.from")
 	}
 }

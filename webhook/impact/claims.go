@@ -42,7 +42,8 @@ func losses(change comparison, findings *finding.List) {
 		}
 	}
 	if len(t.lastCopies) > 0 {
-		findings.Add(finding.LastCopy, finding.Spec, "this would delete the last copy of the data on %s", finding.Enumerate(t.lastCopies, named)).
+		findings.Add(finding.LastCopy, finding.Spec,
+			"this would delete the last copy of the data on %s", finding.Enumerate(t.lastCopies, named)).
 			Fix("%s; to delete them, %s", t.howToKeep(), t.howToConsent(t.lastCopies))
 		return
 	}
@@ -99,7 +100,8 @@ func (t *tally) shard(shard normalized.Shard) {
 func retentionEnds(change comparison, findings *finding.List) {
 	eachKept(change, func(old, wanted *normalized.Claim, names []string) {
 		if old.ReclaimPolicy == manifest.Retain && wanted.ReclaimPolicy != manifest.Retain {
-			findings.Add(finding.Removal, change.claimPath(wanted.Name), "is no longer Retain, so removing a host will delete its claim: %s", finding.Enumerate(names, named))
+			findings.Add(finding.Removal, change.claimPath(wanted.Name),
+				"is no longer Retain, so removing a host will delete its claim: %s", finding.Enumerate(names, named))
 		}
 	})
 }
@@ -118,7 +120,8 @@ func eachKept(change comparison, visit func(old, wanted *normalized.Claim, names
 func Shrinks(old, wanted *normalized.Form) bool {
 	return slices.ContainsFunc(wanted.Claims, func(claim normalized.Claim) bool {
 		before := old.Claim(claim.Name)
-		return before != nil && claim.Spec.Resources.Requests.Storage().Cmp(*before.Spec.Resources.Requests.Storage()) < 0
+		return before != nil &&
+			claim.Spec.Resources.Requests.Storage().Cmp(*before.Spec.Resources.Requests.Storage()) < 0
 	})
 }
 
@@ -135,8 +138,10 @@ func shrinking(change comparison, findings *finding.List) {
 				size = *before
 			}
 			if asked.Cmp(size) < 0 {
-				findings.Add(finding.ClaimShrinks, change.claimPath(wanted.Name).Child("spec", "resources", "requests", "storage"),
-					"cannot go from %s down to %s: %s has %s, and volumes never shrink", before, asked, name, &size).Fix("keep the size, or move to new hosts")
+				findings.Add(finding.ClaimShrinks,
+					change.claimPath(wanted.Name).Child("spec", "resources", "requests", "storage"),
+					"cannot go from %s down to %s: %s has %s, and volumes never shrink", before, asked, name, &size).
+					Fix("keep the size, or move to new hosts")
 				return
 			}
 		}
@@ -184,7 +189,8 @@ func Deletion(form *normalized.Form, findings *finding.List) {
 	preview(findings, finding.Removal, "deletes the data of", "claim", deleted)
 	if len(kept) > 0 {
 		selector := labels.Set(form.Engine.ChildLabels(form.Name))
-		findings.Add(finding.Removal, "", "this keeps %s: %s", finding.Count(len(kept), "claim"), finding.Enumerate(kept, named)).
+		findings.Add(finding.Removal, "",
+			"this keeps %s: %s", finding.Count(len(kept), "claim"), finding.Enumerate(kept, named)).
 			Fix("to free the space, run kubectl delete pvc -n %s -l %s", form.Namespace, selector)
 	}
 }

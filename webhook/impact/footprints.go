@@ -81,7 +81,9 @@ func (c comparison) moved(old normalized.Position) string {
 	host := old.Host.StatefulSet
 	after := c.footprintAfter[host]
 	for _, had := range c.footprintBefore[host].Directories {
-		index := slices.IndexFunc(after.Directories, func(d footprint.Directory) bool { return d.Setting == had.Setting })
+		index := slices.IndexFunc(after.Directories, func(d footprint.Directory) bool {
+			return d.Setting == had.Setting
+		})
 		if index < 0 || had.Location == (footprint.Location{}) || after.Directories[index].Location == had.Location {
 			continue
 		}
@@ -91,7 +93,8 @@ func (c comparison) moved(old normalized.Position) string {
 		case has.Location == footprint.Location{}:
 			return "no lasting volume is left at " + finding.Quote(had.Path)
 		case has.Location.Volume == had.Location.Volume && has.SubPath != had.SubPath:
-			return fmt.Sprintf("the subPath of the mount goes from %s to %s", finding.Quote(had.SubPath), finding.Quote(has.SubPath))
+			return fmt.Sprintf("the subPath of the mount goes from %s to %s", finding.Quote(had.SubPath),
+				finding.Quote(has.SubPath))
 		case !c.isRebuiltFromSibling(old, had):
 			return "something else is mounted at " + finding.Quote(had.Path)
 		}

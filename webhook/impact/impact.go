@@ -100,7 +100,8 @@ func addresses(change comparison, findings *finding.List) {
 		switch want := wanted[name]; {
 		case want != nil:
 			field := render.FrozenServiceField(have, want)
-			if field == "" && len(have.IPFamilies) == 0 && len(want.IPFamilies) > 0 && want.IPFamilies[0] == corev1.IPv6Protocol {
+			if field == "" && len(have.IPFamilies) == 0 && len(want.IPFamilies) > 0 &&
+				want.IPFamilies[0] == corev1.IPv6Protocol {
 				field = "ipFamilies"
 			}
 			remade[field] = append(remade[field], name)
@@ -116,11 +117,14 @@ func addresses(change comparison, findings *finding.List) {
 	preview(findings, finding.AddressMoves, "removes", "Service", removed)
 	delete(released, "")
 	for _, address := range slices.Sorted(maps.Keys(released)) {
-		findings.Add(finding.AddressMoves, "", "this releases the %s of %s", address, finding.Enumerate(released[address], named))
+		findings.Add(finding.AddressMoves, "",
+			"this releases the %s of %s", address, finding.Enumerate(released[address], named))
 	}
 	for _, field := range []string{"clusterIP", "ipFamilies", "loadBalancerClass"} {
 		if names := remade[field]; len(names) > 0 {
-			findings.Add(finding.AddressMoves, "", "%s cannot change in place, so unless it already has that value, this recreates %s with new addresses: %s",
+			findings.Add(finding.AddressMoves, "",
+				"%s cannot change in place, so unless it already has that value, "+
+					"this recreates %s with new addresses: %s",
 				field, finding.Count(len(names), "Service"), finding.Enumerate(names, named))
 		}
 	}
@@ -167,7 +171,8 @@ func restarts(change comparison, findings *finding.List) {
 	if change.New.Suspend {
 		verb = "takes effect when suspend is lifted, and then " + verb
 	}
-	found := findings.Add(finding.Restart, "", "this %s %s: %s", verb, finding.Count(len(restarted), "host"), finding.Enumerate(restarted, named))
+	found := findings.Add(finding.Restart, "",
+		"this %s %s: %s", verb, finding.Count(len(restarted), "host"), finding.Enumerate(restarted, named))
 	if storageless > 0 {
 		found.Fix("the data of %s without a claim is lost", finding.Count(storageless, "host"))
 	}

@@ -29,14 +29,17 @@ func unsetCounts(change comparison, findings *finding.List) {
 			continue
 		}
 		sized := func(line source.ShardOrReplica) bool { return line.Count > 0 || len(line.Hosts) > 0 }
-		if written.ShardsCount+len(written.Shards) == 0 && !slices.ContainsFunc(written.Replicas, sized) && len(old.Shards) > 1 {
+		if written.ShardsCount+len(written.Shards) == 0 && !slices.ContainsFunc(written.Replicas, sized) &&
+			len(old.Shards) > 1 {
 			refuse(layout.Child("shardsCount"), len(old.Shards), "shard")
 		}
 		if written.ReplicasCount+len(written.Replicas) > 0 {
 			continue
 		}
 		for s, shard := range wanted.Shards {
-			had := slices.IndexFunc(old.Shards, func(earlier normalized.Shard) bool { return earlier.Name == shard.Name })
+			had := slices.IndexFunc(old.Shards, func(earlier normalized.Shard) bool {
+				return earlier.Name == shard.Name
+			})
 			ownSize := s < len(written.Shards) && sized(written.Shards[s])
 			if !ownSize && had >= 0 && len(shard.Hosts) == 1 && len(old.Shards[had].Hosts) > 1 {
 				refuse(layout.Child("replicasCount"), len(old.Shards[had].Hosts), "replica")
@@ -48,7 +51,9 @@ func unsetCounts(change comparison, findings *finding.List) {
 // vanishedCounts refuses to remove hosts for a count that has gone while the list beside it stayed
 // as it was, and reports whether it did.
 func vanishedCounts(change comparison, written source.Cluster, findings *finding.List) (refused bool) {
-	index := slices.IndexFunc(change.Earlier.Clusters, func(old source.Cluster) bool { return old.Name == written.Name })
+	index := slices.IndexFunc(change.Earlier.Clusters, func(old source.Cluster) bool {
+		return old.Name == written.Name
+	})
 	if index < 0 {
 		return false
 	}
@@ -79,11 +84,15 @@ func vanishedCounts(change comparison, written source.Cluster, findings *finding
 		len(earlier.Replicas), len(written.Replicas), everywhere)
 	for s, shard := range written.Shards[:min(len(written.Shards), len(earlier.Shards))] {
 		check(shard.Path.Child("replicasCount"), earlier.Shards[s].Count, shard.Count,
-			len(earlier.Shards[s].Hosts), len(shard.Hosts), func(position normalized.Position) bool { return position.ShardIndex == s })
+			len(earlier.Shards[s].Hosts), len(shard.Hosts), func(position normalized.Position) bool {
+				return position.ShardIndex == s
+			})
 	}
 	for r, replica := range written.Replicas[:min(len(written.Replicas), len(earlier.Replicas))] {
 		check(replica.Path.Child("shardsCount"), earlier.Replicas[r].Count, replica.Count,
-			len(earlier.Replicas[r].Hosts), len(replica.Hosts), func(position normalized.Position) bool { return position.ReplicaIndex == r })
+			len(earlier.Replicas[r].Hosts), len(replica.Hosts), func(position normalized.Position) bool {
+				return position.ReplicaIndex == r
+			})
 	}
 	return refused
 }
@@ -129,14 +138,18 @@ func lostWithTemplate(change comparison, findings *finding.List) {
 	var hosts []string
 	for _, position := range change.Old.Hosts() {
 		host := position.Host.StatefulSet
-		loses := slices.ContainsFunc(change.footprintBefore[host].Claims, func(claim string) bool { return !change.wanted[claim] })
+		loses := slices.ContainsFunc(change.footprintBefore[host].Claims, func(claim string) bool {
+			return !change.wanted[claim]
+		})
 		if loses && change.after[host].Host != nil && !change.consents(host) {
 			hosts = append(hosts, host)
 		}
 	}
 	if len(hosts) > 0 {
-		findings.Add(finding.LostWithTemplate, finding.Spec, "%s, and %s would lose a volume", cause, finding.Enumerate(hosts, named)).
-			Fix("bring the template back, or write the volume here; to go on without it, %s", change.howToConsent(hosts))
+		findings.Add(finding.LostWithTemplate, finding.Spec,
+			"%s, and %s would lose a volume", cause, finding.Enumerate(hosts, named)).
+			Fix("bring the template back, or write the volume here; to go on without it, %s",
+				change.howToConsent(hosts))
 	}
 }
 

@@ -14,14 +14,18 @@ import (
 
 func (n *normalizer) mountClaims(pod *normalized.Pod, data, log string) {
 	traits := n.form.Engine.Traits()
-	for _, mount := range []corev1.VolumeMount{{Name: data, MountPath: traits.DataDir}, {Name: log, MountPath: traits.LogDir}} {
+	for _, mount := range []corev1.VolumeMount{
+		{Name: data, MountPath: traits.DataDir}, {Name: log, MountPath: traits.LogDir},
+	} {
 		if n.Spec.Claim(mount.Name) != nil {
 			render.MountEverywhere(&pod.Spec, mount)
 		}
 	}
 	holdsData := map[string]bool{}
 	use := func(name string, data bool) {
-		isVolume := slices.ContainsFunc(pod.Spec.Volumes, func(volume corev1.Volume) bool { return volume.Name == name })
+		isVolume := slices.ContainsFunc(pod.Spec.Volumes, func(volume corev1.Volume) bool {
+			return volume.Name == name
+		})
 		if template := n.Spec.Claim(name); template != nil && !isVolume && !slices.Contains(pod.Claims, name) {
 			pod.Claims = append(pod.Claims, name)
 			n.addClaim(&template.Value)

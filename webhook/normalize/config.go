@@ -83,7 +83,8 @@ func (n *normalizer) configureHosts(positions []normalized.Position, down handed
 		alike[lineage.String()] = position.Host
 		size += n.configureHost(position, levels, down)
 		if size > maxHostBytes {
-			n.findings.Add(finding.OverLimit, n.Spec.Root.Child("configuration"), "the hosts' own settings and files come to more than %d KiB", maxHostBytes>>10).
+			n.findings.Add(finding.OverLimit, n.Spec.Root.Child("configuration"),
+				"the hosts' own settings and files come to more than %d KiB", maxHostBytes>>10).
 				Fix("move what all hosts share to the top level")
 			return false
 		}
@@ -112,18 +113,20 @@ func (n *normalizer) configureHost(position normalized.Position, levels []*sourc
 	}
 	maps.DeleteFunc(entries, func(key string, _ source.Entry) bool { return IsPortSetting(n.form.Engine, key) })
 	if settings := n.toSettings("settings", entries); len(settings) > 0 {
-		position.Host.Settings = new(share(n.settings, &n.form.HostSettings, normalized.Hash(settings), func() []normalized.Setting {
-			for _, setting := range settings {
-				size += len(setting.Path) + len(strings.Join(setting.Values, ","))
-			}
-			return settings
-		}))
+		position.Host.Settings = new(
+			share(n.settings, &n.form.HostSettings, normalized.Hash(settings), func() []normalized.Setting {
+				for _, setting := range settings {
+					size += len(setting.Path) + len(strings.Join(setting.Values, ","))
+				}
+				return settings
+			}))
 	}
 	for _, file := range present(files) {
-		position.Host.Files = append(position.Host.Files, share(n.files, &n.form.HostFiles, normalized.Hash(file), func() normalized.File {
-			size += len(file.Name) + len(file.Text)
-			return file
-		}))
+		position.Host.Files = append(position.Host.Files,
+			share(n.files, &n.form.HostFiles, normalized.Hash(file), func() normalized.File {
+				size += len(file.Name) + len(file.Text)
+				return file
+			}))
 	}
 	return size
 }

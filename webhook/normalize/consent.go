@@ -37,7 +37,8 @@ func (n *normalizer) consent() {
 	}
 	if len(lapsed) > 0 {
 		at := finding.Metadata.Child("annotations", keys.AllowDataLoss)
-		n.findings.Add(finding.NoEffect, at, "has been used for %s, and has no further effect", finding.Enumerate(lapsed, 6)).
+		n.findings.Add(finding.NoEffect, at,
+			"has been used for %s, and has no further effect", finding.Enumerate(lapsed, 6)).
 			Fix("remove it")
 	}
 }

@@ -78,7 +78,8 @@ func (n *normalizer) checkEmptiedInFiles() {
 	}
 	for _, user := range n.form.MergedUsers() {
 		name := user.XMLName.Local
-		emptied := slices.ContainsFunc(user.Children, isPasswordElement) && !slices.ContainsFunc(user.Children, isPassword)
+		emptied := slices.ContainsFunc(user.Children, isPasswordElement) &&
+			!slices.ContainsFunc(user.Children, isPassword)
 		// The image gives default an empty one, so for that user only a file can have written it.
 		written := name != normalized.DefaultUser || account{name: name}.hasLoginIn(UserFileOutline(n.form))
 		if had[name] && emptied && written {

@@ -44,7 +44,8 @@ func (n *normalizer) wholeFiles(entries source.Entries) []source.Entry {
 	return slices.DeleteFunc(entries.Sorted(), func(entry source.Entry) bool {
 		inside := slices.ContainsFunc(strings.Split(path.Dir(entry.Key), "/"), configfile.IsMerged)
 		if inside {
-			n.findings.Add(finding.BadSetting, entry.Path, "is a key inside a file, but a file must be one string").Fix("put | after the file's name")
+			n.findings.Add(finding.BadSetting, entry.Path, "is a key inside a file, but a file must be one string").
+				Fix("put | after the file's name")
 		}
 		return inside
 	})
@@ -70,7 +71,8 @@ func (n *normalizer) hostFiles(entries source.Entries) map[string]normalized.Fil
 		if SectionOf(entry.Key, HostSection) == HostSection {
 			n.addFile(files, entry)
 		} else {
-			n.findings.Add(finding.NoEffect, entry.Path, "has no effect: below the top level, files can only go into conf.d").
+			n.findings.Add(finding.NoEffect, entry.Path,
+				"has no effect: below the top level, files can only go into conf.d").
 				Fix("drop the directory from the key, or move the file to spec.configuration.files")
 		}
 	}
@@ -82,11 +84,13 @@ func (n *normalizer) addFile(into map[string]normalized.File, entry source.Entry
 	name := path.Base(entry.Key)
 	file := normalized.File{Name: name, Text: entry.Text()}
 	if _, repeated := into[name]; repeated {
-		n.findings.Add(finding.NameCollision, entry.Path, "another key also gives a file named %s in this directory", finding.Quote(name))
+		n.findings.Add(finding.NameCollision, entry.Path,
+			"another key also gives a file named %s in this directory", finding.Quote(name))
 	}
 	switch {
 	case len(validation.IsConfigMapKey(name)) > 0:
-		n.findings.Add(finding.BadName, entry.Path, "%s cannot be the name of a file", finding.Quote(name)).Fix("use letters, digits, _ . and -")
+		n.findings.Add(finding.BadName, entry.Path, "%s cannot be the name of a file", finding.Quote(name)).
+			Fix("use letters, digits, _ . and -")
 	case len(entry.Values) > 1:
 		n.findings.Add(finding.BadSetting, entry.Path, "a file must be one string, but is a list")
 	case entry.Remove:

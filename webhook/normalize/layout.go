@@ -23,7 +23,9 @@ type grid struct {
 }
 
 func measure(cluster *source.Cluster) grid {
-	g := grid{cluster, max(1, cluster.ShardsCount, len(cluster.Shards)), max(1, cluster.ReplicasCount, len(cluster.Replicas))}
+	g := grid{
+		cluster, max(1, cluster.ShardsCount, len(cluster.Shards)), max(1, cluster.ReplicasCount, len(cluster.Replicas)),
+	}
 	for _, replica := range cluster.Replicas {
 		g.shards = max(g.shards, replica.Count, len(replica.Hosts))
 	}
@@ -60,7 +62,8 @@ func (n *normalizer) layout() bool {
 		grids[i] = measure(&clusters[i])
 		total += grids[i].hosts()
 		if total > MaxHosts {
-			n.findings.Add(finding.OverLimit, clusters[i].Path.Child("layout"), "brings the resource to %d hosts, and the limit is %d", total, MaxHosts)
+			n.findings.Add(finding.OverLimit, clusters[i].Path.Child("layout"),
+				"brings the resource to %d hosts, and the limit is %d", total, MaxHosts)
 			return false
 		}
 	}
@@ -71,7 +74,8 @@ func (n *normalizer) layout() bool {
 }
 
 func (n *normalizer) cluster(g grid) normalized.Cluster {
-	security := operatorconfig.OverlaySecurity(operatorconfig.OverlaySecurity(n.Defaults.Security, n.Spec.Security.Value), g.Security)
+	security := operatorconfig.OverlaySecurity(
+		operatorconfig.OverlaySecurity(n.Defaults.Security, n.Spec.Security.Value), g.Security)
 	cluster := normalized.Cluster{
 		Name:           g.Name,
 		ParallelShards: n.parallelShards(g),
@@ -110,7 +114,9 @@ func (n *normalizer) host(g grid, shardName string, s, r int) normalized.Host {
 	if s < len(replica.Hosts) {
 		own = append(own, &replica.Hosts[s])
 	}
-	trace := HostTrace{Levels: slices.Concat(own, []*source.Level{&shard.Level, &replica.Level, &g.Level, &n.Spec.Defaults})}
+	trace := HostTrace{
+		Levels: slices.Concat(own, []*source.Level{&shard.Level, &replica.Level, &g.Level, &n.Spec.Defaults}),
+	}
 	if template := n.Spec.HostTemplate(source.Ref(source.HostTemplateRef, trace.Levels...).Value); template != nil {
 		trace.Levels = append(trace.Levels, &template.Spec)
 	}
@@ -125,7 +131,9 @@ func (n *normalizer) host(g grid, shardName string, s, r int) normalized.Host {
 	}
 	for _, level := range named {
 		if level.Name != "" {
-			trace.NameParts = append(trace.NameParts, source.At[string]{Value: level.Name, Path: level.Path.Child("name")})
+			trace.NameParts = append(trace.NameParts, source.At[string]{
+				Value: level.Name, Path: level.Path.Child("name"),
+			})
 		}
 	}
 	n.trace.Hosts = append(n.trace.Hosts, trace)

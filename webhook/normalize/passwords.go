@@ -37,14 +37,16 @@ func (n *normalizer) password(a account, inFiles map[string]bool) *normalized.Pa
 		switch {
 		case len(entry.Values) == 1 && entry.Text() == "":
 		case password != nil:
-			n.findings.Add(finding.NoEffect, entry.Path, "has no effect beside %s", winner).Fix("keep one password for each user")
+			n.findings.Add(finding.NoEffect, entry.Path, "has no effect beside %s", winner).
+				Fix("keep one password for each user")
 		default:
 			password, winner = n.readPassword(name, entry), entry.Path
 		}
 	}
 	other := slices.IndexFunc(normalized.OtherLogins, a.has)
 	if password != nil && other >= 0 {
-		n.findings.Add(finding.BadPassword, winner, "the user also has %s, and ClickHouse refuses two ways to log in", normalized.OtherLogins[other])
+		n.findings.Add(finding.BadPassword, winner,
+			"the user also has %s, and ClickHouse refuses two ways to log in", normalized.OtherLogins[other])
 	}
 	if a.name != normalized.DefaultUser && password == nil && other < 0 && !a.hasLoginIn(inFiles) {
 		return n.fallbackPassword(a)
@@ -64,16 +66,19 @@ func (a account) hasLoginIn(files map[string]bool) bool {
 
 func (n *normalizer) fallbackPassword(a account) *normalized.Password {
 	if a.name == OperatorUser {
-		n.findings.Add(finding.NoEffect, a.path, "Gatehouse runs its SQL as %s, so the user %s is locked", normalized.ReconcilerUser, OperatorUser).Fix("give it a password to use it yourself")
+		n.findings.Add(finding.NoEffect, a.path, "Gatehouse runs its SQL as %s, so the user %s is locked",
+			normalized.ReconcilerUser, OperatorUser).Fix("give it a password to use it yourself")
 		return new(normalized.Locked())
 	}
 	remedy := finding.Quote(a.key(string(normalized.SHA256)))
 	if n.Defaults.User.Password == "" {
-		n.findings.Add(finding.LockedUser, a.path, "the user %s has no password or other way to log in, and is locked", finding.Quote(a.name)).
+		n.findings.Add(finding.LockedUser, a.path,
+			"the user %s has no password or other way to log in, and is locked", finding.Quote(a.name)).
 			Fix("set %s", remedy)
 		return new(normalized.Locked())
 	}
-	n.findings.Add(finding.WeakAccess, a.path, "the user %s has no password, and gets the one in the operator's configuration", finding.Quote(a.name)).
+	n.findings.Add(finding.WeakAccess, a.path,
+		"the user %s has no password, and gets the one in the operator's configuration", finding.Quote(a.name)).
 		Fix("set %s", remedy)
 	password, _ := normalized.Hashed(normalized.Plain, n.Defaults.User.Password) // Any text is a valid plain password.
 	return &password
@@ -92,7 +97,8 @@ func (n *normalizer) readPassword(name string, entry source.Entry) *normalized.P
 	}
 	password, err := normalized.Hashed(encoding, entry.Text())
 	if err != nil {
-		n.findings.Add(finding.BadPassword, entry.Path, "%s", err).Fix("for a password in plain text, use the key password")
+		n.findings.Add(finding.BadPassword, entry.Path, "%s", err).
+			Fix("for a password in plain text, use the key password")
 		return new(normalized.Locked())
 	}
 	return &password
@@ -110,11 +116,13 @@ func (n *normalizer) secretPath(entry source.Entry, ownNamespaceOnly bool) *norm
 	switch namespace := parts[0]; {
 	case len(parts) == 2 || namespace == n.form.Namespace:
 	case ownNamespaceOnly:
-		n.findings.Add(finding.NoEffect, entry.Path, "the namespace has no effect: this key reads the Secret from %s", n.form.Namespace)
+		n.findings.Add(finding.NoEffect, entry.Path,
+			"the namespace has no effect: this key reads the Secret from %s", n.form.Namespace)
 	case n.Tenancy.MayReadSecret(n.form.Namespace, namespace):
 		key.Namespace = namespace
 	default:
-		n.findings.Add(finding.ForeignNamespace, entry.Path, "names a Secret outside the namespace %s", n.form.Namespace).
+		n.findings.Add(finding.ForeignNamespace, entry.Path,
+			"names a Secret outside the namespace %s", n.form.Namespace).
 			Fix("copy the Secret here, or have the administrator list its namespace in --secret-namespaces")
 	}
 	return &key

@@ -14,9 +14,13 @@ const interserverCredentials = "interserver_http_credentials"
 func (n *normalizer) peers(positions []normalized.Position) {
 	merger := serverconfig.New(n.form, interserverCredentials, "remote_servers", "listen_host", "listen_reuse_port")
 	anyHost := func(holds func(serverconfig.Values) bool) bool {
-		return slices.ContainsFunc(positions, func(position normalized.Position) bool { return holds(merger.Of(position.Host)) })
+		return slices.ContainsFunc(positions, func(position normalized.Position) bool {
+			return holds(merger.Of(position.Host))
+		})
 	}
-	index := slices.IndexFunc(n.form.Access.Users, func(user normalized.User) bool { return user.Name == normalized.DefaultUser })
+	index := slices.IndexFunc(n.form.Access.Users, func(user normalized.User) bool {
+		return user.Name == normalized.DefaultUser
+	})
 	user := &n.form.Access.Users[index]
 	if n.Legacy.OpenPeers {
 		return
@@ -34,7 +38,9 @@ func (n *normalizer) peers(positions []normalized.Position) {
 	n.form.Peers.Interserver = !ownCredentials && !n.removes(interserverCredentials) && n.canSwitchInterserver()
 
 	ownClusters := anyHost(func(values serverconfig.Values) bool { return values.Has("remote_servers") })
-	secretless := slices.ContainsFunc(n.form.Clusters, func(cluster normalized.Cluster) bool { return cluster.Secret == nil })
+	secretless := slices.ContainsFunc(n.form.Clusters, func(cluster normalized.Cluster) bool {
+		return cluster.Secret == nil
+	})
 	if !n.form.Peers.DefaultClosed && !secretless && !ownClusters {
 		user.AdmitPeers = false
 	}
@@ -51,7 +57,9 @@ func (n *normalizer) peers(positions []normalized.Position) {
 // removes reports whether a setting at any level removes a top-level element.
 func (n *normalizer) removes(element string) bool {
 	settings := slices.Concat(n.form.Common.Settings, slices.Concat(n.form.HostSettings...))
-	return slices.ContainsFunc(settings, func(setting normalized.Setting) bool { return setting.Remove && setting.Path == element })
+	return slices.ContainsFunc(settings, func(setting normalized.Setting) bool {
+		return setting.Remove && setting.Path == element
+	})
 }
 
 // canSwitchInterserver is false where running servers would take the credentials up one by one, at
@@ -73,7 +81,9 @@ func admitsOnlyLoopback(user *normalized.User) bool {
 // for 127.0.0.1, and the name is all that tells that address from the rest of 127/8.
 func mapsIPv4(values serverconfig.Values) bool {
 	listens := func(addresses ...string) bool {
-		return slices.ContainsFunc(values["listen_host"], func(own string) bool { return slices.Contains(addresses, own) })
+		return slices.ContainsFunc(values["listen_host"], func(own string) bool {
+			return slices.Contains(addresses, own)
+		})
 	}
 	reuse, written := values["listen_reuse_port"]
 	noReuse := written && !slices.Contains([]string{"1", "true", "yes", "on"}, strings.ToLower(reuse[0]))

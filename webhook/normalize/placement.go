@@ -47,7 +47,8 @@ func (n *normalizer) position(pod *normalized.Pod, written *manifest.PodTemplate
 		if rule.Type == manifest.CircularReplication {
 			rule.Scope = cmp.Or(rule.Scope, manifest.ScopeCluster)
 			types = []manifest.PlacementType{
-				manifest.ShardAntiAffinity, manifest.ReplicaAntiAffinity, manifest.MaxNumberPerNode, manifest.PreviousTailAffinity,
+				manifest.ShardAntiAffinity, manifest.ReplicaAntiAffinity, manifest.MaxNumberPerNode,
+				manifest.PreviousTailAffinity,
 				manifest.NamespaceAffinity, manifest.InstallationAffinity, manifest.ClusterAffinity,
 			}
 		}
@@ -79,28 +80,37 @@ func requireZone(spec *corev1.PodSpec, zone manifest.Zone, asAlternative bool) {
 
 func (n *normalizer) applyRule(pod *normalized.Pod, rule manifest.Placement, legacy bool) {
 	name := engine.Label(n.form.Engine.Traits().Short)
-	term := corev1.PodAffinityTerm{TopologyKey: cmp.Or(rule.TopologyKey, corev1.LabelHostname), LabelSelector: &metav1.LabelSelector{}}
+	term := corev1.PodAffinityTerm{
+		TopologyKey: cmp.Or(rule.TopologyKey, corev1.LabelHostname), LabelSelector: &metav1.LabelSelector{},
+	}
 	avoid := func() {
-		addOnce(&ensure(&ensure(&pod.Spec.Affinity).PodAntiAffinity).RequiredDuringSchedulingIgnoredDuringExecution, term)
+		addOnce(&ensure(&ensure(&pod.Spec.Affinity).PodAntiAffinity).RequiredDuringSchedulingIgnoredDuringExecution,
+			term)
 	}
 	prefer := func() {
 		preferred := &ensure(&ensure(&pod.Spec.Affinity).PodAffinity).PreferredDuringSchedulingIgnoredDuringExecution
 		addOnce(preferred, corev1.WeightedPodAffinityTerm{Weight: 1, PodAffinityTerm: term})
 	}
 	apart := map[manifest.PlacementType]engine.Label{
-		manifest.ClickHouseAntiAffinity: engine.LabelApp, manifest.ShardAntiAffinity: engine.LabelShard, manifest.ReplicaAntiAffinity: engine.LabelReplica,
+		manifest.ClickHouseAntiAffinity: engine.LabelApp,
+		manifest.ShardAntiAffinity:      engine.LabelShard,
+		manifest.ReplicaAntiAffinity:    engine.LabelReplica,
 	}
 	apartFromOthers := map[manifest.PlacementType]engine.Label{
 		manifest.AnotherNamespaceAntiAffinity: engine.LabelNamespace, manifest.AnotherInstallationAntiAffinity: name,
 		manifest.AnotherClusterAntiAffinity: engine.LabelCluster,
 	}
 	together := map[manifest.PlacementType]engine.Label{
-		manifest.NamespaceAffinity: engine.LabelNamespace, manifest.InstallationAffinity: name, manifest.ClusterAffinity: engine.LabelCluster,
-		manifest.ShardAffinity: engine.LabelShard, manifest.ReplicaAffinity: engine.LabelReplica,
+		manifest.NamespaceAffinity:    engine.LabelNamespace,
+		manifest.InstallationAffinity: name,
+		manifest.ClusterAffinity:      engine.LabelCluster,
+		manifest.ShardAffinity:        engine.LabelShard,
+		manifest.ReplicaAffinity:      engine.LabelReplica,
 	}
 	switch {
 	case apart[rule.Type] != "":
-		term.LabelSelector.MatchLabels = n.ownLabels(append(n.scope(cmp.Or(rule.Scope, manifest.ScopeCluster)), apart[rule.Type])...)
+		term.LabelSelector.MatchLabels = n.ownLabels(
+			append(n.scope(cmp.Or(rule.Scope, manifest.ScopeCluster)), apart[rule.Type])...)
 		avoid()
 	case rule.Type == manifest.MaxNumberPerNode:
 		pod.ScopeLabels = true
@@ -108,10 +118,14 @@ func (n *normalizer) applyRule(pod *normalized.Pod, rule manifest.Placement, leg
 		avoid()
 	case apartFromOthers[rule.Type] != "":
 		for key, value := range n.ownLabels(apartFromOthers[rule.Type]) {
-			term.LabelSelector.MatchExpressions = []metav1.LabelSelectorRequirement{{Key: key, Operator: metav1.LabelSelectorOpNotIn, Values: []string{value}}}
+			term.LabelSelector.MatchExpressions = []metav1.LabelSelectorRequirement{
+				{Key: key, Operator: metav1.LabelSelectorOpNotIn, Values: []string{value}},
+			}
 			if !legacy {
 				// NotIn alone would also match every pod that lacks the label.
-				addOnce(&term.LabelSelector.MatchExpressions, metav1.LabelSelectorRequirement{Key: key, Operator: metav1.LabelSelectorOpExists})
+				addOnce(&term.LabelSelector.MatchExpressions, metav1.LabelSelectorRequirement{
+					Key: key, Operator: metav1.LabelSelectorOpExists,
+				})
 			}
 		}
 		avoid()
@@ -121,7 +135,8 @@ func (n *normalizer) applyRule(pod *normalized.Pod, rule manifest.Placement, leg
 	case rule.Type == manifest.PreviousTailAffinity:
 		pod.ScopeLabels = true
 		term.LabelSelector.MatchLabels = n.ownLabels(n.scope(manifest.ScopeCluster)...)
-		term.LabelSelector.MatchLabels[n.form.Engine.Label(engine.LabelClusterIndex)] = "{" + normalized.PreviousTail + "}"
+		term.LabelSelector.MatchLabels[n.form.Engine.Label(engine.LabelClusterIndex)] = "{" +
+			normalized.PreviousTail + "}"
 		prefer()
 		addOnce(&pod.Spec.Affinity.PodAffinity.RequiredDuringSchedulingIgnoredDuringExecution, term)
 	}

@@ -35,10 +35,11 @@ func (n *normalizer) assignPods(positions []normalized.Position) {
 		if template != nil {
 			written = template.Value
 		}
-		position.Host.Pod = share(n.pods, &n.form.Pods, strings.Join([]string{written.Name, data, log}, "\x00"), func() normalized.Pod {
-			n.trace.Pods = append(n.trace.Pods, template)
-			return n.pod(&written, data, log)
-		})
+		position.Host.Pod = share(n.pods, &n.form.Pods, strings.Join([]string{written.Name, data, log}, "\x00"),
+			func() normalized.Pod {
+				n.trace.Pods = append(n.trace.Pods, template)
+				return n.pod(&written, data, log)
+			})
 		if size := cycleSize(written.PodDistribution, position.Cluster); size > 0 && !n.placesAsAltinity(&written) {
 			position.Cluster.CycleSize = size
 		}
@@ -80,9 +81,11 @@ func (n *normalizer) pod(written *manifest.PodTemplate, data, log string) normal
 	n.mountClaims(&pod, data, log)
 	n.scratchData(&pod, &written.Spec)
 	traits := n.form.Engine.Traits()
-	pod.OwnConfiguration = slices.ContainsFunc(spec.Containers[pod.Server].VolumeMounts, func(mount corev1.VolumeMount) bool {
-		return slices.Contains([]string{traits.CommonDir, traits.UsersDir, traits.HostDir}, path.Clean(mount.MountPath)+"/")
-	})
+	pod.OwnConfiguration = slices.ContainsFunc(spec.Containers[pod.Server].VolumeMounts,
+		func(mount corev1.VolumeMount) bool {
+			return slices.Contains([]string{traits.CommonDir, traits.UsersDir, traits.HostDir},
+				path.Clean(mount.MountPath)+"/")
+		})
 	return pod
 }
 
@@ -113,7 +116,8 @@ func (n *normalizer) server(spec *corev1.PodSpec) int {
 
 // addLogContainer uses the server's image, which the node has pulled anyway.
 func addLogContainer(spec *corev1.PodSpec, server corev1.Container) {
-	if slices.ContainsFunc(spec.Containers, func(container corev1.Container) bool { return container.Name == LogContainer }) {
+	isLog := func(container corev1.Container) bool { return container.Name == LogContainer }
+	if slices.ContainsFunc(spec.Containers, isLog) {
 		return
 	}
 	spec.Containers = append(spec.Containers, corev1.Container{

@@ -48,7 +48,9 @@ func switches(levels []*source.Level, template *source.Level, certified bool) (s
 }
 
 // port returns zero for a port that is closed.
-func (n *normalizer) port(position normalized.Position, template *source.HostTemplate, port engine.Port, open bool) int32 {
+func (n *normalizer) port(
+	position normalized.Position, template *source.HostTemplate, port engine.Port, open bool,
+) int32 {
 	for _, level := range n.levels(position) {
 		if own := level.Ports[port.Name].Value; own != 0 && level.Kind == source.HostLevel {
 			return own

@@ -100,7 +100,9 @@ func (r restartRules) restartOnly(form *normalized.Form, host *normalized.Host) 
 	tag, hashes := normalized.ImageTag(form.Pods[host.Pod].Image()), map[string]string{}
 	settings, files := form.HostConfig(host)
 	for section, list := range map[string][]normalized.Setting{
-		"settings/": slices.Concat(form.Common.Settings, settings), "profiles/": form.Access.Profiles, "quotas/": form.Access.Quotas,
+		"settings/": slices.Concat(form.Common.Settings, settings),
+		"profiles/": form.Access.Profiles,
+		"quotas/":   form.Access.Quotas,
 	} {
 		for _, setting := range list {
 			if key := section + setting.Path; r.needRestart(tag, key) {
@@ -108,7 +110,9 @@ func (r restartRules) restartOnly(form *normalized.Form, host *normalized.Host) 
 			}
 		}
 	}
-	for directory, list := range map[string][]normalized.File{"files/config.d/": form.Common.Files, "files/conf.d/": files} {
+	for directory, list := range map[string][]normalized.File{
+		"files/config.d/": form.Common.Files, "files/conf.d/": files,
+	} {
 		for _, file := range list {
 			if key := directory + file.Name; !file.Stock && r.needRestart(tag, ruleNames(key, file)...) {
 				hashes[key] = normalized.Hash(file)

@@ -21,12 +21,15 @@ func (n *normalizer) restrict(pod *normalized.Pod, written *corev1.PodSpec) {
 		spec.SecurityContext = &corev1.PodSecurityContext{}
 	}
 	shared := spec.SecurityContext
-	unprivileged := func(nonRoot *bool, user *int64) bool { return ptr.Deref(nonRoot, false) || ptr.Deref(user, 0) != 0 }
+	unprivileged := func(nonRoot *bool, user *int64) bool {
+		return ptr.Deref(nonRoot, false) || ptr.Deref(user, 0) != 0
+	}
 	ours := len(written.Containers)+len(written.InitContainers) == 0 && written.SecurityContext == nil &&
 		!slices.ContainsFunc(written.Volumes, func(volume corev1.Volume) bool { return volume.HostPath != nil })
-	asked := unprivileged(shared.RunAsNonRoot, shared.RunAsUser) || slices.ContainsFunc(written.Containers, func(own corev1.Container) bool {
-		return own.SecurityContext != nil && ptr.Deref(own.SecurityContext.RunAsNonRoot, false)
-	})
+	asked := unprivileged(shared.RunAsNonRoot, shared.RunAsUser) ||
+		slices.ContainsFunc(written.Containers, func(own corev1.Container) bool {
+			return own.SecurityContext != nil && ptr.Deref(own.SecurityContext.RunAsNonRoot, false)
+		})
 	if !ours && !asked {
 		spec.SecurityContext = written.SecurityContext.DeepCopy()
 		return
@@ -39,7 +42,8 @@ func (n *normalizer) restrict(pod *normalized.Pod, written *corev1.PodSpec) {
 		server.SecurityContext.SeccompProfile = &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault}
 	}
 	if ptr.Deref(shared.RunAsUser, 0) == 0 {
-		server.SecurityContext.RunAsUser, server.SecurityContext.RunAsGroup = new(int64(engine.UID)), new(int64(engine.UID))
+		server.SecurityContext.RunAsUser = new(int64(engine.UID))
+		server.SecurityContext.RunAsGroup = new(int64(engine.UID))
 	}
 	if shared.FSGroup == nil {
 		// Without this policy, every start would walk through all of a large volume.
@@ -51,9 +55,14 @@ func (n *normalizer) restrict(pod *normalized.Pod, written *corev1.PodSpec) {
 func (n *normalizer) scratchData(pod *normalized.Pod, written *corev1.PodSpec) {
 	const name = "gatehouse-data"
 	server := &pod.Spec.Containers[pod.Server]
-	if n.form.Engine != engine.Keeper || pod.Server < len(written.Containers) || server.SecurityContext == nil || len(pod.DataClaims()) > 0 {
+	if n.form.Engine != engine.Keeper || pod.Server < len(written.Containers) || server.SecurityContext == nil ||
+		len(pod.DataClaims()) > 0 {
 		return
 	}
-	pod.Spec.Volumes = append(pod.Spec.Volumes, corev1.Volume{Name: name, VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}})
-	server.VolumeMounts = append(server.VolumeMounts, corev1.VolumeMount{Name: name, MountPath: n.form.Engine.Traits().DataDir})
+	pod.Spec.Volumes = append(pod.Spec.Volumes, corev1.Volume{
+		Name: name, VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}},
+	})
+	server.VolumeMounts = append(server.VolumeMounts, corev1.VolumeMount{
+		Name: name, MountPath: n.form.Engine.Traits().DataDir,
+	})
 }

@@ -72,7 +72,9 @@ func (i intents) of(position normalized.Position) intent {
 	}
 	wanted.Ports, wanted.Secure = host.Ports, host.Secure
 	if position.Cluster.ZooKeeper != nil {
-		wanted.ZooKeeper, wanted.DDLProfile, wanted.Root = true, i.form.DDLProfile, position.Cluster.ZooKeeper.Option("root")
+		wanted.ZooKeeper = true
+		wanted.DDLProfile = i.form.DDLProfile
+		wanted.Root = position.Cluster.ZooKeeper.Option("root")
 	}
 	return wanted
 }
@@ -82,9 +84,14 @@ func (i intents) common(host *normalized.Host) intent {
 	env := form.SecretEnv(host)
 	slices.SortFunc(env, func(a, b normalized.SecretEnv) int { return strings.Compare(a.Variable, b.Variable) })
 	wanted := intent{
-		Pod: pod.Written, Troubleshoot: form.Troubleshoot, Restarts: form.Restart.Count, RestartedAt: form.Metadata.Annotations[keys.RestartedAt],
-		Config:  normalized.Hash(i.rules.restartOnly(form, host)),
-		Secrets: normalized.Hash([]string{normalized.Hash(env), normalized.Hash(form.SecretMounts(host)), form.Access.Secret}),
+		Pod:          pod.Written,
+		Troubleshoot: form.Troubleshoot,
+		Restarts:     form.Restart.Count,
+		RestartedAt:  form.Metadata.Annotations[keys.RestartedAt],
+		Config:       normalized.Hash(i.rules.restartOnly(form, host)),
+		Secrets: normalized.Hash([]string{
+			normalized.Hash(env), normalized.Hash(form.SecretMounts(host)), form.Access.Secret,
+		}),
 	}
 	for _, container := range pod.Spec.Containers {
 		for _, mount := range container.VolumeMounts {

@@ -21,7 +21,8 @@ func (n *normalizer) policy() {
 	written, policy := n.Spec.Reconcile, &n.form.Policy
 	failure := operatorconfig.OverlayStatefulSet(n.Defaults.StatefulSet, written.StatefulSet)
 	policy.ReadySeconds, policy.RevisionHistoryLimit = int32(failure.Update.Timeout), n.Defaults.RevisionHistoryLimit
-	policy.OnUpdateFailure, policy.OnDataLoss = normalized.FailureAction(failure.Update.OnFailure), normalized.FailureAction(failure.Recreate.OnDataLoss)
+	policy.OnUpdateFailure = normalized.FailureAction(failure.Update.OnFailure)
+	policy.OnDataLoss = normalized.FailureAction(failure.Recreate.OnDataLoss)
 	policy.OnCreateFailure = normalized.FailureAction(failure.Create.OnFailure)
 	if policy.OnCreateFailure != normalized.Ignore {
 		// An error never deletes anything.
@@ -29,7 +30,10 @@ func (n *normalizer) policy() {
 	}
 	cleanup := written.Cleanup.UnknownObjects
 	for kind, chosen := range map[string]manifest.ReclaimPolicy{
-		"ConfigMap": cleanup.ConfigMap, normalized.ClaimKind: cleanup.PVC, "Service": cleanup.Service, "StatefulSet": cleanup.StatefulSet,
+		"ConfigMap":          cleanup.ConfigMap,
+		normalized.ClaimKind: cleanup.PVC,
+		"Service":            cleanup.Service,
+		"StatefulSet":        cleanup.StatefulSet,
 	} {
 		if chosen == manifest.Retain {
 			policy.Keep = append(policy.Keep, kind)
@@ -39,13 +43,15 @@ func (n *normalizer) policy() {
 
 	before := n.Previous
 	n.form.Restart = normalized.Restart{Requested: n.Spec.Restart.Value != "", Count: before.Restart.Count}
-	if n.form.Restart.Requested && len(before.Clusters) > 0 && (!before.Restart.Requested || before.TaskID != n.form.TaskID) {
+	if n.form.Restart.Requested && len(before.Clusters) > 0 &&
+		(!before.Restart.Requested || before.TaskID != n.form.TaskID) {
 		n.form.Restart.Count++
 	}
 }
 
 func (n *normalizer) parallelShards(g grid) int {
-	limits := operatorconfig.Overlay(operatorconfig.Overlay(n.Defaults.Concurrency, n.Spec.Reconcile.Runtime), g.Reconcile.Runtime)
+	limits := operatorconfig.Overlay(operatorconfig.Overlay(n.Defaults.Concurrency, n.Spec.Reconcile.Runtime),
+		g.Reconcile.Runtime)
 	share := int(math.Round(float64(g.shards) * float64(limits.ShardsMaxConcurrencyPercent) / 100))
 	return max(1, min(int(limits.ShardsThreadsNumber), share))
 }
@@ -55,7 +61,9 @@ func (n *normalizer) rollout(g grid) normalized.HostLifecycle {
 		return normalized.HostLifecycle{}
 	}
 	var byPolicy chv1.HostPolicy
-	byPolicy.Wait.Queries = map[manifest.WaitPolicy]manifest.Bool{"wait": manifest.True, "nowait": manifest.False}[n.Spec.Reconcile.Policy]
+	byPolicy.Wait.Queries = map[manifest.WaitPolicy]manifest.Bool{
+		"wait": manifest.True, "nowait": manifest.False,
+	}[n.Spec.Reconcile.Policy]
 	host := n.Defaults.Host
 	for _, layer := range []chv1.HostPolicy{byPolicy, n.Spec.Reconcile.Host, g.Reconcile.Host} {
 		host = operatorconfig.OverlayHost(host, layer)
@@ -87,7 +95,11 @@ func hooks(written chv1.Hooks) normalized.Hooks {
 			if len(hook.SQL.Queries) == 0 || len(hook.Events) == 0 {
 				continue
 			}
-			own := normalized.Hook{Queries: hook.SQL.Queries, Target: normalized.HookTarget(hook.Target), IgnoreFailure: hook.FailurePolicy == "Ignore"}
+			own := normalized.Hook{
+				Queries:       hook.SQL.Queries,
+				Target:        normalized.HookTarget(hook.Target),
+				IgnoreFailure: hook.FailurePolicy == "Ignore",
+			}
 			for _, event := range hook.Events {
 				own.Events = append(own.Events, normalized.Event(event))
 			}

@@ -28,7 +28,8 @@ func variableName(section, key string) string {
 	full := "CONFIGURATION_" + strings.ToUpper(section) + "_" + key
 	name := notInVariable.ReplaceAllString(strings.ReplaceAll(strings.ToUpper(full), "/", "_"), "")
 	if len(name) > longestName {
-		name = fmt.Sprintf("%s_%X", strings.TrimRight(name[:longestName], "_"), md5.Sum([]byte(full))) //nolint:gosec // See the import.
+		//nolint:gosec // See the import.
+		name = fmt.Sprintf("%s_%X", strings.TrimRight(name[:longestName], "_"), md5.Sum([]byte(full)))
 	}
 	return name
 }
@@ -44,7 +45,8 @@ func (n *normalizer) secretMount(entry source.Entry) *normalized.SecretMount {
 	volume := notInVolume.ReplaceAllString(strings.ToLower(entry.Key), "")
 	volume = strings.TrimRight(volume[:min(len(volume), longestName)], "-")
 	if volume == "" {
-		n.findings.Add(finding.BadName, entry.Path, "needs a letter in its name, from which that of a volume is derived")
+		n.findings.Add(finding.BadName, entry.Path,
+			"needs a letter in its name, from which that of a volume is derived")
 	}
 	return &normalized.SecretMount{
 		SecretKey: n.secretKey(*entry.From, entry.Path),
@@ -57,8 +59,11 @@ func (n *normalizer) clusterSecret(cluster *source.Cluster) *normalized.ClusterS
 	written, path := cluster.Secret, cluster.Path.Child("secret")
 	variable := "CLICKHOUSE_INTERNODE_CLUSTER_SECRET"
 	ref, auto := written.ValueFrom.SecretKeyRef, written.Auto.Or(false)
-	first := slices.IndexFunc(n.form.Clusters, func(earlier normalized.Cluster) bool { return earlier.Secret != nil && earlier.Secret.From != nil })
-	if first >= 0 && n.form.Clusters[first].Secret.From.SecretKey != (normalized.SecretKey{Name: ref.Name, Key: ref.Key}) {
+	first := slices.IndexFunc(n.form.Clusters, func(earlier normalized.Cluster) bool {
+		return earlier.Secret != nil && earlier.Secret.From != nil
+	})
+	if first >= 0 &&
+		n.form.Clusters[first].Secret.From.SecretKey != (normalized.SecretKey{Name: ref.Name, Key: ref.Key}) {
 		variable += "_" + strings.ToUpper(strings.ReplaceAll(cluster.Name, "-", "_"))
 	}
 	referred := ref.Name != "" || ref.Key != ""
@@ -70,11 +75,15 @@ func (n *normalizer) clusterSecret(cluster *source.Cluster) *normalized.ClusterS
 		n.checkText(written.Value, path.Child("value"))
 		return &normalized.ClusterSecret{Value: written.Value}
 	case referred:
-		return &normalized.ClusterSecret{From: &normalized.SecretEnv{SecretKey: n.secretKey(ref, path.Child("valueFrom")), Variable: variable}}
+		return &normalized.ClusterSecret{
+			From: &normalized.SecretEnv{SecretKey: n.secretKey(ref, path.Child("valueFrom")), Variable: variable},
+		}
 	case auto:
 		generated := GeneratedSecret(n.form.Name, cluster.Name)
 		key := normalized.SecretKey{Name: generated.Name, Key: generated.Key}
-		return &normalized.ClusterSecret{From: &normalized.SecretEnv{SecretKey: key, Variable: variable}, Generated: true}
+		return &normalized.ClusterSecret{
+			From: &normalized.SecretEnv{SecretKey: key, Variable: variable}, Generated: true,
+		}
 	case written.Auto == manifest.False || n.Legacy.OpenPeers || n.form.Engine == engine.Keeper:
 		return nil
 	}

@@ -19,23 +19,31 @@ func (n *normalizer) assignServices(positions []normalized.Position) {
 	name := "{" + traits.Short + "}"
 	for _, ref := range n.Spec.Defaults.EntryServices {
 		if template := n.Spec.Service(ref.Value); template != nil {
-			n.form.Services = append(n.form.Services, n.service(template, traits.ServicePrefix+"-"+name, normalized.Position{}, positions))
+			n.form.Services = append(n.form.Services,
+				n.service(template, traits.ServicePrefix+"-"+name, normalized.Position{}, positions))
 		}
 	}
 	if len(n.form.Services) == 0 {
-		n.form.Services = []normalized.Service{n.service(nil, traits.ServicePrefix+"-"+name, normalized.Position{}, positions)}
+		n.form.Services = []normalized.Service{
+			n.service(nil, traits.ServicePrefix+"-"+name, normalized.Position{}, positions),
+		}
 	}
 	for i, position := range positions {
 		if template := n.serviceFor(position, source.ClusterServiceRef); template != nil && position.InCluster == 0 {
-			hosts := leading(positions[i:], func(other normalized.Position) bool { return other.Cluster == position.Cluster })
-			position.Cluster.Service = new(n.service(template, "cluster-"+name+"-{cluster}", position.OfCluster(), hosts))
+			hosts := leading(positions[i:], func(other normalized.Position) bool {
+				return other.Cluster == position.Cluster
+			})
+			position.Cluster.Service = new(
+				n.service(template, "cluster-"+name+"-{cluster}", position.OfCluster(), hosts))
 		}
 		if template := n.serviceFor(position, source.ShardServiceRef); template != nil && position.ReplicaIndex == 0 {
 			hosts := positions[i : i+len(position.Shard.Hosts)]
-			position.Shard.Service = new(n.service(template, "shard-"+name+"-{cluster}-{shard}", position.OfShard(), hosts))
+			position.Shard.Service = new(
+				n.service(template, "shard-"+name+"-{cluster}-{shard}", position.OfShard(), hosts))
 		}
 		// Every host gets a Service, whatever its template is or lacks.
-		position.Host.Service = n.service(n.serviceFor(position, source.HostServiceRef), position.Host.Service.Name, position, nil)
+		position.Host.Service = n.service(n.serviceFor(position, source.HostServiceRef), position.Host.Service.Name,
+			position, nil)
 		if n.Legacy.ClientServices && n.serviceFor(position, source.HostServiceRef) == nil {
 			position.Host.ClientService = position.Host.Service.Name + "-client"
 		}
@@ -75,7 +83,8 @@ func (n *normalizer) serviceFor(position normalized.Position, key source.RefKey)
 
 // service makes the Service of a place. Behind is empty for the Service of one host.
 func (n *normalizer) service(
-	template *source.At[manifest.ServiceTemplate], pattern string, position normalized.Position, behind []normalized.Position,
+	template *source.At[manifest.ServiceTemplate], pattern string, position normalized.Position,
+	behind []normalized.Position,
 ) normalized.Service {
 	written := manifest.ServiceTemplate{Spec: corev1.ServiceSpec{ClusterIP: corev1.ClusterIPNone}}
 	if template != nil {
@@ -93,7 +102,9 @@ func (n *normalizer) service(
 		n.trace.Services = append(n.trace.Services, template)
 		return serviceTemplate(&written, ports)
 	})
-	return normalized.Service{Name: n.form.Macros(position).Expand(cmp.Or(written.GenerateName, pattern)), Template: index}
+	return normalized.Service{
+		Name: n.form.Macros(position).Expand(cmp.Or(written.GenerateName, pattern)), Template: index,
+	}
 }
 
 func serviceTemplate(written *manifest.ServiceTemplate, ports []corev1.ServicePort) normalized.ServiceTemplate {
@@ -129,12 +140,15 @@ func (n *normalizer) sharedPorts(hosts []normalized.Position, withPeers bool) []
 		for _, position := range hosts {
 			if own, open := position.Host.Ports[port.Name]; open {
 				number = cmp.Or(number, own)
-				named = named && slices.ContainsFunc(render.ServerPorts(n.form, position.Host), func(listed corev1.ContainerPort) bool {
-					return listed.Name == string(port.Name)
-				})
+				named = named &&
+					slices.ContainsFunc(render.ServerPorts(n.form, position.Host),
+						func(listed corev1.ContainerPort) bool {
+							return listed.Name == string(port.Name)
+						})
 			}
 		}
-		if number == 0 || slices.ContainsFunc(ports, func(listed corev1.ServicePort) bool { return listed.Port == number }) {
+		if number == 0 ||
+			slices.ContainsFunc(ports, func(listed corev1.ServicePort) bool { return listed.Port == number }) {
 			continue
 		}
 		entry := corev1.ServicePort{Name: string(port.Name), Port: number}

@@ -43,7 +43,9 @@ func (n *normalizer) toSettings(section string, entries source.Entries) []normal
 		}
 		setting := normalized.Setting{Path: entry.Key, Remove: entry.Remove}
 		if entry.From != nil {
-			setting.From = &normalized.SecretEnv{SecretKey: n.secretKey(*entry.From, entry.Path), Variable: variableName(section, entry.Key)}
+			setting.From = &normalized.SecretEnv{
+				SecretKey: n.secretKey(*entry.From, entry.Path), Variable: variableName(section, entry.Key),
+			}
 		}
 		for _, value := range entry.Values {
 			n.checkText(value, entry.Path)
@@ -59,7 +61,8 @@ func (n *normalizer) checkKey(entry source.Entry, siblings source.Entries) bool 
 	end := 0
 	for name := range strings.SplitSeq(entry.Key, "/") {
 		if !configfile.IsElementName(name) {
-			found := n.findings.Add(finding.BadSetting, entry.Path, "%s cannot be the name of an XML element", finding.Quote(name))
+			found := n.findings.Add(finding.BadSetting, entry.Path,
+				"%s cannot be the name of an XML element", finding.Quote(name))
 			found.Fix("use letters, digits, _ . and -, start with a letter, and separate levels with /")
 			if strings.Contains(name, "{") {
 				found.Fix("macros work in keys only where spec.reconcile.macros.sections enables them")
@@ -77,7 +80,9 @@ func (n *normalizer) checkKey(entry source.Entry, siblings source.Entries) bool 
 }
 
 func (n *normalizer) checkText(value string, path finding.Path) {
-	forbidden := func(r rune) bool { return r < ' ' && r != '\t' && r != '\n' && r != '\r' || r == 0xFFFE || r == 0xFFFF }
+	forbidden := func(r rune) bool {
+		return r < ' ' && r != '\t' && r != '\n' && r != '\r' || r == 0xFFFE || r == 0xFFFF
+	}
 	if strings.ContainsFunc(value, forbidden) || !utf8.ValidString(value) {
 		n.findings.Add(finding.BadSetting, path, "holds a control character, which XML cannot express")
 	}
@@ -89,7 +94,8 @@ func (n *normalizer) readMarkup(setting *normalized.Setting, path finding.Path) 
 	for _, value := range setting.Values {
 		looksLikeXML := configfile.LooksLikeXML(value)
 		ambiguous = ambiguous || looksLikeXML
-		wellFormed = wellFormed && (looksLikeXML || !strings.ContainsAny(value, "<&") && !strings.Contains(value, "]]>"))
+		wellFormed = wellFormed &&
+			(looksLikeXML || !strings.ContainsAny(value, "<&") && !strings.Contains(value, "]]>"))
 	}
 	if !ambiguous {
 		return
@@ -102,7 +108,8 @@ func (n *normalizer) readMarkup(setting *normalized.Setting, path finding.Path) 
 	if choice == "raw" || choice != "text" && n.RawXML {
 		setting.Markup = wellFormed
 		if !wellFormed {
-			n.findings.Add(finding.BadSetting, path, "mixes XML with text that is not well-formed XML").Fix("write &amp; and &lt; in the text")
+			n.findings.Add(finding.BadSetting, path, "mixes XML with text that is not well-formed XML").
+				Fix("write &amp; and &lt; in the text")
 		}
 	}
 }

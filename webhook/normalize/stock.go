@@ -46,7 +46,9 @@ func Stock(e engine.Engine, inherited []normalized.InheritedFile) map[string]str
 // addStock adds the files that the user has not replaced. Where a lower level overrides a part of
 // one, the hosts get all of it, which they read first. The rest also stays where it was, since a host
 // gets its own files only in its turn, and must not restart without its storage paths before that.
-func (n *normalizer) addStock(files map[Section]map[string]normalized.File, overridden []string) (forHosts map[string]normalized.File) {
+func (n *normalizer) addStock(
+	files map[Section]map[string]normalized.File, overridden []string,
+) (forHosts map[string]normalized.File) {
 	forHosts = map[string]normalized.File{}
 	for key, text := range Stock(n.form.Engine, n.form.Inherited) {
 		section, file := SectionOf(key, NoSection), normalized.File{Name: path.Base(key), Text: text, Stock: true}
@@ -71,6 +73,8 @@ func (n *normalizer) addStock(files map[Section]map[string]normalized.File, over
 // isCopy reports whether a written file only repeats a stock one, and so must not restart anything.
 // A site's converted template repeats an inherited file as it was before it was mended.
 func (n *normalizer) isCopy(key, written, stock string) bool {
-	inherited := slices.ContainsFunc(n.form.Inherited, func(file normalized.InheritedFile) bool { return file.Key == key })
+	inherited := slices.ContainsFunc(n.form.Inherited, func(file normalized.InheritedFile) bool {
+		return file.Key == key
+	})
 	return written == stock || inherited && migration.FullyMended(key, written) == migration.FullyMended(key, stock)
 }

@@ -36,7 +36,8 @@ func (n *normalizer) duration(text string, path finding.Path) *metav1.Duration {
 		return &metav1.Duration{Duration: parsed}
 	}
 	if text != "" {
-		n.findings.Add(finding.BadTLS, path, "%s is not a duration", finding.Quote(text)).Fix("write hours or minutes, such as 2160h")
+		n.findings.Add(finding.BadTLS, path, "%s is not a duration", finding.Quote(text)).
+			Fix("write hours or minutes, such as 2160h")
 	}
 	return nil
 }
@@ -50,11 +51,14 @@ func PEM(written string) string {
 }
 
 func trust(written manifest.ClientTLS) normalized.Trust {
-	result := normalized.Trust{MinVersion: written.MinVersion, ServerName: written.ServerName, RootCA: PEM(written.RootCA)}
+	result := normalized.Trust{
+		MinVersion: written.MinVersion, ServerName: written.ServerName, RootCA: PEM(written.RootCA),
+	}
 	if ref := written.RootCASecretRef; ref.Name != "" && result.RootCA == "" {
 		result.From = &normalized.SecretKey{Name: ref.Name, Key: ref.Key}
 	}
-	result.Verify = written.Verify == manifest.Strict || written.Verify == "" && (result.RootCA != "" || result.From != nil)
+	result.Verify = written.Verify == manifest.Strict ||
+		written.Verify == "" && (result.RootCA != "" || result.From != nil)
 	return result
 }
 

@@ -47,10 +47,12 @@ func (a account) setDefault(below, value string) {
 // nothing outlives its key.
 func (n *normalizer) access() {
 	sections, macros := n.Spec.Reconcile.Macros.Sections, n.form.Macros(normalized.Position{})
-	n.form.Access.Profiles = n.toSettings("profiles", n.owned("profile", expand(n.Spec.Profiles, sections.Profiles, macros)))
+	n.form.Access.Profiles = n.toSettings("profiles",
+		n.owned("profile", expand(n.Spec.Profiles, sections.Profiles, macros)))
 	n.form.Access.Quotas = n.toSettings("quotas", n.owned("quota", expand(n.Spec.Quotas, sections.Quotas, macros)))
 
-	written := expandEntries(expand(n.Spec.Users, sections.Users, macros), normalized.Macros{"clickhouseOperatorUser": OperatorUser})
+	written := expandEntries(expand(n.Spec.Users, sections.Users, macros),
+		normalized.Macros{"clickhouseOperatorUser": OperatorUser})
 	accounts := map[string]account{normalized.DefaultUser: {name: normalized.DefaultUser, entries: source.Entries{}}}
 	for _, entry := range n.owned("user", written).Sorted() {
 		name, _, _ := strings.Cut(entry.Key, "/")
@@ -72,11 +74,14 @@ func (n *normalizer) owned(owner string, entries source.Entries) source.Entries 
 	kept := source.Entries{}
 	for _, entry := range entries.Sorted() {
 		if name, _, _ := strings.Cut(entry.Key, "/"); isReserved(name) {
-			n.findings.Add(finding.NameCollision, entry.Path, "%s is Gatehouse's own %s", name, owner).Fix("choose another name")
-		} else if strings.Contains(entry.Key, "/") || entry.Remove || owner != "user" && len(entry.Values) == 1 && entry.Text() == "" {
+			n.findings.Add(finding.NameCollision, entry.Path, "%s is Gatehouse's own %s", name, owner).
+				Fix("choose another name")
+		} else if strings.Contains(entry.Key, "/") || entry.Remove ||
+			owner != "user" && len(entry.Values) == 1 && entry.Text() == "" {
 			kept[entry.Key] = entry
 		} else {
-			n.findings.Add(finding.BadSetting, entry.Path, "needs the name of a %s in front", owner).Fix("write %s", finding.Quote("default/"+entry.Key))
+			n.findings.Add(finding.BadSetting, entry.Path, "needs the name of a %s in front", owner).
+				Fix("write %s", finding.Quote("default/"+entry.Key))
 		}
 	}
 	return kept
@@ -133,7 +138,9 @@ func (n *normalizer) networks(a account) (ownHosts bool) {
 				seen[address], all = true, append(all, address)
 			}
 		}
-		a.entries[a.key("networks/ip")] = source.Entry{Key: a.key("networks/ip"), Path: cmp.Or(addresses.Path, a.path), Values: all}
+		a.entries[a.key("networks/ip")] = source.Entry{
+			Key: a.key("networks/ip"), Path: cmp.Or(addresses.Path, a.path), Values: all,
+		}
 	}
 	if _, written := a.entries[a.key("networks/host_regexp")]; !written && n.Defaults.HostRegexp == "" {
 		return true

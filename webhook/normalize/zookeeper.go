@@ -31,7 +31,9 @@ func (n *normalizer) zooKeeper(own *source.ZooKeeper) *normalized.ZooKeeper {
 	for _, written := range block.Nodes {
 		node := written.Value
 		n.checkText(node.Host+node.AvailabilityZone, written.Path)
-		member := normalized.ZooKeeperNode{Host: node.Host, Port: cmp.Or(int32(node.Port), 2181), AvailabilityZone: node.AvailabilityZone}
+		member := normalized.ZooKeeperNode{
+			Host: node.Host, Port: cmp.Or(int32(node.Port), 2181), AvailabilityZone: node.AvailabilityZone,
+		}
 		if node.Secure != "" {
 			member.Secure = new(node.Secure.Or(false))
 		}
@@ -39,7 +41,9 @@ func (n *normalizer) zooKeeper(own *source.ZooKeeper) *normalized.ZooKeeper {
 	}
 	if ref := block.Keeper.Value; ref.Name != "" {
 		ensemble.Keeper = &normalized.KeeperRef{
-			Namespace: cmp.Or(ref.Namespace, n.form.Namespace), Name: ref.Name, ThroughService: ref.ServiceType == chv1.ThroughService,
+			Namespace:      cmp.Or(ref.Namespace, n.form.Namespace),
+			Name:           ref.Name,
+			ThroughService: ref.ServiceType == chv1.ThroughService,
 		}
 	}
 	return ensemble

@@ -35,7 +35,9 @@ func FindHost(form *normalized.Form, name string) (normalized.Position, error) {
 	for _, position := range form.Hosts() {
 		host := position.Host
 		names = append(names, host.StatefulSet)
-		if slices.Contains([]string{host.StatefulSet, host.PodName(), host.Service.Name, position.Cluster.Name + "-" + host.Name, host.Name}, name) {
+		if slices.Contains([]string{
+			host.StatefulSet, host.PodName(), host.Service.Name, position.Cluster.Name + "-" + host.Name, host.Name,
+		}, name) {
 			matches = append(matches, position)
 		}
 	}
@@ -45,7 +47,8 @@ func FindHost(form *normalized.Form, name string) (normalized.Position, error) {
 	if hosts := form.Hosts(); name == "" && len(hosts) == 1 {
 		return hosts[0], nil
 	}
-	return normalized.Position{}, fmt.Errorf("--host %q does not name one host; choose from %s", name, finding.Enumerate(names, 20))
+	return normalized.Position{}, fmt.Errorf("--host %q does not name one host; choose from %s", name,
+		finding.Enumerate(names, 20))
 }
 
 // Explain returns a host's effective templates, ports, settings and files.
@@ -53,7 +56,9 @@ func Explain(derived review.Derivation, position normalized.Position) []Origin {
 	levels := derived.Trace.Hosts[position.InResource].Levels
 	var origins []Origin
 	for _, key := range source.RefKeys {
-		first := slices.IndexFunc(levels, func(level *source.Level) bool { return level.Refs[key].Value != "" && normalize.Reads(level.Kind, key) })
+		first := slices.IndexFunc(levels, func(level *source.Level) bool {
+			return level.Refs[key].Value != "" && normalize.Reads(level.Kind, key)
+		})
 		if first >= 0 {
 			ref := levels[first].Refs[key]
 			origins = append(origins, Origin{"template", string(key), ref.Value, string(levels[first].Kind), ref.Path})
@@ -61,12 +66,15 @@ func Explain(derived review.Derivation, position normalized.Position) []Origin {
 	}
 	pod := &derived.Form.Pods[position.Host.Pod]
 	image := Origin{Section: "pod", Key: "image", Value: pod.Image(), Level: builtIn}
-	if template := derived.Trace.Pods[position.Host.Pod]; template != nil && pod.Server < len(template.Value.Spec.Containers) &&
+	template := derived.Trace.Pods[position.Host.Pod]
+	if template != nil && pod.Server < len(template.Value.Spec.Containers) &&
 		template.Value.Spec.Containers[pod.Server].Image != "" {
-		image.Level, image.Path = "pod template", template.Path.Child("spec", "containers").Index(pod.Server).Child("image")
+		image.Level = "pod template"
+		image.Path = template.Path.Child("spec", "containers").Index(pod.Server).Child("image")
 	}
 	effective := settings(derived.Spec, levels)
-	return slices.Concat(origins, []Origin{image}, ports(derived.Form, position, levels, effective), effective, files(derived.Spec, levels))
+	return slices.Concat(origins, []Origin{image}, ports(derived.Form, position, levels, effective), effective,
+		files(derived.Spec, levels))
 }
 
 func ports(form *normalized.Form, position normalized.Position, levels []*source.Level, settings []Origin) []Origin {
@@ -82,7 +90,8 @@ func ports(form *normalized.Form, position normalized.Position, levels []*source
 				origin.Level, origin.Path = setting.Level, setting.Path
 			}
 		}
-		if first := slices.IndexFunc(levels, func(level *source.Level) bool { return level.Ports[port.Name].Value != 0 }); first >= 0 {
+		first := slices.IndexFunc(levels, func(level *source.Level) bool { return level.Ports[port.Name].Value != 0 })
+		if first >= 0 {
 			origin.Level, origin.Path = string(levels[first].Kind), levels[first].Ports[port.Name].Path
 		}
 		origins = append(origins, origin)
@@ -99,7 +108,9 @@ func settings(spec *source.Spec, levels []*source.Level) []Origin {
 			if slices.ContainsFunc(entry.Values, func(text string) bool { return credential.InSetting(key, text) }) {
 				value = "(hidden)"
 			}
-			effective[key] = cmp.Or(effective[key], Origin{"setting", key, cmp.Or(special(entry), value), level, entry.Path})
+			effective[key] = cmp.Or(effective[key], Origin{
+				"setting", key, cmp.Or(special(entry), value), level, entry.Path,
+			})
 		}
 	}
 	for _, level := range levels {
@@ -112,14 +123,18 @@ func settings(spec *source.Spec, levels []*source.Level) []Origin {
 }
 
 func files(spec *source.Spec, levels []*source.Level) []Origin {
-	directories := map[normalize.Section]string{normalize.CommonSection: "config.d/", normalize.UsersSection: "users.d/", normalize.HostSection: "conf.d/"}
+	directories := map[normalize.Section]string{
+		normalize.CommonSection: "config.d/", normalize.UsersSection: "users.d/", normalize.HostSection: "conf.d/",
+	}
 	effective := map[string]Origin{}
 	take := func(entries source.Entries, level string, fallback normalize.Section) {
 		for _, entry := range entries.Sorted() {
 			section := normalize.SectionOf(entry.Key, fallback)
 			if section == normalize.HostSection || section != normalize.NoSection && level == topLevel {
 				name := directories[section] + entry.Key[strings.LastIndex(entry.Key, "/")+1:]
-				effective[name] = cmp.Or(effective[name], Origin{"file", name, cmp.Or(special(entry), finding.Count(len(entry.Text()), "byte")), level, entry.Path})
+				effective[name] = cmp.Or(effective[name], Origin{
+					"file", name, cmp.Or(special(entry), finding.Count(len(entry.Text()), "byte")), level, entry.Path,
+				})
 			}
 		}
 	}

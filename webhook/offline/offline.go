@@ -48,7 +48,9 @@ func Dependencies(base review.Dependencies, documents []*document.Document) revi
 			continue
 		}
 		if form := review.Derive(engine.Keeper, doc.Resource, review.History{}, deps).Form; form != nil {
-			others := slices.DeleteFunc(slices.Clone(deps.Keepers[form.Namespace]), func(other *normalized.Form) bool { return other.Name == form.Name })
+			others := slices.DeleteFunc(slices.Clone(deps.Keepers[form.Namespace]), func(other *normalized.Form) bool {
+				return other.Name == form.Name
+			})
 			deps.Keepers[form.Namespace] = append(others, form)
 		}
 	}
@@ -89,7 +91,8 @@ func Judge(doc *document.Document, old *stored.Resource, deps review.Dependencie
 		deps.Keepers[namespace] = known[namespace]
 	}
 	for _, found := range check.Findings(deps) {
-		if found.Rule == finding.UnknownKeeper || found.Rule == finding.Unwatched || found.Rule == finding.SharedEnsemble {
+		if found.Rule == finding.UnknownKeeper || found.Rule == finding.Unwatched ||
+			found.Rule == finding.SharedEnsemble {
 			result.Findings = append(result.Findings, found)
 		} else {
 			result.Impact = append(result.Impact, found)
@@ -109,7 +112,9 @@ func Stored(doc *document.Document, deps review.Dependencies) (*stored.Resource,
 
 // Render returns the objects of a form, with its Keepers looked up among the dependencies.
 func Render(form *normalized.Form, deps review.Dependencies) *render.Objects {
-	facts := render.Facts{Ensembles: render.Ensembles{}, Clients: render.Clients{OperatorNamespace: deps.Tenancy.Operator}}
+	facts := render.Facts{
+		Ensembles: render.Ensembles{}, Clients: render.Clients{OperatorNamespace: deps.Tenancy.Operator},
+	}
 	for _, cluster := range form.Clusters {
 		if cluster.ZooKeeper == nil || cluster.ZooKeeper.Keeper == nil {
 			continue
@@ -121,7 +126,8 @@ func Render(form *normalized.Form, deps review.Dependencies) *render.Objects {
 				keeper = candidate
 			}
 		}
-		facts.Ensembles[cluster.Name] = slices.Concat(cluster.ZooKeeper.Nodes, render.KeeperNodes(form, ref, keeper, nil))
+		facts.Ensembles[cluster.Name] = slices.Concat(cluster.ZooKeeper.Nodes,
+			render.KeeperNodes(form, ref, keeper, nil))
 	}
 	return render.All(form, facts)
 }
@@ -154,12 +160,16 @@ func Locate(doc *document.Document, findings []finding.Finding, all []*document.
 		if template, within := found.Path.Template(); template != "" {
 			path = finding.Spec.Child("useTemplates")
 			for _, other := range all {
-				if resource := other.Resource; resource != nil && resource.Kind == stored.TemplateKind && resource.Namespace+"/"+resource.Name == template {
+				resource := other.Resource
+				if resource != nil && resource.Kind == stored.TemplateKind &&
+					resource.Namespace+"/"+resource.Name == template {
 					home, path = other, within
 				}
 			}
 		}
-		entry := Located{File: home.File, Severity: Warning, Rule: found.Rule.ID, Path: string(found.Path), Message: found.Message()}
+		entry := Located{
+			File: home.File, Severity: Warning, Rule: found.Rule.ID, Path: string(found.Path), Message: found.Message(),
+		}
 		entry.Line, entry.Column = home.Position(path)
 		if found.IsFault() {
 			entry.Severity = Error
@@ -169,7 +179,9 @@ func Locate(doc *document.Document, findings []finding.Finding, all []*document.
 		}
 		located[i] = entry
 	}
-	slices.SortStableFunc(located, func(a, b Located) int { return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line)) })
+	slices.SortStableFunc(located, func(a, b Located) int {
+		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
+	})
 	return located
 }
 
@@ -193,7 +205,8 @@ func (n Names) Claim(doc *document.Document, form *normalized.Form) []finding.Fi
 	for _, key := range wanted {
 		// Two versions of one resource are often checked together.
 		if other := n[key]; other != nil && other.Resource.Name != form.Name && !findings.Has(finding.SharedName) {
-			findings.Add(finding.SharedName, finding.Metadata.Child("name"), "%s in %s also makes the %s %s", other.Resource.Name, other.File, key[0], key[2])
+			findings.Add(finding.SharedName, finding.Metadata.Child("name"),
+				"%s in %s also makes the %s %s", other.Resource.Name, other.File, key[0], key[2])
 		}
 		n[key] = doc
 	}

@@ -67,19 +67,25 @@ func (d *Defaults) apply(spec *chv1.OperatorSpec) {
 	d.ScopeLabels = cmp.Or(flat.AppendScopeLabels, spec.Label.AppendScope).Or(d.ScopeLabels)
 
 	collection := spec.ClickHouse.Metrics
-	d.Metrics.Timeouts.Collect, d.Metrics.TablesRegexp = cmp.Or(collection.Timeouts.Collect, d.Metrics.Timeouts.Collect), cmp.Or(collection.TablesRegexp, d.Metrics.TablesRegexp)
+	d.Metrics.Timeouts.Collect = cmp.Or(collection.Timeouts.Collect, d.Metrics.Timeouts.Collect)
+	d.Metrics.TablesRegexp = cmp.Or(collection.TablesRegexp, d.Metrics.TablesRegexp)
 	d.Metrics.ExcludeRegexp = slices.Concat(d.Metrics.ExcludeRegexp, collection.ExcludeRegexp)
 	d.ExcludedMetricLabels = slices.Concat(d.ExcludedMetricLabels, spec.Metrics.Labels.Exclude)
 	d.MetricAnnotations = slices.Concat(d.MetricAnnotations, spec.Metrics.Annotations.Include)
 
 	d.Concurrency = Overlay(d.Concurrency, spec.Reconcile.Runtime.Concurrency)
-	d.Host = OverlayHost(OverlayHost(d.Host, spec.Reconcile.Host), chv1.HostPolicy{Wait: chv1.HostWait{Exclude: flat.WaitExclude}})
-	d.StatefulSet = OverlayStatefulSet(OverlayStatefulSet(d.StatefulSet, spec.Reconcile.StatefulSet), chv1.StatefulSetPolicy{
-		Create: chv1.CreatePolicy{OnFailure: flat.OnCreateFailure}, Update: chv1.UpdatePolicy{OnFailure: flat.OnUpdateFailure, Timeout: flat.UpdateTimeout},
+	d.Host = OverlayHost(OverlayHost(d.Host, spec.Reconcile.Host), chv1.HostPolicy{
+		Wait: chv1.HostWait{Exclude: flat.WaitExclude},
 	})
+	d.StatefulSet = OverlayStatefulSet(OverlayStatefulSet(d.StatefulSet, spec.Reconcile.StatefulSet),
+		chv1.StatefulSetPolicy{
+			Create: chv1.CreatePolicy{OnFailure: flat.OnCreateFailure},
+			Update: chv1.UpdatePolicy{OnFailure: flat.OnUpdateFailure, Timeout: flat.UpdateTimeout},
+		})
 	var access manifest.Security
 	access.ClickHouse.TLS.RootCA = spec.ClickHouse.Access.RootCA
 	d.Security = OverlaySecurity(OverlaySecurity(d.Security, access), spec.Security.Security)
-	d.RevisionHistoryLimit = cmp.Or(int32(flat.RevisionHistoryLimit), int32(spec.StatefulSet.RevisionHistoryLimit), d.RevisionHistoryLimit)
+	d.RevisionHistoryLimit = cmp.Or(int32(flat.RevisionHistoryLimit), int32(spec.StatefulSet.RevisionHistoryLimit),
+		d.RevisionHistoryLimit)
 	d.GraceSeconds = cmp.Or(int32(flat.TerminationGracePeriod), int32(spec.Pod.TerminationGracePeriod), d.GraceSeconds)
 }

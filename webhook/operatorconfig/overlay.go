@@ -18,12 +18,16 @@ func Overlay(base, top chv1.Concurrency) chv1.Concurrency {
 // OverlayHost does the same for the options around a host. Hooks add up.
 func OverlayHost(base, top chv1.HostPolicy) chv1.HostPolicy {
 	wait, drop := &top.Wait, &top.Drop.Replicas
-	wait.Exclude, wait.ExcludeSeconds = cmp.Or(wait.Exclude, base.Wait.Exclude), cmp.Or(wait.ExcludeSeconds, base.Wait.ExcludeSeconds)
-	wait.Queries, wait.QueriesSeconds = cmp.Or(wait.Queries, base.Wait.Queries), cmp.Or(wait.QueriesSeconds, base.Wait.QueriesSeconds)
-	wait.Replicas.All, wait.Replicas.New = cmp.Or(wait.Replicas.All, base.Wait.Replicas.All), cmp.Or(wait.Replicas.New, base.Wait.Replicas.New)
+	wait.Exclude = cmp.Or(wait.Exclude, base.Wait.Exclude)
+	wait.ExcludeSeconds = cmp.Or(wait.ExcludeSeconds, base.Wait.ExcludeSeconds)
+	wait.Queries = cmp.Or(wait.Queries, base.Wait.Queries)
+	wait.QueriesSeconds = cmp.Or(wait.QueriesSeconds, base.Wait.QueriesSeconds)
+	wait.Replicas.All = cmp.Or(wait.Replicas.All, base.Wait.Replicas.All)
+	wait.Replicas.New = cmp.Or(wait.Replicas.New, base.Wait.Replicas.New)
 	wait.Replicas.Delay = cmp.Or(wait.Replicas.Delay, base.Wait.Replicas.Delay)
 	wait.Probes.Readiness = cmp.Or(wait.Probes.Readiness, base.Wait.Probes.Readiness)
-	drop.OnDelete, drop.OnLostVolume = cmp.Or(drop.OnDelete, base.Drop.Replicas.OnDelete), cmp.Or(drop.OnLostVolume, base.Drop.Replicas.OnLostVolume)
+	drop.OnDelete = cmp.Or(drop.OnDelete, base.Drop.Replicas.OnDelete)
+	drop.OnLostVolume = cmp.Or(drop.OnLostVolume, base.Drop.Replicas.OnLostVolume)
 	top.Hooks = base.Hooks.Then(top.Hooks)
 	return top
 }
@@ -31,7 +35,8 @@ func OverlayHost(base, top chv1.HostPolicy) chv1.HostPolicy {
 // OverlayStatefulSet does the same for what follows a failure.
 func OverlayStatefulSet(base, top chv1.StatefulSetPolicy) chv1.StatefulSetPolicy {
 	top.Create.OnFailure = cmp.Or(top.Create.OnFailure, base.Create.OnFailure)
-	top.Update.OnFailure, top.Update.Timeout = cmp.Or(top.Update.OnFailure, base.Update.OnFailure), cmp.Or(top.Update.Timeout, base.Update.Timeout)
+	top.Update.OnFailure = cmp.Or(top.Update.OnFailure, base.Update.OnFailure)
+	top.Update.Timeout = cmp.Or(top.Update.Timeout, base.Update.Timeout)
 	top.Recreate.OnDataLoss = cmp.Or(top.Recreate.OnDataLoss, base.Recreate.OnDataLoss)
 	return top
 }
@@ -45,7 +50,9 @@ func OverlaySecurity(base, top manifest.Security) manifest.Security {
 }
 
 func overlayTLS(base, top manifest.ClientTLS) manifest.ClientTLS {
-	top.Verify, top.MinVersion, top.ServerName = cmp.Or(top.Verify, base.Verify), cmp.Or(top.MinVersion, base.MinVersion), cmp.Or(top.ServerName, base.ServerName)
+	top.Verify = cmp.Or(top.Verify, base.Verify)
+	top.MinVersion = cmp.Or(top.MinVersion, base.MinVersion)
+	top.ServerName = cmp.Or(top.ServerName, base.ServerName)
 	if top.RootCA == "" && top.RootCASecretRef.Name == "" {
 		top.RootCA, top.RootCASecretRef = base.RootCA, base.RootCASecretRef
 	}

@@ -32,11 +32,13 @@ func TestOnlyAWrittenPasswordLetsAUserIn(t *testing.T) {
 	g, written := NewWithT(t), fixture.New(engine.ClickHouse, "users.app/pasword=x")
 	g.Expect(passwordOf(written.Form(), "app")).To(HaveValue(Equal(normalized.Locked())))
 	site := fixture.Empty(stored.ConfigurationKind, "spec.clickhouse.configuration.user.default.password=of-the-site")
-	g.Expect(passwordOf(written.Form(site), "app").Hash).To(Equal(fmt.Sprintf("%x", sha256.Sum256([]byte("of-the-site")))))
+	g.Expect(passwordOf(written.Form(site), "app").Hash).
+		To(Equal(fmt.Sprintf("%x", sha256.Sum256([]byte("of-the-site")))))
 }
 
 func TestAnUpdateCannotEmptyAPassword(t *testing.T) {
-	before := fixture.New(engine.ClickHouse, "users={app/password: x, default/password: x, default/networks/ip: '::/0'}")
+	before := fixture.New(engine.ClickHouse,
+		"users={app/password: x, default/password: x, default/networks/ip: '::/0'}")
 	for edit, user := range map[string]string{
 		"users.app/password=''": "app", "users.app={password: null} | users.app/password=": "app",
 		"users.app/password= | users.app/password_sha256_hex=''":                                       "app",
@@ -47,7 +49,8 @@ func TestAnUpdateCannotEmptyAPassword(t *testing.T) {
 	}
 	for _, edit := range []string{
 		"users.app/password=", "users.default/password= | users.default/networks/ip=",
-		"users.default/password= | users.default/no_password=''", "users.app/password='' | users.app/ldap/server=directory",
+		"users.default/password= | users.default/no_password=''",
+		"users.app/password='' | users.app/ldap/server=directory",
 		"users.app/password='' | users.app/k8s_secret_password=passwords/app",
 	} {
 		NewWithT(t).Expect(refusals(before.With(edits(edit)...), before.Over(nil))).To(BeEmpty(), edit)
@@ -69,7 +72,8 @@ func TestAnUpdateCannotEmptyAPasswordInAFile(t *testing.T) {
 
 func TestHidingCredentialsFromEveryoneRestartsTheServers(t *testing.T) {
 	before := fixture.New(engine.ClickHouse)
-	after := before.With(`files.users~d/a~xml=<clickhouse><users><a><allow_databases incl="x"/></a></users></clickhouse>`)
+	after := before.With(
+		`files.users~d/a~xml=<clickhouse><users><a><allow_databases incl="x"/></a></users></clickhouse>`)
 	revision := func(resource *stored.Resource) string { return fixture.FormOf(resource).Hosts()[0].Host.Revision }
 	NewWithT(t).Expect(revision(after.Over(before.Over(nil)))).NotTo(Equal(revision(before.Over(nil))))
 }
@@ -89,8 +93,12 @@ func TestHowHostsAndOwnPodsAreKnown(t *testing.T) {
 		"users.default=_removed_":      {Interserver: true, DefaultClosed: true},
 		hashInFile:                     {Interserver: true, DefaultClosed: true},
 		"files.01-clickhouse-01-listen~xml=<clickhouse><listen_host>::</listen_host></clickhouse>": {Interserver: true},
-		"settings.interserver_http_credentials=_removed_":                                          {OwnPod: normalized.ByLocalhost},
-		"settings.interserver_http_credentials={user: a, password: b}":                             {OwnPod: normalized.ByLocalhost},
+		"settings.interserver_http_credentials=_removed_": {
+			OwnPod: normalized.ByLocalhost,
+		},
+		"settings.interserver_http_credentials={user: a, password: b}": {
+			OwnPod: normalized.ByLocalhost,
+		},
 	} {
 		NewWithT(t).Expect(fixture.New(engine.ClickHouse, edit).Form().Peers).To(Equal(want), edit)
 	}
@@ -98,11 +106,14 @@ func TestHowHostsAndOwnPodsAreKnown(t *testing.T) {
 
 func TestOnlyNamedAnnotationsBecomeMetricLabels(t *testing.T) {
 	g := NewWithT(t)
-	written := fixture.New(engine.ClickHouse, "metadata.labels.team=a", "annotations={owner: b, note: c, kubernetes.io/change-cause: d}")
+	written := fixture.New(engine.ClickHouse, "metadata.labels.team=a",
+		"annotations={owner: b, note: c, kubernetes.io/change-cause: d}")
 	g.Expect(written.Form().Metrics.Labels).To(Equal(map[string]string{"team": "a"}))
-	site := fixture.Empty(stored.ConfigurationKind, "spec.metrics.annotations.include=[owner, kubernetes.io/change-cause]")
+	site := fixture.Empty(stored.ConfigurationKind,
+		"spec.metrics.annotations.include=[owner, kubernetes.io/change-cause]")
 	g.Expect(written.Form(site).Metrics.Labels).To(Equal(map[string]string{"team": "a", "owner": "b"}))
-	g.Expect(everything(written.Form(site))).To(And(ContainSubstring("note: c"), Not(ContainSubstring(keys.ChangeCause))))
+	g.Expect(everything(written.Form(site))).
+		To(And(ContainSubstring("note: c"), Not(ContainSubstring(keys.ChangeCause))))
 }
 
 func TestNamesakesMayNotShareAnEnsembleAndRoot(t *testing.T) {
@@ -134,7 +145,9 @@ func TestNamesakesMayNotShareAnEnsembleAndRoot(t *testing.T) {
 		{nodes + "[{host: zk.example.com}]", nodes + "[{host: zk.example.com, port: 2182}]", false},
 	} {
 		deps := fixture.Dependencies()
-		deps.Namesakes = []*normalized.Form{fixture.New(engine.ClickHouse, edits(c.first)...).With("metadata.namespace=prod").Form()}
+		deps.Namesakes = []*normalized.Form{
+			fixture.New(engine.ClickHouse, edits(c.first)...).With("metadata.namespace=prod").Form(),
+		}
 		second := fixture.New(engine.ClickHouse, edits(c.second)...)
 		if !c.shared {
 			NewWithT(t).Expect(confirm(second, nil, deps)).To(BeEmpty(), c.second)
@@ -142,7 +155,8 @@ func TestNamesakesMayNotShareAnEnsembleAndRoot(t *testing.T) {
 		}
 		expectOnly(t, confirm(second, nil, deps), finding.SharedEnsemble, "namespace prod ... zookeeper.root")
 		NewWithT(t).Expect(confirm(second, nil, deps)[0].IsFault()).To(BeTrue())
-		NewWithT(t).Expect(confirm(second, second.Over(nil), deps)[0].IsFault()).To(BeFalse(), "one that runs can be edited")
+		NewWithT(t).Expect(confirm(second, second.Over(nil), deps)[0].IsFault()).
+			To(BeFalse(), "one that runs can be edited")
 	}
 }
 
@@ -150,7 +164,8 @@ func TestATakeoverWaitsForAUserWhoseOnlyPasswordIsTheFallback(t *testing.T) {
 	g, i := NewWithT(t), left(engine.ClickHouse, "users.app/password=")
 	users := altinityfixture.Get[*corev1.ConfigMap](i, "common-usersd").Data
 	hash := func(password string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(password))) }
-	users["chop-generated-users.xml"] = strings.Replace(users["chop-generated-users.xml"], hash(altinityfixture.AppPassword), hash("default"), 1)
+	users["chop-generated-users.xml"] = strings.Replace(users["chop-generated-users.xml"],
+		hash(altinityfixture.AppPassword), hash("default"), 1)
 	g.Expect(adopt(i).Form.Hold).To(HaveField("Message", ContainSubstring("would be locked: app")))
 	g.Expect(adopt(i, "annotations.gatehouse~dev/adopt=anyway").Form.Hold).NotTo(BeNil())
 	g.Expect(adopt(i, "users.app/password=default").Form.Hold).To(BeNil())
@@ -159,23 +174,29 @@ func TestATakeoverWaitsForAUserWhoseOnlyPasswordIsTheFallback(t *testing.T) {
 func TestATakeoverMendsTheStockFilesAndSaysSo(t *testing.T) {
 	g, verdict := NewWithT(t), adopt(left(engine.ClickHouse))
 	g.Expect(verdict.Form.Hold).To(BeNil())
-	g.Expect(ofRule(finding.NewDefault, verdict)).To(ContainElements(ContainSubstring("FINAL"), ContainSubstring("logs less")))
-	g.Expect(encode(verdict.Form)).To(And(ContainSubstring("prefer_localhost_replica"), Not(MatchRegexp("select_final|1000M"))))
+	g.Expect(ofRule(finding.NewDefault, verdict)).
+		To(ContainElements(ContainSubstring("FINAL"), ContainSubstring("logs less")))
+	g.Expect(encode(verdict.Form)).
+		To(And(ContainSubstring("prefer_localhost_replica"), Not(MatchRegexp("select_final|1000M"))))
 }
 
 func TestAnAdoptedResourceStaysOpenUntilThatPartIsEdited(t *testing.T) {
-	g, i := NewWithT(t), altinityfixture.New(altinityfixture.Options{Engine: engine.ClickHouse, Replicas: 2, Keepers: 1, Old: true})
+	g := NewWithT(t)
+	i := altinityfixture.New(altinityfixture.Options{Engine: engine.ClickHouse, Replicas: 2, Keepers: 1, Old: true})
 	first := adopt(i)
-	g.Expect(later(i, first).Form).To(And(HaveField("Peers", BeZero()), HaveField("Clusters", HaveEach(HaveField("Secret", BeNil())))))
+	g.Expect(later(i, first).Form).
+		To(And(HaveField("Peers", BeZero()), HaveField("Clusters", HaveEach(HaveField("Secret", BeNil())))))
 
 	closed := later(i, first, "users.default/password=x").Form
 	g.Expect(closed.Peers).To(Equal(normalized.Peers{Interserver: true, DefaultClosed: true}))
 	g.Expect(closed.Clusters[0].Secret).NotTo(BeNil())
-	g.Expect(closed.Hosts()[0].Host.Revision).NotTo(Equal(first.Form.Hosts()[0].Host.Revision), "its pod lacks the secret")
+	g.Expect(closed.Hosts()[0].Host.Revision).
+		NotTo(Equal(first.Form.Hosts()[0].Host.Revision), "its pod lacks the secret")
 
 	keeper := left(engine.Keeper)
 	g.Expect(later(keeper, adopt(keeper)).Form.NetworkPolicy).To(BeNil())
-	g.Expect(render.All(later(keeper, adopt(keeper), "spec.networkPolicy.enabled=true").Form, render.Facts{}).NetworkPolicy).NotTo(BeNil())
+	g.Expect(render.All(later(keeper, adopt(keeper), "spec.networkPolicy.enabled=true").Form,
+		render.Facts{}).NetworkPolicy).NotTo(BeNil())
 }
 
 func TestNobodySeesSecretsInDefinitionsIfSomeUsersRightsCannotBeKnown(t *testing.T) {

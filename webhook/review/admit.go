@@ -43,7 +43,8 @@ type Verdict struct {
 // The form then stays, whatever has happened to templates and defaults meanwhile.
 func (r Request) CarriesOver() (Verdict, bool) {
 	form, readmit := r.previous, r.Object.Annotations[keys.Readmit]
-	if form == nil || form.Digest != r.Object.Digest() || form.Digest != r.Old.Digest() || readmit != "" && readmit != r.Old.Annotations[keys.Readmit] {
+	if form == nil || form.Digest != r.Object.Digest() || form.Digest != r.Old.Digest() ||
+		readmit != "" && readmit != r.Old.Annotations[keys.Readmit] {
 		return Verdict{}, false
 	}
 	verdict := Verdict{Form: form, Annotations: map[string]string{}}
@@ -57,7 +58,8 @@ func (r Request) CarriesOver() (Verdict, bool) {
 func Admit(request Request, deps Dependencies) Verdict {
 	if request.Object.Name == "" {
 		findings := &finding.List{}
-		findings.Add(finding.BadName, finding.Metadata.Child("name"), "is required").Fix("the names of child objects are derived from it, so generateName cannot be used")
+		findings.Add(finding.BadName, finding.Metadata.Child("name"), "is required").
+			Fix("the names of child objects are derived from it, so generateName cannot be used")
 		return Verdict{Findings: findings.All()}
 	}
 	history := request.History()
@@ -73,7 +75,9 @@ func Admit(request Request, deps Dependencies) Verdict {
 		return verdict
 	}
 	verdict.Annotations = map[string]string{
-		keys.ToleratedFaults: strings.Join(faultKeys(tolerated), "\n"), keys.KeptBehaviour: strings.Join(derived.kept, "\n"), keys.ReadAs: "",
+		keys.ToleratedFaults: strings.Join(faultKeys(tolerated), "\n"),
+		keys.KeptBehaviour:   strings.Join(derived.kept, "\n"),
+		keys.ReadAs:          "",
 	}
 	if len(tolerated) > 0 {
 		verdict.Annotations[keys.ReadAs] = history.ReadAs
@@ -91,7 +95,9 @@ func Admit(request Request, deps Dependencies) Verdict {
 	if adoption != nil {
 		adoption.judge(request, &verdict, deps)
 	}
-	verdict.Form.Digest, verdict.Form.Templates, verdict.Form.Warnings = request.Object.Digest(), derived.Templates, Warnings(verdict.Findings)
+	verdict.Form.Digest = request.Object.Digest()
+	verdict.Form.Templates = derived.Templates
+	verdict.Form.Warnings = Warnings(verdict.Findings)
 	return verdict
 }
 
@@ -102,7 +108,10 @@ func (r Request) History() History {
 	if r.Old == nil {
 		return History{ReadAs: r.Object.Annotations[keys.ReadAs], Kept: lines(r.Object.Annotations[keys.KeptBehaviour])}
 	}
-	history := History{ReadAs: cmp.Or(r.Old.Annotations[keys.ReadAs], r.Object.Annotations[keys.ReadAs]), Kept: lines(r.Old.Annotations[keys.KeptBehaviour])}
+	history := History{
+		ReadAs: cmp.Or(r.Old.Annotations[keys.ReadAs], r.Object.Annotations[keys.ReadAs]),
+		Kept:   lines(r.Old.Annotations[keys.KeptBehaviour]),
+	}
 	previous := r.previous
 	if previous == nil || previous.Adoption != nil {
 		history.ReadAs = cmp.Or(history.ReadAs, altinity.Release(&r.Old.Status.Status))
@@ -128,7 +137,12 @@ func holdFor(derived Derivation, tolerated []finding.Finding) *normalized.Hold {
 
 // held keeps the last form that could take effect, against which the next one is compared.
 func held(request Request, previous *normalized.Form, hold *normalized.Hold) *normalized.Form {
-	form := normalized.Form{Version: normalized.Version, Engine: request.Engine, Name: request.Object.Name, Namespace: request.Object.Namespace}
+	form := normalized.Form{
+		Version:   normalized.Version,
+		Engine:    request.Engine,
+		Name:      request.Object.Name,
+		Namespace: request.Object.Namespace,
+	}
 	if previous != nil {
 		form = *previous
 	}

@@ -20,7 +20,8 @@ func (r Request) MayAdopt() bool {
 		return false
 	}
 	previous := r.History().Form
-	return previous == nil || previous.Adoption != nil || r.Object.Annotations[keys.Readmit] != r.Old.Annotations[keys.Readmit]
+	return previous == nil || previous.Adoption != nil ||
+		r.Object.Annotations[keys.Readmit] != r.Old.Annotations[keys.Readmit]
 }
 
 // adoptingRequest is an admission that finds objects of the Altinity operator's.
@@ -61,10 +62,14 @@ func (a *adoptingRequest) judge(request Request, verdict *Verdict, deps Dependen
 	diff := a.existing.Diff(form, defaults)
 	form.Adoption = diff.Takeover
 	for _, change := range diff.Changes {
-		verdict.Findings = append(verdict.Findings, finding.Finding{Rule: finding.Takeover, Problem: AtTakeover + change})
+		verdict.Findings = append(verdict.Findings, finding.Finding{
+			Rule: finding.Takeover, Problem: AtTakeover + change,
+		})
 	}
 	for _, note := range diff.NewDefaults {
-		verdict.Findings = append(verdict.Findings, finding.Finding{Rule: finding.NewDefault, Problem: AtTakeover + note})
+		verdict.Findings = append(verdict.Findings, finding.Finding{
+			Rule: finding.NewDefault, Problem: AtTakeover + note,
+		})
 	}
 	if len(diff.Locked) > 0 {
 		form.Hold = &normalized.Hold{Reason: normalized.NotAdopted, Message: fmt.Sprintf(
@@ -72,10 +77,12 @@ func (a *adoptingRequest) judge(request Request, verdict *Verdict, deps Dependen
 				"write a password for each", finding.Enumerate(diff.Locked, 6))}
 		return
 	}
-	if len(diff.Changes) == 0 || diff.Takeover.Unfinished || request.Object.Annotations[keys.Adopt] == keys.AdoptAnyway {
+	if len(diff.Changes) == 0 || diff.Takeover.Unfinished ||
+		request.Object.Annotations[keys.Adopt] == keys.AdoptAnyway {
 		return
 	}
-	if request.Object.Digest() != request.Old.Digest() && a.baseline != nil && len(a.existing.Diff(a.baseline, defaults).Changes) == 0 {
+	if request.Object.Digest() != request.Old.Digest() && a.baseline != nil &&
+		len(a.existing.Diff(a.baseline, defaults).Changes) == 0 {
 		// They all come of this very edit.
 		return
 	}

@@ -39,21 +39,34 @@ func TestAnUpdateThatPartsAHostFromItsDataNeedsConsent(t *testing.T) {
 		mistake
 	}{
 		{engine.ClickHouse, mounted, mistake{"container.volumeMounts.0.subPath=db", finding.StrandedData, "subPath"}},
-		{engine.ClickHouse, mounted, mistake{"settings.path=/var/lib/clickhouse/2", finding.StrandedData, "path goes from"}},
+		{
+			engine.ClickHouse, mounted,
+			mistake{"settings.path=/var/lib/clickhouse/2", finding.StrandedData, "path goes from"},
+		},
 		{engine.ClickHouse, mounted, mistake{
 			"files.a~yml='path: /var/lib/clickhouse/2'", finding.StrandedData, "path goes from",
 		}},
-		{engine.ClickHouse, mounted, mistake{"container.volumeMounts.0.mountPath=/x", finding.StrandedData, "no lasting volume"}},
-		{engine.ClickHouse, onTheNode, mistake{"pod.spec.volumes.0.hostPath.path=/b", finding.StrandedData, "something else"}},
+		{
+			engine.ClickHouse, mounted,
+			mistake{"container.volumeMounts.0.mountPath=/x", finding.StrandedData, "no lasting volume"},
+		},
+		{
+			engine.ClickHouse, onTheNode,
+			mistake{"pod.spec.volumes.0.hostPath.path=/b", finding.StrandedData, "something else"},
+		},
 		{engine.ClickHouse, cold + "/var/lib/clickhouse/a/", mistake{
 			cold + "/var/lib/clickhouse/b/", finding.StrandedData, "disks/cold/path",
 		}},
 		{engine.Keeper, "spec.taskID=", mistake{
-			"settings.keeper_server/log_storage_path=/var/lib/clickhouse-keeper/log", finding.StrandedData, "log_storage_path",
+			"settings.keeper_server/log_storage_path=/var/lib/clickhouse-keeper/log", finding.StrandedData,
+			"log_storage_path",
 		}},
 
 		{engine.ClickHouse, keeperAt, mistake{"config.zookeeper.root=/new", finding.StrandedTables, "zookeeper.root"}},
-		{engine.ClickHouse, keeperAt, mistake{"settings.zookeeper/root=/new", finding.StrandedTables, "zookeeper.root"}},
+		{
+			engine.ClickHouse, keeperAt,
+			mistake{"settings.zookeeper/root=/new", finding.StrandedTables, "zookeeper.root"},
+		},
 		{engine.ClickHouse, keeperAt, mistake{"config.zookeeper=", finding.StrandedTables, "zookeeper is removed"}},
 		{engine.ClickHouse, byHand, mistake{"files=", finding.StrandedTables, "zookeeper is removed"}},
 		{engine.ClickHouse, keeperAt, mistake{"settings.macros/shard=s1", finding.StrandedTables, "macro shard"}},
@@ -73,8 +86,8 @@ func TestAnUpdateThatPartsAHostFromItsDataNeedsConsent(t *testing.T) {
 
 func TestAnUpdateThatLeavesTheDataInReachIsAdmitted(t *testing.T) {
 	for before, after := range map[string]string{
-		"container.volumeMounts=[{name: data, mountPath: /var/lib/clickhouse}]": "container.volumeMounts.0.mountPath=/data" +
-			" | settings.path=/data/",
+		"container.volumeMounts=[{name: data, mountPath: /var/lib/clickhouse}]": "" +
+			"container.volumeMounts.0.mountPath=/data | settings.path=/data/",
 		"spec.taskID=a":                       "settings.path=/var/lib/clickhouse/",
 		"spec.taskID=b":                       "settings.macros/shard=s1 | " + keeperAt,
 		keeperAt:                              "settings.macros/shard='0' | settings.macros/layer=a",
@@ -83,7 +96,8 @@ func TestAnUpdateThatLeavesTheDataInReachIsAdmitted(t *testing.T) {
 		keeperAt + "layout.replicasCount=3":       "layout.replicasCount=1",
 		keeperAt + "layout.replicasCount=2":       "layout={replicas: [{}]}",
 		keeperAt + "layout.replicas=[{}, {}] | " +
-			"claims.1={name: new, spec: " + fixture.Small + "}": "layout.replicas.1.templates.dataVolumeClaimTemplate=new",
+			"claims.1={name: new, spec: " + fixture.Small +
+			"}": "layout.replicas.1.templates.dataVolumeClaimTemplate=new",
 	} {
 		written := fixture.New(engine.ClickHouse, edits(before)...)
 		NewWithT(t).Expect(refusals(written.With(edits(after)...), written.Over(nil))).To(BeEmpty(), after)
@@ -93,8 +107,11 @@ func TestAnUpdateThatLeavesTheDataInReachIsAdmitted(t *testing.T) {
 func TestABlankCountRemovesNoHost(t *testing.T) {
 	for _, e := range engine.All() {
 		before := fixture.New(e, "layout.replicasCount=3", "claim.reclaimPolicy=Retain")
-		for _, blank := range []string{"layout.replicasCount=0", "layout.replicasCount=''", "layout={replicasCount: null}", "layout="} {
-			expectOnly(t, refusals(before.With(blank), before.Over(nil)), finding.UnsetCount, "replicasCount ... 2 of 3 ... spec.stop")
+		for _, blank := range []string{
+			"layout.replicasCount=0", "layout.replicasCount=''", "layout={replicasCount: null}", "layout=",
+		} {
+			expectOnly(t, refusals(before.With(blank), before.Over(nil)), finding.UnsetCount,
+				"replicasCount ... 2 of 3 ... spec.stop")
 		}
 	}
 	for layout, blank := range map[string]string{
@@ -122,7 +139,8 @@ func TestConsentServesOneEdit(t *testing.T) {
 
 	resource = two.Over(resource)
 	g.Expect(fixture.FormOf(resource)).To(And(
-		HaveField("Policy.AllowDataLoss", BeEmpty()), HaveField("Warnings", ConsistOf(ContainSubstring("has been used")))))
+		HaveField("Policy.AllowDataLoss", BeEmpty()),
+		HaveField("Warnings", ConsistOf(ContainSubstring("has been used")))))
 	expectOnly(t, refusals(one, resource), finding.LastCopy, "first remove the entries")
 	g.Expect(refusals(one, two.With(allowLoss).Over(resource))).To(BeEmpty(), "written anew")
 }
@@ -135,23 +153,32 @@ func TestAVanishedTemplateTakesNothingAway(t *testing.T) {
 		template, written fixture.Manifest
 		says, wayOut      string
 	}{
-		{auto.With("spec.defaults.storageManagement.reclaimPolicy=Retain"), own, "no longer be retained", "claim.reclaimPolicy=Delete"},
-		{auto.With("spec.reconcile.cleanup.unknownObjects.pvc=Retain"), own, "no longer be retained", "claim.reclaimPolicy=Retain"},
 		{
-			auto.With("refs.dataVolumeClaimTemplate=data", "claim={name: data, reclaimPolicy: Retain, spec: "+fixture.Small+"}"),
+			auto.With("spec.defaults.storageManagement.reclaimPolicy=Retain"), own, "no longer be retained",
+			"claim.reclaimPolicy=Delete",
+		},
+		{
+			auto.With("spec.reconcile.cleanup.unknownObjects.pvc=Retain"), own, "no longer be retained",
+			"claim.reclaimPolicy=Retain",
+		},
+		{
+			auto.With("refs.dataVolumeClaimTemplate=data",
+				"claim={name: data, reclaimPolicy: Retain, spec: "+fixture.Small+"}"),
 			bare, "would lose a volume", allowLoss + "chi-demo-main-0-0",
 		},
 	} {
 		g, old, labelled := NewWithT(t), c.written.Over(nil, c.template), c.written.With("metadata.labels.team=a")
 		g.Expect(refusals(labelled, old, c.template)).To(BeEmpty())
 		for _, templates := range [][]fixture.Manifest{nil, {auto}} {
-			expectOnly(t, refusals(labelled, old, templates...), finding.LostWithTemplate, "template ns/demo ... "+c.says)
+			expectOnly(t, refusals(labelled, old, templates...), finding.LostWithTemplate,
+				"template ns/demo ... "+c.says)
 		}
 		g.Expect(refusals(labelled.With(c.wayOut), old)).To(BeEmpty())
 	}
 	harmless := auto.With("settings.max_connections=5")
 	NewWithT(t).Expect(refusals(own.With("metadata.labels.team=a"), own.Over(nil, harmless))).To(BeEmpty())
-	pair := own.With(edits(keeperAt + "layout.replicas=[{}, {}] | claims.1={name: new, spec: " + fixture.Small + "}")...)
+	pair := own.With(
+		edits(keeperAt + "layout.replicas=[{}, {}] | claims.1={name: new, spec: " + fixture.Small + "}")...)
 	moved := pair.With("layout.replicas.1.templates.dataVolumeClaimTemplate=new")
 	NewWithT(t).Expect(refusals(moved, pair.Over(nil, harmless))).To(BeEmpty(), "the edit itself moves a replica")
 }

@@ -53,21 +53,26 @@ func TestLayouts(t *testing.T) {
 
 func TestTheLowestLevelWins(t *testing.T) {
 	for e, levels := range map[engine.Engine][]string{
-		engine.ClickHouse: {"cluster", "layout.replicas.0", "layout.shards.0", "layout.replicas.0.shards.0", "layout.shards.0.replicas.0"},
-		engine.Keeper:     {"cluster", "layout.replicas.0", "layout.replicas.0.shards.0"},
+		engine.ClickHouse: {
+			"cluster", "layout.replicas.0", "layout.shards.0", "layout.replicas.0.shards.0",
+			"layout.shards.0.replicas.0",
+		},
+		engine.Keeper: {"cluster", "layout.replicas.0", "layout.replicas.0.shards.0"},
 	} {
 		written := fixture.New(e, "settings.logger/level=top", "settings.max_connections=1")
 		for i, level := range levels {
 			name := fmt.Sprint("level", i)
 			written = written.With(
-				level+".settings.logger/level="+name, level+".files.own~txt="+name, level+".templates.replicaServiceTemplate="+name,
+				level+".settings.logger/level="+name, level+".files.own~txt="+name,
+				level+".templates.replicaServiceTemplate="+name,
 				fmt.Sprintf("services.%d={name: %s, metadata: {annotations: {from: %[2]s}}}", i, name))
 			form, g := written.Form(), NewWithT(t)
 			host := form.Hosts()[0].Host
 			settings, files := form.HostConfig(host)
 			g.Expect(settings).To(ConsistOf(normalized.Setting{Path: "logger/level", Values: []string{name}}))
 			g.Expect(files).To(ContainElement(normalized.File{Name: "own.txt", Text: name}))
-			g.Expect(form.ServiceTemplates[host.Service.Template].Metadata.Annotations).To(HaveKeyWithValue("from", name))
+			g.Expect(form.ServiceTemplates[host.Service.Template].Metadata.Annotations).
+				To(HaveKeyWithValue("from", name))
 			// The server reads the common directory last, so nothing there may set the same key.
 			g.Expect(encode(form.Common)).To(And(ContainSubstring("max_connections"), Not(MatchRegexp(`[/c]level`))))
 		}
@@ -75,7 +80,8 @@ func TestTheLowestLevelWins(t *testing.T) {
 }
 
 func TestARemovalLowerDownTakesTheWholeSubtree(t *testing.T) {
-	g, form := NewWithT(t), fixture.New(engine.ClickHouse, "settings.macros/a=top", "cluster.settings.macros=_removed_").Form()
+	g := NewWithT(t)
+	form := fixture.New(engine.ClickHouse, "settings.macros/a=top", "cluster.settings.macros=_removed_").Form()
 	g.Expect(form.Common.Settings).To(BeEmpty())
 	g.Expect(form.HostSettings).To(ConsistOf(ConsistOf(normalized.Setting{Path: "macros", Remove: true})))
 }
@@ -84,13 +90,27 @@ func TestPorts(t *testing.T) {
 	type ports = map[engine.PortName]int32
 	hostTemplate := "refs.hostTemplate=h | spec.templates.hostTemplates.0={name: h, spec: {tcpPort: 7000}} | "
 	for list, want := range map[string]ports{
-		"settings.tcp_port=9100":                                                                     {"tcp": 9100, "http": 8123, "interserver": 9009},
-		"settings.tcp_port=9100 | cluster.settings.tcp_port=92":                                      {"tcp": 92, "http": 8123, "interserver": 9009},
-		"cluster.secure=yes | cluster.insecure=no":                                                   {"secureclient": 9440, "https": 8443, "interserver": 9009},
-		"pod.spec.hostNetwork=true":                                                                  {"tcp": 9001, "http": 8124, "interserver": 9010},
-		hostTemplate + "settings.tcp_port=9100":                                                      {"tcp": 7000, "http": 8123, "interserver": 9009},
-		hostTemplate + "layout.shards.1.replicas.0.tcpPort=5":                                        {"tcp": 5, "http": 8123, "interserver": 9009},
-		hostTemplate + "spec.templates.hostTemplates.0.portDistribution=[{type: ClusterScopeIndex}]": {"tcp": 7001, "http": 8124, "interserver": 9010},
+		"settings.tcp_port=9100": {
+			"tcp": 9100, "http": 8123, "interserver": 9009,
+		},
+		"settings.tcp_port=9100 | cluster.settings.tcp_port=92": {
+			"tcp": 92, "http": 8123, "interserver": 9009,
+		},
+		"cluster.secure=yes | cluster.insecure=no": {
+			"secureclient": 9440, "https": 8443, "interserver": 9009,
+		},
+		"pod.spec.hostNetwork=true": {
+			"tcp": 9001, "http": 8124, "interserver": 9010,
+		},
+		hostTemplate + "settings.tcp_port=9100": {
+			"tcp": 7000, "http": 8123, "interserver": 9009,
+		},
+		hostTemplate + "layout.shards.1.replicas.0.tcpPort=5": {
+			"tcp": 5, "http": 8123, "interserver": 9009,
+		},
+		hostTemplate + "spec.templates.hostTemplates.0.portDistribution=[{type: ClusterScopeIndex}]": {
+			"tcp": 7001, "http": 8124, "interserver": 9010,
+		},
 	} {
 		form := fixture.New(engine.ClickHouse, "layout.shardsCount=2").With(edits(list)...).Form()
 		NewWithT(t).Expect(form.Hosts()[1].Host.Ports).To(Equal(want), list)
@@ -109,7 +129,11 @@ func TestOrdinarySpellingsMeanTheSame(t *testing.T) {
 		{"settings.logger/level=warning", "settings={/logger//level/: [warning]}"},
 		{"settings.max_connections=5", "settings.max_connections='5'"},
 		{"container.resources.limits.cpu=500m", "container.resources.limits.cpu=0.5"},
-		{"spec.taskID=", "settings={a: null, b: [], c: {}} | files={} | layout.replicas=[] | container.env=[] | spec.reconcile={} | cluster.templates=''"},
+		{
+			"spec.taskID=",
+			"settings={a: null, b: [], c: {}} | files={} | layout.replicas=[] | container.env=[] | spec.reconcile={} " +
+				"| cluster.templates=''",
+		},
 		{"spec.taskID=", "refs={podTemplate: pod, volumeClaimTemplate: data}"},
 		{"spec.reconcile.cleanup.unknownObjects.pvc=Retain", "spec.reconciling.cleanup.unknownObjects.pvc=retain"},
 	} {
@@ -196,7 +220,8 @@ func TestNewDefaultsChangeNoPod(t *testing.T) {
 func TestKeeperIDsStayWithTheirMembers(t *testing.T) {
 	before := fixture.New(engine.Keeper, "layout.replicas=[{name: a}, {name: b}, {name: c}]").Over(nil)
 	ids := map[string]int{}
-	for _, position := range fixture.FormOf(fixture.New(engine.Keeper, "layout.replicas=[{name: a}, {name: c}, {name: d}]").Over(before)).Hosts() {
+	for _, position := range fixture.FormOf(
+		fixture.New(engine.Keeper, "layout.replicas=[{name: a}, {name: c}, {name: d}]").Over(before)).Hosts() {
 		ids[position.Host.Replica] = *position.Host.KeeperID
 	}
 	NewWithT(t).Expect(ids).To(Equal(map[string]int{"a": 0, "c": 2, "d": 3}))
@@ -215,14 +240,16 @@ func TestReclaimPolicies(t *testing.T) {
 		{engine.ClickHouse, "spec.defaults.storageManagement.reclaimPolicy=Retain", manifest.Retain, manifest.Retain},
 	} {
 		claim := fixture.New(c.engine, c.edit).Form().Claims[0]
-		NewWithT(t).Expect([]manifest.ReclaimPolicy{claim.ReclaimPolicy, claim.OnDeletion}).To(HaveExactElements(c.unused, c.deleted), c.edit)
+		NewWithT(t).Expect([]manifest.ReclaimPolicy{claim.ReclaimPolicy, claim.OnDeletion}).
+			To(HaveExactElements(c.unused, c.deleted), c.edit)
 	}
 }
 
 func TestNormalizingIsDeterministicIdempotentAndForgetful(t *testing.T) {
 	for _, e := range engine.All() {
 		for seed := range uint64(20) {
-			g, random, choices := NewWithT(t), rand.New(rand.NewPCG(seed, 0)), fixture.Choices{} //nolint:gosec // Seeded, so that a failure repeats.
+			//nolint:gosec // Seeded, so that a failure repeats.
+			g, random, choices := NewWithT(t), rand.New(rand.NewPCG(seed, 0)), fixture.Choices{}
 			var resource *stored.Resource
 			for range 12 {
 				choices = choices.Vary(e, random)
@@ -241,6 +268,7 @@ func TestNormalizingIsDeterministicIdempotentAndForgetful(t *testing.T) {
 }
 
 func TestAThousandHostsFit(t *testing.T) {
-	resource := fixture.New(engine.ClickHouse, "layout.shardsCount=1000", "spec.defaults.replicasUseFQDN=yes", "refs.shardServiceTemplate=s", "service.name=s").Over(nil)
+	resource := fixture.New(engine.ClickHouse, "layout.shardsCount=1000", "spec.defaults.replicasUseFQDN=yes",
+		"refs.shardServiceTemplate=s", "service.name=s").Over(nil)
 	NewWithT(t).Expect(len(resource.Spec)).To(BeNumerically("<", 512<<10))
 }

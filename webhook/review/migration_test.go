@@ -46,7 +46,8 @@ func TestAnUpgradeBringsWhatCutsOffNoClient(t *testing.T) {
 	g.Expect(encode(form)).NotTo(MatchRegexp(`select_final|1000M|debug|kubectl patch|host_regexp`))
 
 	g.Expect(passwordOf(form, "forgotten")).To(HaveValue(Equal(normalized.Locked())))
-	g.Expect(form.Warnings).To(ContainElement(ContainSubstring(`"forgotten" has no password or other way to log in, and is locked`)))
+	g.Expect(form.Warnings).
+		To(ContainElement(ContainSubstring(`"forgotten" has no password or other way to log in, and is locked`)))
 	g.Expect(passwordOf(form, "written")).NotTo(HaveValue(Equal(normalized.Locked())))
 
 	g.Expect(form.Peers).To(BeZero())
@@ -85,12 +86,14 @@ func TestTheNextEditBringsTheRestAndRestartsNothing(t *testing.T) {
 
 func TestConsentFromBeforeTheUpgradeIsSpent(t *testing.T) {
 	resource, written := version1(t, "shop")
-	expectOnly(t, refusals(written.With("layout.shardsCount=1"), resource), finding.LastCopy, "first remove the entries")
+	expectOnly(t, refusals(written.With("layout.shardsCount=1"), resource), finding.LastCopy,
+		"first remove the entries")
 }
 
 func TestAPasswordForDefaultRestartsOnlyPodsThatMayLackTheSecret(t *testing.T) {
 	resource, written := version1(t, "shop")
 	closed := written.With("users.default/password=x")
-	NewWithT(t).Expect(texts(confirm(closed, resource, fixture.Dependencies()))).To(ContainElement(ContainSubstring("restarts 2 hosts")))
+	NewWithT(t).Expect(texts(confirm(closed, resource, fixture.Dependencies()))).
+		To(ContainElement(ContainSubstring("restarts 2 hosts")))
 	NewWithT(t).Expect(confirm(closed, written.Over(nil), fixture.Dependencies())).To(BeEmpty())
 }

@@ -33,7 +33,8 @@ func (r Request) knownFaults(derived Derivation, history History, deps Dependenc
 	old := Derive(r.Engine, r.Old, history, deps)
 	// Under other templates, the old spec may show faults that it never ran with. A form
 	// without a digest was never stored, but stands for how the Altinity operator ran it.
-	if history.Form == nil || history.Form.Digest == "" || slices.Equal(history.Form.Templates, old.Templates) && slices.Equal(old.awaited, derived.awaited) {
+	if history.Form == nil || history.Form.Digest == "" ||
+		slices.Equal(history.Form.Templates, old.Templates) && slices.Equal(old.awaited, derived.awaited) {
 		faults, _ := finding.Split(old.Findings)
 		known = append(known, faultKeys(faults)...)
 	}
@@ -44,7 +45,8 @@ func (r Request) knownFaults(derived Derivation, history History, deps Dependenc
 func ratchet(findings []finding.Finding, known []string, evenBlocking bool) []finding.Finding {
 	var tolerated []finding.Finding
 	for i, existing := range findings {
-		if existing.IsFault() && slices.Contains(known, faultKey(existing)) && (evenBlocking || existing.Rule.Severity != finding.Blocks) {
+		if existing.IsFault() && slices.Contains(known, faultKey(existing)) &&
+			(evenBlocking || existing.Rule.Severity != finding.Blocks) {
 			findings[i].Tolerated = true
 			tolerated = append(tolerated, findings[i])
 		}

@@ -77,10 +77,14 @@ func Derive(e engine.Engine, resource *stored.Resource, history History, deps De
 		behaviours.Inherited = history.Form.Inherited
 	}
 	behaviours.SkipTemplates(own, func(name string) bool {
-		return slices.ContainsFunc(deps.Templates, func(template *stored.Resource) bool { return template.Name == name })
+		return slices.ContainsFunc(deps.Templates, func(template *stored.Resource) bool {
+			return template.Name == name
+		})
 	})
 	chosen := chooseTemplates(own, deps, findings)
-	derived := Derivation{Spec: source.Merge(chosen.specs, own, findings), Templates: chosen.used, awaited: chosen.awaited}
+	derived := Derivation{
+		Spec: source.Merge(chosen.specs, own, findings), Templates: chosen.used, awaited: chosen.awaited,
+	}
 
 	// Until every template is there, names that do not resolve may yet do so.
 	if len(chosen.awaited) == 0 && !findings.Has(finding.OverLimit) {
@@ -97,7 +101,9 @@ func Derive(e engine.Engine, resource *stored.Resource, history History, deps De
 		encoded, _ := json.Marshal(derived.Form) // It has only plain types.
 		written, _ := json.Marshal(resource.Written())
 		if excess := len(encoded) + len(written) - maxStoredBytes; excess > 0 {
-			findings.Add(finding.OverLimit, finding.Spec, "with its normalized form, the resource is too large for Kubernetes to store").Fix("cut %d bytes", excess)
+			findings.Add(finding.OverLimit, finding.Spec,
+				"with its normalized form, the resource is too large for Kubernetes to store").
+				Fix("cut %d bytes", excess)
 		}
 	}
 	derived.Findings, derived.kept = findings.All(), behaviours.Still
@@ -112,12 +118,15 @@ func readsRawXML(release string) bool {
 }
 
 func siteDefaults(e engine.Engine, deps Dependencies) operatorconfig.Defaults {
-	configurations := slices.SortedFunc(slices.Values(deps.Configurations), func(a, b *stored.Resource) int { return strings.Compare(a.Name, b.Name) })
+	configurations := slices.SortedFunc(slices.Values(deps.Configurations), func(a, b *stored.Resource) int {
+		return strings.Compare(a.Name, b.Name)
+	})
 	var specs []*chv1.OperatorSpec
 	for _, configuration := range configurations {
 		if configuration.Namespace == deps.Tenancy.Operator {
 			// Its faults were reported when it was applied, and leave their fields at the default.
-			specs = append(specs, decode.Into[chv1.OperatorSpec](configuration.Written(), finding.Spec, &finding.List{}))
+			specs = append(specs,
+				decode.Into[chv1.OperatorSpec](configuration.Written(), finding.Spec, &finding.List{}))
 		}
 	}
 	defaults := operatorconfig.Combine(specs...)
@@ -137,9 +146,13 @@ func readValues(spec *source.Spec, deps Dependencies, findings *finding.List) {
 	on := chv1.MacroSection{Enabled: "true"}
 	lenient.Reconcile.Macros.Sections = chv1.MacroSections{Users: on, Profiles: on, Quotas: on, Settings: on, Files: on}
 	normalize.Normalize(normalize.Input{Spec: &lenient, Defaults: operatorconfig.Combine(), Tenancy: deps.Tenancy}, all)
-	lasting := []*finding.Rule{finding.BadSetting, finding.BadPassword, finding.BadPorts, finding.AmbiguousXML, finding.BadName, finding.NameCollision, finding.NoEffect}
+	lasting := []*finding.Rule{
+		finding.BadSetting, finding.BadPassword, finding.BadPorts, finding.AmbiguousXML, finding.BadName,
+		finding.NameCollision, finding.NoEffect,
+	}
 	for _, existing := range all.All() {
-		if slices.Contains(lasting, existing.Rule) || existing.Rule == finding.OverLimit && strings.HasSuffix(string(existing.Path), "layout") {
+		if slices.Contains(lasting, existing.Rule) ||
+			existing.Rule == finding.OverLimit && strings.HasSuffix(string(existing.Path), "layout") {
 			findings.Append(existing)
 		}
 	}
@@ -158,7 +171,8 @@ func Template(resource *stored.Resource, deps Dependencies) []finding.Finding {
 func Configuration(resource *stored.Resource, deps Dependencies) []finding.Finding {
 	findings := &finding.List{}
 	if home := deps.Tenancy.Operator; resource.Namespace != home {
-		findings.Add(finding.Unwatched, finding.Metadata.Child("namespace"), "has no effect in %s", resource.Namespace).Fix("move it to the operator's namespace, %s", home)
+		findings.Add(finding.Unwatched, finding.Metadata.Child("namespace"), "has no effect in %s", resource.Namespace).
+			Fix("move it to the operator's namespace, %s", home)
 	}
 	validate.Configuration(decode.Into[chv1.OperatorSpec](resource.Written(), finding.Spec, findings), findings)
 	return findings.All()

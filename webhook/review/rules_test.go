@@ -38,7 +38,8 @@ func texts(findings []finding.Finding) []string {
 
 func TestEachMistakeDrawsItsOneFinding(t *testing.T) {
 	for e, mistakes := range map[engine.Engine][]mistake{
-		engine.ClickHouse: slices.Concat(mistakesInEither, mistakesInClickHouse), engine.Keeper: slices.Concat(mistakesInEither, mistakesInKeeper),
+		engine.ClickHouse: slices.Concat(mistakesInEither, mistakesInClickHouse),
+		engine.Keeper:     slices.Concat(mistakesInEither, mistakesInKeeper),
 	} {
 		for _, c := range mistakes {
 			t.Run(string(e)+" "+c.edits[:min(len(c.edits), 120)], func(t *testing.T) {
@@ -58,7 +59,8 @@ func TestSoundManifestsDrawNothing(t *testing.T) {
 	for _, list := range []string{
 		"spec.taskID=1a",
 		"settings.path=/var/lib/clickhouse/v2/",
-		"refs.dataVolumeClaimTemplate= | container.volumeMounts=[{name: data, mountPath: /data}] | settings.path=/data/",
+		"refs.dataVolumeClaimTemplate= | container.volumeMounts=[{name: data, mountPath: " +
+			"/data}] | settings.path=/data/",
 		app + "users.app/profile=readonly | users.app/networks/ip=[10.0.0.0/255.0.0.0, 'fd00::/8', 10.1.2.3]",
 		app + "users.app/profile=own | files.users~d/p~xml=<clickhouse><profiles><own/></profiles></clickhouse>",
 		app + `users.app/quota=own | files.users~d/q~yaml="quotas: {own: {}}"`,
@@ -74,18 +76,21 @@ func TestSoundManifestsDrawNothing(t *testing.T) {
 		entry + "service={name: svc, metadata: {annotations: {lb/scheme: internal}}, spec: {type: LoadBalancer}}",
 	} {
 		t.Run(list, func(t *testing.T) {
-			NewWithT(t).Expect(texts(fixture.New(engine.ClickHouse, edits(list)...).Admit(nil, fixture.Dependencies()).Findings)).To(BeEmpty())
+			NewWithT(t).Expect(texts(fixture.New(engine.ClickHouse, edits(list)...).
+				Admit(nil, fixture.Dependencies()).Findings)).To(BeEmpty())
 		})
 	}
 }
 
 func TestAllFaultsComeAtOnce(t *testing.T) {
-	verdict := fixture.New(engine.ClickHouse, "spec.sotp=1", "refs.podTemplate=x", "users.a/password_sha256_hex=z", "claim.spec.accessModes=").Admit(nil, fixture.Dependencies())
+	verdict := fixture.New(engine.ClickHouse, "spec.sotp=1", "refs.podTemplate=x", "users.a/password_sha256_hex=z",
+		"claim.spec.accessModes=").Admit(nil, fixture.Dependencies())
 	NewWithT(t).Expect(texts(verdict.Findings)).To(HaveLen(4))
 }
 
 func TestTemplatesAreJudgedAsParts(t *testing.T) {
-	partial := fixture.Empty(stored.TemplateKind, "refs.podTemplate=elsewhere", "pod={name: p, spec: {containers: [{name: side}]}}",
+	partial := fixture.Empty(stored.TemplateKind, "refs.podTemplate=elsewhere",
+		"pod={name: p, spec: {containers: [{name: side}]}}",
 		"claim={name: c}", "users.app/profile=elsewhere", "settings.disk_{chi}=1")
 	NewWithT(t).Expect(texts(review.Template(partial.Resource(), fixture.Dependencies()))).To(BeEmpty())
 	for _, c := range []mistake{
@@ -119,9 +124,11 @@ func TestNoFindingOrFormHoldsAPassword(t *testing.T) {
 	const secret = "hunter2"
 	for _, edit := range []string{
 		"users.app/password=hunter2", "users.app/password=[hunter2, hunter2]", "users.app/password_sha256_hex=hunter2",
-		"users.app/k8s_secret_password=hunter2", "users.app/k8s_secret_password=hunter2/a/b", "users.app=hunter2", "users=hunter2",
+		"users.app/k8s_secret_password=hunter2", "users.app/k8s_secret_password=hunter2/a/b", "users.app=hunter2",
+		"users=hunter2",
 		"users.app/password={hunter2: x}", "users.app.password={hunter2: null}", "users.app/password/hunter2=x",
-		"users={'app/password:hunter2': x}", "users={'app/password hunter2': null}", "settings={'s3/secret_access_key=hunter2': 1}",
+		"users={'app/password:hunter2': x}", "users={'app/password hunter2': null}",
+		"settings={'s3/secret_access_key=hunter2': 1}",
 		"cluster.secret={'value:hunter2': 1}", "annotations.kubernetes~io/change-cause=hunter2",
 		"cluster.secret=hunter2", "cluster.secret.value=[hunter2]", "container.env=[{name: A=hunter2}]",
 		"files.u~xml=<clickhouse><users><a><password>x&hunter2</password></a></users></clickhouse>",
@@ -129,12 +136,14 @@ func TestNoFindingOrFormHoldsAPassword(t *testing.T) {
 		`files.u~yaml="password: *hunter2"`, "config.zookeeper.nodes=[{host: 'u:hunter2@zk'}]",
 	} {
 		verdict := fixture.New(engine.ClickHouse, edit).Admit(nil, fixture.Dependencies())
-		NewWithT(t).Expect(append(texts(verdict.Findings), encode(verdict.Form))).NotTo(ContainElement(ContainSubstring(secret)), edit)
+		NewWithT(t).Expect(append(texts(verdict.Findings), encode(verdict.Form))).
+			NotTo(ContainElement(ContainSubstring(secret)), edit)
 	}
 }
 
 func TestAFloodOfFaultsCallsNoListEmptyThatIsNot(t *testing.T) {
 	replicas := strings.Repeat("{templates: {podTemplate: gone}}, ", 251)
-	findings := texts(fixture.New(engine.Keeper, "layout.replicas=["+replicas+"]").Admit(nil, fixture.Dependencies()).Findings)
+	findings := texts(
+		fixture.New(engine.Keeper, "layout.replicas=["+replicas+"]").Admit(nil, fixture.Dependencies()).Findings)
 	NewWithT(t).Expect(findings).To(And(HaveLen(251), Not(ContainElement(ContainSubstring("that list is empty")))))
 }

@@ -45,20 +45,25 @@ func chooseTemplates(own *source.Spec, deps Dependencies, findings *finding.List
 	}
 	for _, use := range own.UseTemplates {
 		name, namespace := use.Value.Name, use.Value.Namespace
-		template, existing := lookUp(candidates, name, cmp.Or(namespace, own.Namespace), cmp.Or(namespace, deps.Tenancy.Operator))
+		template, existing := lookUp(candidates, name, cmp.Or(namespace, own.Namespace),
+			cmp.Or(namespace, deps.Tenancy.Operator))
 		switch {
 		case name == "":
 			if !findings.Covers(use.Path) {
 				findings.Add(finding.BadValue, use.Path.Child("name"), "is required")
 			}
 		case namespace != "" && !deps.Tenancy.MayUseTemplate(own.Namespace, namespace):
-			findings.Add(finding.ForeignNamespace, use.Path.Child("namespace"), "templates in %s cannot be used from %s", finding.Quote(namespace), own.Namespace).
-				Fix("move the template here or to %s, or have the administrator list its namespace in --template-namespaces", deps.Tenancy.Operator)
+			findings.Add(finding.ForeignNamespace, use.Path.Child("namespace"),
+				"templates in %s cannot be used from %s", finding.Quote(namespace), own.Namespace).
+				Fix(
+					"move the template here or to %s, or have the administrator list its namespace in "+
+						"--template-namespaces", deps.Tenancy.Operator)
 		case !existing:
 			chosen.awaited = append(chosen.awaited, name)
 			missingTemplate(use, candidates, findings)
 		case !template.selects(own):
-			findings.Add(finding.MissingTemplate, use.Path, "has no effect: the chiSelector of %s does not match this installation's labels", finding.Quote(name))
+			findings.Add(finding.MissingTemplate, use.Path,
+				"has no effect: the chiSelector of %s does not match this installation's labels", finding.Quote(name))
 		default:
 			chosen.add(template, findings)
 		}
@@ -71,7 +76,8 @@ func readCandidates(own *source.Spec, deps Dependencies) []candidate {
 	for _, resource := range deps.Templates {
 		if deps.Tenancy.MayUseTemplate(own.Namespace, resource.Namespace) {
 			findings := &finding.List{}
-			spec := source.Read(engine.ClickHouse, resource, finding.InTemplate(resource.Namespace, resource.Name), findings)
+			spec := source.Read(engine.ClickHouse, resource,
+				finding.InTemplate(resource.Namespace, resource.Name), findings)
 			candidates = append(candidates, candidate{resource, spec, findings})
 		}
 	}
@@ -98,7 +104,8 @@ func missingTemplate(use source.At[chv1.TemplateUse], candidates []candidate, fi
 		names[i] = template.spec.Name
 	}
 	existing := findings.Add(finding.MissingTemplate, use.Path.Child("name"),
-		"there is no ClickHouseInstallationTemplate %s yet, and this spec takes effect only once there is", finding.Quote(use.Value.Name))
+		"there is no ClickHouseInstallationTemplate %s yet, and this spec takes effect only once there is",
+		finding.Quote(use.Value.Name))
 	if near := finding.Nearest(use.Value.Name, names); near == use.Value.Name {
 		existing.Fix("one of that name is in another namespace")
 	} else if near != "" {
@@ -111,7 +118,9 @@ func (c *choice) add(template candidate, findings *finding.List) {
 		return
 	}
 	c.specs = append(c.specs, template.spec)
-	c.used = append(c.used, normalized.UsedTemplate{Namespace: template.spec.Namespace, Name: template.spec.Name, Digest: template.resource.Digest()})
+	c.used = append(c.used, normalized.UsedTemplate{
+		Namespace: template.spec.Namespace, Name: template.spec.Name, Digest: template.resource.Digest(),
+	})
 	// A stored template with faults predates the webhook. Only what cannot work stops its users.
 	for _, existing := range template.findings.All() {
 		if existing.IsFault() {

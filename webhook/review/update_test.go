@@ -38,32 +38,83 @@ func TestImpact(t *testing.T) {
 	}{
 		{engine.ClickHouse, two, "users.a/password=x", false, nil},
 		{engine.ClickHouse, two, one, true, []string{"gatehouse.dev/allow-data-loss: chi-demo-main-1-0"}},
-		{engine.ClickHouse, two, one + consent + "chi-demo-main-0-0", true, []string{"last copy of the data on chi-demo-main-1-0"}},
-		{engine.ClickHouse, two, one + consent + "x, chi-demo-main-1-0", false, []string{"deletes the data of 1 claim: data-chi-demo-main-1-0-0", "removes 1 host"}},
-		{engine.ClickHouse, two, one + "claim.reclaimPolicy=Retain", false, []string{"removes 1 host", "retained, 1 claim"}},
-		{engine.ClickHouse, two + " | claim.reclaimPolicy=Retain", one + "claim.reclaimPolicy=Delete", true, []string{"last copy", "no longer Retain"}},
-		{engine.ClickHouse, two, one + "spec.reconcile.cleanup.unknownObjects.pvc=Retain", false, []string{"removes 1 host", "retained"}},
-		{engine.ClickHouse, three + keeperAt, "layout.replicasCount=1", false, []string{"deletes the data of 2 claims", "removes 2 hosts"}},
-		{engine.ClickHouse, three, "layout.replicasCount=2", true, []string{"last copy of the data on chi-demo-main-0-2; without zookeeper"}},
-		{engine.ClickHouse, logs, "refs.dataVolumeClaimTemplate=logs | refs.logVolumeClaimTemplate=data", true, []string{"would come back empty", "restarts"}},
-		{engine.Keeper, entry + "service.spec.type=LoadBalancer", "service.spec.type=NodePort", false, []string{"releases the load balancer"}},
+		{
+			engine.ClickHouse, two, one + consent + "chi-demo-main-0-0", true,
+			[]string{"last copy of the data on chi-demo-main-1-0"},
+		},
+		{
+			engine.ClickHouse, two, one + consent + "x, chi-demo-main-1-0", false,
+			[]string{"deletes the data of 1 claim: data-chi-demo-main-1-0-0", "removes 1 host"},
+		},
+		{
+			engine.ClickHouse, two, one + "claim.reclaimPolicy=Retain", false,
+			[]string{"removes 1 host", "retained, 1 claim"},
+		},
+		{
+			engine.ClickHouse, two + " | claim.reclaimPolicy=Retain", one + "claim.reclaimPolicy=Delete", true,
+			[]string{"last copy", "no longer Retain"},
+		},
+		{
+			engine.ClickHouse, two, one + "spec.reconcile.cleanup.unknownObjects.pvc=Retain", false,
+			[]string{"removes 1 host", "retained"},
+		},
+		{
+			engine.ClickHouse, three + keeperAt, "layout.replicasCount=1", false,
+			[]string{"deletes the data of 2 claims", "removes 2 hosts"},
+		},
+		{
+			engine.ClickHouse, three, "layout.replicasCount=2", true,
+			[]string{"last copy of the data on chi-demo-main-0-2; without zookeeper"},
+		},
+		{
+			engine.ClickHouse, logs, "refs.dataVolumeClaimTemplate=logs | refs.logVolumeClaimTemplate=data", true,
+			[]string{"would come back empty", "restarts"},
+		},
+		{
+			engine.Keeper, entry + "service.spec.type=LoadBalancer", "service.spec.type=NodePort", false,
+			[]string{"releases the load balancer"},
+		},
 		{engine.ClickHouse, two, "layout.shardsCount=3", false, nil},
-		{engine.ClickHouse, two + " | cluster.schemaPolicy.shard=None", "layout.shardsCount=3", false, []string{"copies no tables"}},
+		{
+			engine.ClickHouse, two + " | cluster.schemaPolicy.shard=None", "layout.shardsCount=3", false,
+			[]string{"copies no tables"},
+		},
 		{engine.ClickHouse, two, "cluster.name=other", true, []string{"chi-demo-main-0-0,chi-demo-main-1-0"}},
-		{engine.ClickHouse, logs, "refs.logVolumeClaimTemplate=", false, []string{"logs-chi-demo-main-0-0-0", "restarts 1 host"}},
+		{
+			engine.ClickHouse, logs, "refs.logVolumeClaimTemplate=", false,
+			[]string{"logs-chi-demo-main-0-0-0", "restarts 1 host"},
+		},
 		{engine.ClickHouse, logs, "refs.dataVolumeClaimTemplate=", true, []string{"last copy", "restarts 1 host"}},
 		{engine.Keeper, three, rename, true, []string{"last copy", "restarts 3 hosts"}},
-		{engine.Keeper, three + "claim.reclaimPolicy=Retain", rename + "claim.reclaimPolicy=", true, []string{"retained, 3 claims", "come back empty", "restarts"}},
+		{
+			engine.Keeper, three + "claim.reclaimPolicy=Retain", rename + "claim.reclaimPolicy=", true,
+			[]string{"retained, 3 claims", "come back empty", "restarts"},
+		},
 		{engine.Keeper, three, "layout.replicasCount=5", false, nil},
-		{engine.Keeper, three, "spec.tls.secretName=own", true, []string{"with and without TLS cannot form a quorum", "restarts 3 hosts"}},
-		{engine.Keeper, three, "settings.keeper_server/raft_configuration/server/port=9555", true, []string{"never changes a member's address", "restarts 3 hosts"}},
+		{
+			engine.Keeper, three, "spec.tls.secretName=own", true,
+			[]string{"with and without TLS cannot form a quorum", "restarts 3 hosts"},
+		},
+		{
+			engine.Keeper, three, "settings.keeper_server/raft_configuration/server/port=9555", true,
+			[]string{"never changes a member's address", "restarts 3 hosts"},
+		},
 		{engine.Keeper, three, "spec.stop=yes", false, []string{"stops 3 hosts"}},
-		{engine.Keeper, three, "claim.spec.resources.requests.storage=500Mi", true, []string{"cannot go from 1Gi down to 500Mi"}},
-		{engine.Keeper, three, "claim.spec.storageClassName=fast", false, []string{"spec.storageClassName: applies only to new claims"}},
+		{
+			engine.Keeper, three, "claim.spec.resources.requests.storage=500Mi", true,
+			[]string{"cannot go from 1Gi down to 500Mi"},
+		},
+		{
+			engine.Keeper, three, "claim.spec.storageClassName=fast", false,
+			[]string{"spec.storageClassName: applies only to new claims"},
+		},
 		{engine.Keeper, three, entry, false, []string{"clusterIP cannot change in place"}},
 		{engine.Keeper, entry, "service.spec.type=NodePort", false, nil},
 		{engine.Keeper, entry, "service.generateName=other", false, []string{"removes 1 Service: keeper-demo"}},
-		{engine.Keeper, entry + "service.spec.type=LoadBalancer", "service.spec.loadBalancerClass=a/b", false, []string{"loadBalancerClass cannot change"}},
+		{
+			engine.Keeper, entry + "service.spec.type=LoadBalancer", "service.spec.loadBalancerClass=a/b", false,
+			[]string{"loadBalancerClass cannot change"},
+		},
 	} {
 		t.Run(c.before+" then "+c.after, func(t *testing.T) {
 			g, before := NewWithT(t), fixture.New(c.engine, edits(c.before)...)
@@ -91,13 +142,18 @@ func TestSurroundings(t *testing.T) {
 	deps.Keepers = map[string][]*normalized.Form{"ns": {fixture.New(engine.Keeper).Form()}}
 	for _, c := range []mistake{
 		{"config.zookeeper.keeper.name=demu", finding.UnknownKeeper, `did you mean "demo"?`},
-		{"cluster.zookeeper.nodes=[{host: chk-demo-main-0.ns.svc}]", finding.UnknownKeeper, `did you mean "chk-demo-main-0-0"?`},
+		{
+			"cluster.zookeeper.nodes=[{host: chk-demo-main-0.ns.svc}]", finding.UnknownKeeper,
+			`did you mean "chk-demo-main-0-0"?`,
+		},
 		{"config.zookeeper.nodes=[{host: chk-demo-main-0-0, port: 9181}]", finding.UnknownKeeper, "its port is 2181"},
 		{"config.zookeeper.nodes=[{host: keeper-demo, port: 9181}]", finding.UnknownKeeper, "its port is 2181"},
 	} {
 		expectOnly(t, confirm(fixture.New(engine.ClickHouse, c.edits), nil, deps), c.rule, c.says)
 	}
-	sound := fixture.New(engine.ClickHouse, "config.zookeeper={keeper: {name: demo}, nodes: [{host: keeper-demo}, {host: chk-demo-main-0-0-0.chk-demo-main-0-0}, {host: zookeeper}, {host: keeper-1.example.com}]}")
+	sound := fixture.New(engine.ClickHouse,
+		"config.zookeeper={keeper: {name: demo}, nodes: [{host: keeper-demo}, {host: "+
+			"chk-demo-main-0-0-0.chk-demo-main-0-0}, {host: zookeeper}, {host: keeper-1.example.com}]}")
 	NewWithT(t).Expect(confirm(sound, nil, deps)).To(BeEmpty())
 	deps.Tenancy.Watched = []string{"other"}
 	expectOnly(t, confirm(sound, nil, deps), finding.Unwatched, "no reconciler watches ns")
@@ -110,13 +166,17 @@ func TestFaultsThatWereAlreadyThereOnlyWarn(t *testing.T) {
 		g.Expect(verdict.Form.Hosts()).To(HaveLen(1))
 		g.Expect(verdict.Form.Warnings).To(ConsistOf(ContainSubstring(`"gone"`)))
 
-		g.Expect(faulty.With("spec.sotp=1").Admit(faulty.Resource(), fixture.Dependencies()).Form).To(BeNil(), "a further fault")
-		g.Expect(faulty.With("cluster.templates.replicaServiceTemplate=lost").Admit(faulty.Resource(), fixture.Dependencies()).Form).To(BeNil(), "another wrong value")
+		g.Expect(faulty.With("spec.sotp=1").Admit(faulty.Resource(), fixture.Dependencies()).Form).
+			To(BeNil(), "a further fault")
+		g.Expect(faulty.With("cluster.templates.replicaServiceTemplate=lost").
+			Admit(faulty.Resource(), fixture.Dependencies()).Form).To(BeNil(), "another wrong value")
 		g.Expect(faulty.Admit(nil, fixture.Dependencies()).Form).To(BeNil(), "a creation")
 
-		restored := faulty.With("annotations.gatehouse~dev/tolerated-faults=" + encode(verdict.Annotations[keys.ToleratedFaults]))
+		restored := faulty.With(
+			"annotations.gatehouse~dev/tolerated-faults=" + encode(verdict.Annotations[keys.ToleratedFaults]))
 		g.Expect(restored.Admit(nil, fixture.Dependencies()).Form).NotTo(BeNil(), "a restore from a backup")
-		g.Expect(restored.With("cluster.templates=").Admit(restored.Resource(), fixture.Dependencies()).Annotations).To(HaveKeyWithValue(keys.ToleratedFaults, ""))
+		g.Expect(restored.With("cluster.templates=").Admit(restored.Resource(), fixture.Dependencies()).Annotations).
+			To(HaveKeyWithValue(keys.ToleratedFaults, ""))
 	}
 }
 
@@ -145,7 +205,8 @@ func TestTheFormIsCarriedOverUntilAnEdit(t *testing.T) {
 		"metadata.labels.a=b":                                               false,
 		"spec.taskID=next":                                                  false,
 	} {
-		_, unchanged := review.NewRequest(written.Engine(), written.With(edit).Resource(), written.Over(nil)).CarriesOver()
+		_, unchanged := review.NewRequest(written.Engine(), written.With(edit).Resource(), written.Over(nil)).
+			CarriesOver()
 		NewWithT(t).Expect(unchanged).To(Equal(carried), edit)
 	}
 }

@@ -24,7 +24,9 @@ func NewUpdateCheck(request Request, form *normalized.Form) UpdateCheck {
 		old = nil
 	}
 	// The specs' own findings are already in their forms.
-	check := UpdateCheck{own: source.Read(request.Engine, request.Object, finding.Spec, &finding.List{}), old: old, form: form}
+	check := UpdateCheck{
+		own: source.Read(request.Engine, request.Object, finding.Spec, &finding.List{}), old: old, form: form,
+	}
 	if old != nil {
 		check.earlier = source.Read(request.Engine, request.Old, finding.Spec, &finding.List{})
 	}
@@ -50,10 +52,13 @@ func (c UpdateCheck) NeedsNamesakes() bool {
 func (c UpdateCheck) Findings(deps Dependencies) []finding.Finding {
 	findings := &finding.List{}
 	if c.old != nil && len(c.old.Clusters) > 0 {
-		impact.Assess(impact.Change{Old: c.old, New: c.form, Capacities: deps.Capacities, Written: c.own, Earlier: c.earlier}, findings)
+		impact.Assess(impact.Change{
+			Old: c.old, New: c.form, Capacities: deps.Capacities, Written: c.own, Earlier: c.earlier,
+		}, findings)
 	}
 	if !deps.Tenancy.Watches(c.form.Namespace) {
-		findings.Add(finding.Unwatched, finding.Metadata.Child("namespace"), "no reconciler watches %s, so nothing will be made", c.form.Namespace).
+		findings.Add(finding.Unwatched, finding.Metadata.Child("namespace"),
+			"no reconciler watches %s, so nothing will be made", c.form.Namespace).
 			Fix("use one of %s", finding.Enumerate(deps.Tenancy.Watched, 5))
 	}
 	validate.Keepers(c.own, deps.Keepers, findings)

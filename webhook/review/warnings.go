@@ -42,7 +42,8 @@ func urgency(warning finding.Finding) int {
 	switch rule := warning.Rule; {
 	case rule == finding.Removal, rule == finding.Takeover:
 		return 0
-	case warning.Tolerated, rule == finding.ReclaimMisplaced, rule == finding.MissingTemplate, rule == finding.KeptBehaviour,
+	case warning.Tolerated, rule == finding.ReclaimMisplaced, rule == finding.MissingTemplate,
+		rule == finding.KeptBehaviour,
 		rule == finding.LockedUser:
 		return 1
 	case rule == finding.NoEffect:

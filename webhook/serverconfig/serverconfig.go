@@ -70,7 +70,9 @@ func (m *Merger) Of(host *normalized.Host) Values {
 }
 
 // read returns the trees of one directory, in the order of their names.
-func (m *Merger) read(settings []normalized.Setting, files []normalized.File, more map[string]string) []*configfile.Element {
+func (m *Merger) read(
+	settings []normalized.Setting, files []normalized.File, more map[string]string,
+) []*configfile.Element {
 	settings = slices.DeleteFunc(slices.Clone(settings), func(setting normalized.Setting) bool {
 		section, _, _ := strings.Cut(setting.Path, "/")
 		return !slices.Contains(m.sections, section)

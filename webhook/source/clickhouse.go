@@ -76,7 +76,8 @@ func (r *reader) clickHouseHosts(written []chv1.Host, path finding.Path) []Level
 func (r *reader) clickHouseHost(written chv1.Host, path finding.Path) Level {
 	host := r.level(HostLevel, written.Name, written.Inherited, path)
 	host.listen(written.Listeners)
-	r.setPorts(&host, written.TCPPort, written.TLSPort, written.HTTPPort, written.HTTPSPort, written.InterserverHTTPPort)
+	r.setPorts(&host, written.TCPPort, written.TLSPort, written.HTTPPort, written.HTTPSPort,
+		written.InterserverHTTPPort)
 	return host
 }
 

@@ -140,7 +140,8 @@ func (r *reader) countSecret(names []string, path finding.Path) {
 var passwordKey = regexp.MustCompile(`^(k8s_secret_(env_)?)?password(_\w+_hex)?$`)
 
 func (r *reader) isUserPassword(names []string, path finding.Path) bool {
-	return len(names) == 2 && passwordKey.MatchString(names[1]) && r.spec.Root.Child("configuration", "users").Contains(path)
+	return len(names) == 2 && passwordKey.MatchString(names[1]) &&
+		r.spec.Root.Child("configuration", "users").Contains(path)
 }
 
 func isReferenceKey(name string) bool {
@@ -155,13 +156,15 @@ func refersToSecret(value map[string]any) bool {
 func (r *reader) checkSecretive(names []string, value any, path finding.Path) (usable bool) {
 	for _, name := range names {
 		if isReferenceKey(name) {
-			r.findings.Add(finding.BadSetting, path, "is not a reference to a Secret").Fix("write it as {valueFrom: {secretKeyRef: {name: NAME, key: KEY}}}")
+			r.findings.Add(finding.BadSetting, path, "is not a reference to a Secret").
+				Fix("write it as {valueFrom: {secretKeyRef: {name: NAME, key: KEY}}}")
 			return false
 		}
 	}
 	belowPassword := len(names) > 2 && r.isUserPassword(names[:2], path)
 	if belowPassword || slices.ContainsFunc(names, finding.HoldsValue) {
-		r.findings.Add(finding.BadSetting, path, "is a key with its value in it").Fix("put a colon and a space between them")
+		r.findings.Add(finding.BadSetting, path, "is a key with its value in it").
+			Fix("put a colon and a space between them")
 		return false
 	}
 	if len(names) == 0 || !passwordKey.MatchString(names[len(names)-1]) {
@@ -169,9 +172,11 @@ func (r *reader) checkSecretive(names []string, value any, path finding.Path) (u
 	}
 	switch value.(type) {
 	case nil:
-		r.findings.Add(finding.WeakAccess, path, "is null, and sets no password").Fix("put a password that starts with # in quotes")
+		r.findings.Add(finding.WeakAccess, path, "is null, and sets no password").
+			Fix("put a password that starts with # in quotes")
 	case bool, int64, float64:
-		r.findings.Add(finding.WeakAccess, path, "is not a string, so YAML may have changed its spelling").Fix("put it in quotes")
+		r.findings.Add(finding.WeakAccess, path, "is not a string, so YAML may have changed its spelling").
+			Fix("put it in quotes")
 	}
 	return true
 }
@@ -188,7 +193,8 @@ func (r *reader) keep(into Entries, entry Entry) {
 	}
 	switch earlier, repeated := into[entry.Key]; {
 	case !withinLimits():
-		r.findings.Add(finding.OverLimit, entry.Path, "takes the settings and files past %d values or %d KiB", MaxEntries, MaxBytes>>10).
+		r.findings.Add(finding.OverLimit, entry.Path,
+			"takes the settings and files past %d values or %d KiB", MaxEntries, MaxBytes>>10).
 			Fix("mount large files from a ConfigMap of your own")
 	case repeated && !earlier.SameValue(entry):
 		r.findings.Add(finding.BadSetting, entry.Path, "sets the same key as %s, to another value", earlier.Path)
@@ -211,7 +217,8 @@ func (r *reader) scalar(value any, path finding.Path) []string {
 		if math.Abs(value) < math.MaxInt64 {
 			return []string{strconv.FormatFloat(value, 'f', -1, 64)}
 		}
-		r.findings.Add(finding.BadSetting, path, "is a number too large for Kubernetes to store exactly").Fix("put it in quotes")
+		r.findings.Add(finding.BadSetting, path, "is a number too large for Kubernetes to store exactly").
+			Fix("put it in quotes")
 	default:
 		r.findings.Add(finding.BadSetting, path, "a list can hold only plain values").
 			Fix("write repeated elements that have children as XML, under files")

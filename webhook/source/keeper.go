@@ -24,7 +24,8 @@ func (r *reader) keeper(value any) {
 	spec.Files = r.entries(config.Files, path.Child("files"))
 	for _, cluster := range locate(config.Clusters, path.Child("clusters")) {
 		if len(spec.Clusters) > 0 {
-			r.findings.Add(finding.BadLayout, cluster.Path, "a Keeper runs one ensemble").Fix("give each further one a resource of its own")
+			r.findings.Add(finding.BadLayout, cluster.Path, "a Keeper runs one ensemble").
+				Fix("give each further one a resource of its own")
 			break
 		}
 		spec.Clusters = append(spec.Clusters, r.keeperCluster(cluster.Value, cluster.Path))
@@ -44,7 +45,8 @@ func (r *reader) keeperCluster(written keeperv1.Cluster, path finding.Path) Clus
 			member.Hosts = []Level{r.keeperHost(replica.Shards[0], at.Child("shards").Index(0))}
 		}
 		if len(replica.Shards) > 1 {
-			r.findings.Add(finding.BadLayout, at.Child("shards").Index(1), "an ensemble has one shard").Fix("list each member under layout.replicas")
+			r.findings.Add(finding.BadLayout, at.Child("shards").Index(1), "an ensemble has one shard").
+				Fix("list each member under layout.replicas")
 		}
 		cluster.Replicas = append(cluster.Replicas, member)
 	}

@@ -44,7 +44,8 @@ type merger struct {
 
 func (m merger) overridden(loser, winner finding.Path) {
 	if template, _ := winner.Template(); loser.IsOwn() {
-		m.findings.Add(finding.TemplateOverrides, loser, "has no effect, because the template %s sets it too and wins", template)
+		m.findings.Add(finding.TemplateOverrides, loser,
+			"has no effect, because the template %s sets it too and wins", template)
 	}
 }
 
@@ -63,7 +64,9 @@ func (m merger) options(layer *Spec) {
 	earliest(m, &m.Domain, layer.Domain)
 	earliest(m, &m.UseFQDN, layer.UseFQDN)
 	m.Stop, m.Troubleshoot = cmp.Or(layer.Stop, m.Stop), cmp.Or(layer.Troubleshoot, m.Troubleshoot)
-	m.DDLProfile, m.TLS, m.Security = cmp.Or(layer.DDLProfile, m.DDLProfile), cmp.Or(layer.TLS, m.TLS), cmp.Or(layer.Security, m.Security)
+	m.DDLProfile = cmp.Or(layer.DDLProfile, m.DDLProfile)
+	m.TLS = cmp.Or(layer.TLS, m.TLS)
+	m.Security = cmp.Or(layer.Security, m.Security)
 	maps.Copy(m.Defaults.Refs, layer.Defaults.Refs)
 	m.Defaults.EntryServices = union(m.Defaults.EntryServices, layer.Defaults.EntryServices)
 
@@ -76,7 +79,8 @@ func (m merger) options(layer *Spec) {
 	mergeFields(&macros, &layer.Reconcile.Macros, layer.ReconcilePath.Child("macros"), earlierWins)
 	mergeFields(&host.Wait, &layer.Reconcile.Host.Wait, layer.ReconcilePath.Child("host", "wait"), earlierWins)
 	mergeFields(&host.Drop, &layer.Reconcile.Host.Drop, layer.ReconcilePath.Child("host", "drop"), earlierWins)
-	host.Hooks, cluster.Hooks = host.Hooks.Then(layer.Reconcile.Host.Hooks), cluster.Hooks.Then(layer.Reconcile.Cluster.Hooks)
+	host.Hooks = host.Hooks.Then(layer.Reconcile.Host.Hooks)
+	cluster.Hooks = cluster.Hooks.Then(layer.Reconcile.Cluster.Hooks)
 	m.Reconcile.Host = chv1.HostPolicy{}
 	mergeFields(&m.Reconcile, layer.Reconcile.DeepCopy(), "", fieldMerge{laterWins: true})
 	m.Reconcile.Macros, m.Reconcile.Host, m.Reconcile.Cluster = macros, host, cluster
@@ -103,7 +107,8 @@ func (m merger) configuration(layer *Spec) {
 	if layer.Configured {
 		if len(m.Clusters) > 0 && len(layer.Clusters) == 0 {
 			template, _ := m.Clusters[0].Path.Template()
-			m.findings.Add(finding.TemplateOverrides, layer.Root.Child("configuration"), "drops the clusters of the template %s", template).
+			m.findings.Add(finding.TemplateOverrides, layer.Root.Child("configuration"),
+				"drops the clusters of the template %s", template).
 				Fix("repeat them here")
 		}
 		m.Clusters = layer.Clusters
@@ -152,7 +157,9 @@ func mergeNamed[T any](m merger, kept, later []At[T], nameOf func(*T) string, la
 			continue
 		}
 		winner := earlier.Path
-		mergeFields(&earlier.Value, &template.Value, template.Path, fieldMerge{laterWins, func(path finding.Path) { m.overridden(path, winner) }})
+		mergeFields(&earlier.Value, &template.Value, template.Path, fieldMerge{
+			laterWins, func(path finding.Path) { m.overridden(path, winner) },
+		})
 		earlier.Path = template.Path
 	}
 	return kept

@@ -69,7 +69,8 @@ func (r *reader) liftReclaimPolicy(claim *manifest.ClaimTemplate, path finding.P
 		r.findings.Add(finding.ReclaimMisplaced, at, "%s is honoured, but is one level too deep", deep).
 			Fix("move reclaimPolicy beside the template's name")
 	default:
-		r.findings.Add(finding.ReclaimConflict, at, "says %s, but %s says %s", deep, path.Child("reclaimPolicy"), claim.ReclaimPolicy).
+		r.findings.Add(finding.ReclaimConflict, at,
+			"says %s, but %s says %s", deep, path.Child("reclaimPolicy"), claim.ReclaimPolicy).
 			Fix("keep only the one beside the template's name")
 		claim.ReclaimPolicy = manifest.Retain
 	}
@@ -78,7 +79,8 @@ func (r *reader) liftReclaimPolicy(claim *manifest.ClaimTemplate, path finding.P
 // either picks between a key and its older name, which wins.
 func either[T any](r *reader, current, older *T) *T {
 	if current != nil && older != nil {
-		r.findings.Add(finding.NoEffect, r.spec.Root.Child("reconcile"), "has no effect beside reconciling, its older name").Fix("merge the two")
+		r.findings.Add(finding.NoEffect, r.spec.Root.Child("reconcile"),
+			"has no effect beside reconciling, its older name").Fix("merge the two")
 	}
 	r.spec.ReconcilePath = r.spec.Root.Child("reconcile")
 	switch {
@@ -116,7 +118,8 @@ func (r *reader) level(kind LevelKind, name string, written manifest.Inherited, 
 	default:
 		r.findings.Add(finding.NoEffect, older.Path, "has no effect beside dataVolumeClaimTemplate, its newer name")
 	}
-	entry := append([]At[string]{at(refs.ServiceTemplate, under.Child("serviceTemplate"))}, locate(refs.ServiceTemplates, under.Child("serviceTemplates"))...)
+	entry := append([]At[string]{at(refs.ServiceTemplate, under.Child("serviceTemplate"))},
+		locate(refs.ServiceTemplates, under.Child("serviceTemplates"))...)
 	level.EntryServices = union(nil, slices.DeleteFunc(entry, func(ref At[string]) bool { return ref.Value == "" }))
 	return level
 }
@@ -145,7 +148,9 @@ func (r *reader) setPorts(level *Level, numbers ...manifest.Int) {
 func (r *reader) hostTemplate(name string, distribution []manifest.PortDistribution, spec Level, path finding.Path) {
 	spec.Kind = HostTemplateLevel
 	spread := slices.Contains(distribution, manifest.PortDistribution{Type: manifest.ClusterScopeIndex})
-	r.spec.HostTemplates = append(r.spec.HostTemplates, HostTemplate{Name: name, Path: path, Spread: spread, Spec: spec})
+	r.spec.HostTemplates = append(r.spec.HostTemplates, HostTemplate{
+		Name: name, Path: path, Spread: spread, Spec: spec,
+	})
 }
 
 func (r *reader) checkUnique(declared []Declared) {
@@ -154,10 +159,12 @@ func (r *reader) checkUnique(declared []Declared) {
 		switch earlier, repeated := first[entry.Value]; {
 		case entry.Value == "":
 			if !r.findings.Covers(entry.Path.Child("name")) {
-				r.findings.Add(finding.DuplicateTemplate, entry.Path.Child("name"), "is required, or nothing can select the template")
+				r.findings.Add(finding.DuplicateTemplate, entry.Path.Child("name"),
+					"is required, or nothing can select the template")
 			}
 		case repeated:
-			r.findings.Add(finding.DuplicateTemplate, entry.Path.Child("name"), "%s is already the name of %s", finding.Quote(entry.Value), earlier)
+			r.findings.Add(finding.DuplicateTemplate, entry.Path.Child("name"),
+				"%s is already the name of %s", finding.Quote(entry.Value), earlier)
 		default:
 			first[entry.Value] = entry.Path
 		}

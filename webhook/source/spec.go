@@ -99,7 +99,9 @@ const (
 )
 
 // RefKeys lists them all.
-var RefKeys = []RefKey{HostTemplateRef, PodRef, DataClaimRef, LogClaimRef, ClusterServiceRef, ShardServiceRef, HostServiceRef}
+var RefKeys = []RefKey{
+	HostTemplateRef, PodRef, DataClaimRef, LogClaimRef, ClusterServiceRef, ShardServiceRef, HostServiceRef,
+}
 
 // ListKeys has one key for each list of spec.templates.
 var ListKeys = []RefKey{HostTemplateRef, PodRef, DataClaimRef, HostServiceRef}

@@ -21,7 +21,8 @@ func claims(s subject) {
 		s.check(finding.BadName, at.Child("name"), claim.Name, validation.IsDNS1123Label)
 		s.claimSpec(&claim.Spec, at.Child("spec"))
 		if claim.Spec.VolumeName != "" && users[claim.Name] > 1 {
-			s.Add(finding.BadClaim, at.Child("spec", "volumeName"), "one volume cannot be bound to the claims of several hosts").Fix("use a selector")
+			s.Add(finding.BadClaim, at.Child("spec", "volumeName"),
+				"one volume cannot be bound to the claims of several hosts").Fix("use a selector")
 		}
 	}
 }
@@ -40,7 +41,8 @@ func (s subject) claimSpec(spec *corev1.PersistentVolumeClaimSpec, at finding.Pa
 		s.missing(finding.BadClaim, at, "accessModes")
 	}
 	if len(spec.AccessModes) > 1 && slices.Contains(spec.AccessModes, corev1.ReadWriteOncePod) {
-		s.Add(finding.BadClaim, at.Child("accessModes"), "%s cannot be combined with another mode", corev1.ReadWriteOncePod)
+		s.Add(finding.BadClaim, at.Child("accessModes"),
+			"%s cannot be combined with another mode", corev1.ReadWriteOncePod)
 	}
 	if class := spec.StorageClassName; class != nil && *class != "" {
 		s.check(finding.BadClaim, at.Child("storageClassName"), *class, validation.IsDNS1123Subdomain)

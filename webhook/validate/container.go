@@ -22,7 +22,8 @@ func (s subject) container(container *corev1.Container, hostNetwork bool, at fin
 	if container.Image == "" {
 		s.missing(finding.BadPod, at, "image")
 	} else if !imageReference.MatchString(container.Image) {
-		s.Add(finding.BadPod, at.Child("image"), "%s is not of the form [registry/]lower-case-name[:tag][@digest]", finding.Quote(container.Image))
+		s.Add(finding.BadPod, at.Child("image"),
+			"%s is not of the form [registry/]lower-case-name[:tag][@digest]", finding.Quote(container.Image))
 	}
 	s.containerPorts(container.Ports, hostNetwork, at.Child("ports"))
 	s.environment(container, at)
@@ -40,9 +41,11 @@ func (s subject) container(container *corev1.Container, hostNetwork bool, at fin
 		}
 	}
 	if security := container.SecurityContext; security != nil {
-		s.identity(map[string]*int64{"runAsUser": security.RunAsUser, "runAsGroup": security.RunAsGroup}, security.SeccompProfile, at.Child("securityContext"))
+		s.identity(map[string]*int64{"runAsUser": security.RunAsUser, "runAsGroup": security.RunAsGroup},
+			security.SeccompProfile, at.Child("securityContext"))
 		if ptr.Deref(security.Privileged, false) && !ptr.Deref(security.AllowPrivilegeEscalation, true) {
-			s.Add(finding.BadPod, at.Child("securityContext"), "cannot be privileged and also forbid privilege escalation")
+			s.Add(finding.BadPod, at.Child("securityContext"),
+				"cannot be privileged and also forbid privilege escalation")
 		}
 	}
 }
@@ -61,7 +64,10 @@ func (s subject) identity(ids map[string]*int64, seccomp *corev1.SeccompProfile,
 func (s subject) containerPorts(ports []corev1.ContainerPort, hostNetwork bool, list finding.Path) {
 	names, numbers := map[string]bool{}, map[corev1.ContainerPort]bool{}
 	for i, port := range ports {
-		at, key := list.Index(i), corev1.ContainerPort{ContainerPort: port.ContainerPort, Protocol: cmp.Or(port.Protocol, corev1.ProtocolTCP)}
+		at := list.Index(i)
+		key := corev1.ContainerPort{
+			ContainerPort: port.ContainerPort, Protocol: cmp.Or(port.Protocol, corev1.ProtocolTCP),
+		}
 		if port.Name != "" {
 			s.check(finding.BadPod, at.Child("name"), port.Name, validation.IsValidPortName)
 			if names[port.Name] {
@@ -126,7 +132,8 @@ func (s subject) environment(container *corev1.Container, at finding.Path) {
 	}
 	for i, source := range container.EnvFrom {
 		s.exactlyOne(chosen(source), at.Child("envFrom").Index(i), "secretRef")
-		if source.SecretRef != nil && source.SecretRef.Name == "" || source.ConfigMapRef != nil && source.ConfigMapRef.Name == "" {
+		if source.SecretRef != nil && source.SecretRef.Name == "" ||
+			source.ConfigMapRef != nil && source.ConfigMapRef.Name == "" {
 			s.missing(finding.BadPod, at.Child("envFrom").Index(i), chosen(source)[0], "name")
 		}
 	}
@@ -137,7 +144,8 @@ func (s subject) podField(field string, at finding.Path) {
 		status.hostIP status.hostIPs status.podIP status.podIPs`)
 	subscripted := strings.HasPrefix(field, "metadata.labels['") || strings.HasPrefix(field, "metadata.annotations['")
 	if !subscripted && !slices.Contains(fields, field) && !s.Covers(at) {
-		s.Add(finding.BadPod, at.Child("fieldPath"), "%s cannot be put in a variable", finding.Quote(field)).Suggest(field, fields)
+		s.Add(finding.BadPod, at.Child("fieldPath"), "%s cannot be put in a variable", finding.Quote(field)).
+			Suggest(field, fields)
 	}
 }
 
@@ -165,16 +173,20 @@ func (s subject) resources(resources corev1.ResourceRequirements, at finding.Pat
 }
 
 func (s subject) resourceList(list corev1.ResourceList, at finding.Path) {
-	standard := []string{string(corev1.ResourceCPU), string(corev1.ResourceMemory), string(corev1.ResourceEphemeralStorage)}
+	standard := []string{
+		string(corev1.ResourceCPU), string(corev1.ResourceMemory), string(corev1.ResourceEphemeralStorage),
+	}
 	for _, key := range slices.Sorted(maps.Keys(list)) {
 		name, amount := string(key), list[key]
 		switch {
-		case !slices.Contains(standard, name) && !strings.Contains(name, "/") && !strings.HasPrefix(name, corev1.ResourceHugePagesPrefix):
+		case !slices.Contains(standard, name) && !strings.Contains(name, "/") &&
+			!strings.HasPrefix(name, corev1.ResourceHugePagesPrefix):
 			s.Add(finding.BadPod, at.Child(name), "is not a resource").Suggest(name, standard)
 		case amount.Sign() < 0:
 			s.Add(finding.BadPod, at.Child(name), "%s is negative", &amount)
 		case key == corev1.ResourceMemory && amount.Sign() > 0 && amount.CmpInt64(1<<20) < 0:
-			s.Add(finding.DoubtfulPod, at.Child(name), "%s is less than a megabyte", &amount).Fix("the suffix for mebibytes is Mi")
+			s.Add(finding.DoubtfulPod, at.Child(name), "%s is less than a megabyte", &amount).
+				Fix("the suffix for mebibytes is Mi")
 		}
 	}
 }
@@ -190,7 +202,8 @@ func (s subject) mounts(mounts []corev1.VolumeMount, list finding.Path) {
 		case taken[mount.MountPath]:
 			s.Add(finding.BadPod, at.Child("mountPath"), "%s is mounted twice", finding.Quote(mount.MountPath))
 		case path.IsAbs(mount.SubPath) || slices.Contains(strings.Split(mount.SubPath, "/"), ".."):
-			s.Add(finding.BadPod, at.Child("subPath"), "%s must be a relative path without ..", finding.Quote(mount.SubPath))
+			s.Add(finding.BadPod, at.Child("subPath"),
+				"%s must be a relative path without ..", finding.Quote(mount.SubPath))
 		}
 		taken[mount.MountPath] = true
 	}
@@ -204,7 +217,8 @@ func (s subject) probe(probe *corev1.Probe, at finding.Path, singleSuccess bool)
 	if singleSuccess && probe.SuccessThreshold > 1 {
 		s.Add(finding.BadPod, at.Child("successThreshold"), "must be 1")
 	}
-	if min(probe.InitialDelaySeconds, probe.TimeoutSeconds, probe.PeriodSeconds, probe.SuccessThreshold, probe.FailureThreshold) < 0 {
+	if min(probe.InitialDelaySeconds, probe.TimeoutSeconds, probe.PeriodSeconds, probe.SuccessThreshold,
+		probe.FailureThreshold) < 0 {
 		s.Add(finding.BadPod, at, "has a negative time or threshold")
 	}
 	port := func(port intstr.IntOrString, handler string) {
@@ -228,13 +242,18 @@ func (s subject) probePorts(spec *corev1.PodSpec, pod finding.Path) {
 		for _, port := range container.Ports {
 			names = append(names, port.Name)
 		}
-		for i, probe := range []*corev1.Probe{container.StartupProbe, container.LivenessProbe, container.ReadinessProbe} {
+		for i, probe := range []*corev1.Probe{
+			container.StartupProbe, container.LivenessProbe, container.ReadinessProbe,
+		} {
 			if probe == nil {
 				continue
 			}
-			name := cmp.Or(ptr.Deref(probe.HTTPGet, corev1.HTTPGetAction{}).Port.StrVal, ptr.Deref(probe.TCPSocket, corev1.TCPSocketAction{}).Port.StrVal)
-			if at := at.Child([]string{"startupProbe", "livenessProbe", "readinessProbe"}[i]); name != "" && !slices.Contains(names, name) && !s.Covers(at) {
-				s.Add(finding.DoubtfulPod, at, "the container has no port named %s", finding.Quote(name)).Suggest(name, names)
+			name := cmp.Or(ptr.Deref(probe.HTTPGet, corev1.HTTPGetAction{}).Port.StrVal,
+				ptr.Deref(probe.TCPSocket, corev1.TCPSocketAction{}).Port.StrVal)
+			at := at.Child([]string{"startupProbe", "livenessProbe", "readinessProbe"}[i])
+			if name != "" && !slices.Contains(names, name) && !s.Covers(at) {
+				s.Add(finding.DoubtfulPod, at, "the container has no port named %s", finding.Quote(name)).
+					Suggest(name, names)
 			}
 		}
 	})

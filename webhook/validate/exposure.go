@@ -23,7 +23,8 @@ func servicePaths(s subject) {
 		first := placed.InResource
 		if placed.Host == nil {
 			first = slices.IndexFunc(s.objects.Hosts, func(host render.Host) bool {
-				return (placed.Cluster == nil || host.Cluster == placed.Cluster) && (placed.Shard == nil || host.Shard == placed.Shard)
+				return (placed.Cluster == nil || host.Cluster == placed.Cluster) &&
+					(placed.Shard == nil || host.Shard == placed.Shard)
 			})
 		}
 		host, at := s.objects.Hosts[first], template.Path.Child("spec")
@@ -49,7 +50,8 @@ func (s subject) targets(service *corev1.Service, host render.Host, at finding.P
 		if name := port.TargetPort.StrVal; name != "" {
 			targets[port.Port] = numbers[name]
 			if numbers[name] == 0 && !s.Covers(at.Child("ports").Index(i)) {
-				s.Add(finding.DoubtfulService, at.Child("ports").Index(i).Child("targetPort"), "the pod has no port named %s", finding.Quote(name)).Suggest(name, names)
+				s.Add(finding.DoubtfulService, at.Child("ports").Index(i).Child("targetPort"),
+					"the pod has no port named %s", finding.Quote(name)).Suggest(name, names)
 			}
 		}
 	}
@@ -64,16 +66,20 @@ func (s subject) exposure(service *corev1.Service, host render.Host, targets map
 	for _, port := range s.form.Engine.Traits().Ports {
 		for _, target := range targets {
 			if port.Use == engine.Peers && target == host.Host.Ports[port.Name] {
-				s.Add(finding.DoubtfulService, at.Child("ports"), "exposes the %s port outside the cluster, though only peers need it", port.Name)
+				s.Add(finding.DoubtfulService, at.Child("ports"),
+					"exposes the %s port outside the cluster, though only peers need it", port.Name)
 			}
 		}
 	}
-	limited := len(spec.LoadBalancerSourceRanges) > 0 && !slices.ContainsFunc(spec.LoadBalancerSourceRanges, isEverywhere)
+	limited := len(spec.LoadBalancerSourceRanges) > 0 &&
+		!slices.ContainsFunc(spec.LoadBalancerSourceRanges, isEverywhere)
 	for key, value := range service.Annotations {
-		limited = limited || strings.Contains(strings.ToLower(key+value), "internal") || strings.HasSuffix(key, "source-ranges")
+		limited = limited || strings.Contains(strings.ToLower(key+value), "internal") ||
+			strings.HasSuffix(key, "source-ranges")
 	}
 	if spec.Type == corev1.ServiceTypeLoadBalancer && !limited {
-		s.Add(finding.WeakAccess, at.Child("type"), "this load balancer may be open to the world").Fix("set loadBalancerSourceRanges")
+		s.Add(finding.WeakAccess, at.Child("type"), "this load balancer may be open to the world").
+			Fix("set loadBalancerSourceRanges")
 	}
 }
 
@@ -102,7 +108,8 @@ func (s subject) peerPaths(service *corev1.Service, host render.Host, targets ma
 		}
 		for _, name := range []engine.PortName{native, engine.Interserver, engine.Raft} {
 			if number, open := host.Host.Ports[name]; open && targets[number] != number {
-				s.Add(finding.DoubtfulService, at.Child("ports"), "cuts the host off from its peers: its %s port is not passed on", name).
+				s.Add(finding.DoubtfulService, at.Child("ports"),
+					"cuts the host off from its peers: its %s port is not passed on", name).
 					Fix("add it, leave ports out, or set clusterIP to None")
 			}
 		}

@@ -42,20 +42,24 @@ func Keepers(spec *source.Spec, keepers map[string][]*normalized.Form, findings 
 				names[i] = form.Name
 			}
 			if !slices.Contains(names, ref.Name) {
-				found := findings.Add(finding.UnknownKeeper, block.Keeper.Path.Child("name"), "there is no Keeper %s in %s yet", finding.Quote(ref.Name), namespace)
+				found := findings.Add(finding.UnknownKeeper, block.Keeper.Path.Child("name"),
+					"there is no Keeper %s in %s yet", finding.Quote(ref.Name), namespace)
 				found.SuggestNear(ref.Name, names)
 			}
 		}
 		for _, node := range block.Nodes {
 			service, inCluster := normalized.ServiceOf(node.Value.Host, spec.Namespace)
 			if forms, seen := keepers[service.Namespace]; seen && inCluster {
-				keeperHost(service.Name, cmp.Or(int32(node.Value.Port), 2181), forms, service.Namespace, node.Path, findings)
+				keeperHost(service.Name, cmp.Or(int32(node.Value.Port), 2181), forms, service.Namespace,
+					node.Path, findings)
 			}
 		}
 	}
 }
 
-func keeperHost(service string, port int32, keepers []*normalized.Form, namespace string, at finding.Path, findings *finding.List) {
+func keeperHost(
+	service string, port int32, keepers []*normalized.Form, namespace string, at finding.Path, findings *finding.List,
+) {
 	var names []string
 	for _, keeper := range keepers {
 		for _, placed := range keeper.AllServices() {
@@ -69,25 +73,30 @@ func keeperHost(service string, port int32, keepers []*normalized.Form, namespac
 	// Any other name may well be that of a ZooKeeper.
 	ours := strings.HasPrefix(service, "chk-") || strings.HasPrefix(service, "keeper-")
 	if ours || finding.Within(2, service, names) != "" {
-		found := findings.Add(finding.UnknownKeeper, at.Child("host"), "no Keeper in %s has a Service %s yet", finding.Quote(namespace), finding.Quote(service))
+		found := findings.Add(finding.UnknownKeeper, at.Child("host"),
+			"no Keeper in %s has a Service %s yet", finding.Quote(namespace), finding.Quote(service))
 		found.SuggestNear(service, names)
 	}
 }
 
-func keeperPort(keeper *normalized.Form, placed normalized.PlacedService, port int32, at finding.Path, findings *finding.List) {
+func keeperPort(
+	keeper *normalized.Form, placed normalized.PlacedService, port int32, at finding.Path, findings *finding.List,
+) {
 	var offered []int32
 	spec := render.Service(keeper, placed).Spec
 	if spec.ClusterIP == corev1.ClusterIPNone {
 		// The name leads straight to a pod, whatever ports the Service lists.
 		host := cmp.Or(placed.Host, keeper.Hosts()[0].Host)
-		offered = slices.DeleteFunc([]int32{host.Ports[engine.ZK], host.Ports[engine.ZKSecure]}, func(number int32) bool { return number == 0 })
+		offered = slices.DeleteFunc([]int32{host.Ports[engine.ZK], host.Ports[engine.ZKSecure]},
+			func(number int32) bool { return number == 0 })
 	} else {
 		for _, listed := range spec.Ports {
 			offered = append(offered, listed.Port)
 		}
 	}
 	if len(offered) > 0 && !slices.Contains(offered, port) {
-		findings.Add(finding.UnknownKeeper, at.Child("port"), "%s does not listen on %d", placed.Name, port).Fix("its port is %d", offered[0])
+		findings.Add(finding.UnknownKeeper, at.Child("port"), "%s does not listen on %d", placed.Name, port).
+			Fix("its port is %d", offered[0])
 	}
 }
 

@@ -45,15 +45,20 @@ func hostPorts(s subject) {
 				s.Add(finding.BadPorts, s.portPath(host.Position, port), "a Keeper needs its Raft port")
 			case !open:
 			case number > math.MaxUint16:
-				s.Add(finding.BadPorts, s.portPath(host.Position, port), "adding each host's index takes %s past 65535", port.Field)
+				s.Add(finding.BadPorts, s.portPath(host.Position, port),
+					"adding each host's index takes %s past 65535", port.Field)
 			case taken:
-				s.Add(finding.BadPorts, s.portPath(host.Position, port, earlier), "%s and %s would both be %d", earlier.Field, port.Field, number)
+				s.Add(finding.BadPorts, s.portPath(host.Position, port, earlier),
+					"%s and %s would both be %d", earlier.Field, port.Field, number)
 			default:
-				users[number], forClients = port, forClients || port.Use != engine.Peers && port.Name != engine.HTTP && port.Name != engine.HTTPS
+				users[number] = port
+				forClients = forClients ||
+					port.Use != engine.Peers && port.Name != engine.HTTP && port.Name != engine.HTTPS
 			}
 		}
 		if !forClients && !s.Has(finding.BadPorts) {
-			s.Add(finding.BadPorts, s.clusterPath(host.Position), "leaves hosts with no port for the native protocol").Fix("set secure, or remove insecure")
+			s.Add(finding.BadPorts, s.clusterPath(host.Position), "leaves hosts with no port for the native protocol").
+				Fix("set secure, or remove insecure")
 		}
 	}
 }
@@ -87,7 +92,8 @@ func zooKeeperBlocks(s subject) {
 		if root, set := block.Options["root"]; set && !strings.HasPrefix(root.Text(), "/") {
 			s.Add(finding.BadValue, root.Path, "%s must start with /", finding.Quote(root.Text()))
 		}
-		if len(block.Options) > 0 && s.form != nil && !slices.ContainsFunc(s.spec.Ensembles(), (*source.ZooKeeper).HasMembers) {
+		if len(block.Options) > 0 && s.form != nil &&
+			!slices.ContainsFunc(s.spec.Ensembles(), (*source.ZooKeeper).HasMembers) {
 			s.Add(finding.NoEffect, block.Path, "has no effect without nodes or keeper")
 		}
 	}
@@ -102,7 +108,8 @@ func (s subject) zooKeeperHost(host string, node finding.Path) {
 	case strings.Contains(host, "@"):
 		s.Add(finding.BadValue, node.Child("host"), "cannot hold credentials").Fix("put them under identity")
 	case host != "" && notAddress != nil && len(validation.IsDNS1123Subdomain(name)) > 0:
-		s.Add(finding.BadValue, node.Child("host"), "%s is not a DNS name or an address", finding.Quote(host)).Fix("give each node its own entry, with the port under port")
+		s.Add(finding.BadValue, node.Child("host"), "%s is not a DNS name or an address", finding.Quote(host)).
+			Fix("give each node its own entry, with the port under port")
 	}
 }
 
@@ -111,9 +118,13 @@ func replicasWithoutKeeper(s subject) {
 		return
 	}
 	for c, cluster := range s.form.Clusters {
-		replicated := slices.ContainsFunc(cluster.Shards, func(shard normalized.Shard) bool { return len(shard.Hosts) > 1 })
-		if replicated && cluster.ZooKeeper == nil && !s.configuresByHand("zookeeper") && !s.configuresByHand("keeper_server") {
-			s.Add(finding.NoKeeper, s.clusterPath(normalized.Position{ClusterIndex: c}).Child("layout"), "has replicas, but tables cannot replicate without a Keeper").
+		replicated := slices.ContainsFunc(cluster.Shards, func(shard normalized.Shard) bool {
+			return len(shard.Hosts) > 1
+		})
+		if replicated && cluster.ZooKeeper == nil && !s.configuresByHand("zookeeper") &&
+			!s.configuresByHand("keeper_server") {
+			s.Add(finding.NoKeeper, s.clusterPath(normalized.Position{ClusterIndex: c}).Child("layout"),
+				"has replicas, but tables cannot replicate without a Keeper").
 				Fix("add spec.configuration.zookeeper")
 		}
 	}
@@ -142,14 +153,17 @@ func evenEnsemble(s subject) {
 func objectSizes(s subject) {
 	tooLarge := func(kind, name string, size int) bool {
 		if size > corev1.MaxSecretSize {
-			s.Add(finding.OverLimit, s.spec.Root.Child("configuration"), "the %s %s would be larger than Kubernetes' limit of 1 MiB", kind, name).
+			s.Add(finding.OverLimit, s.spec.Root.Child("configuration"),
+				"the %s %s would be larger than Kubernetes' limit of 1 MiB", kind, name).
 				Fix("cut %d bytes, or mount large files from a ConfigMap of your own", size-corev1.MaxSecretSize)
 		}
 		return size > corev1.MaxSecretSize
 	}
 	tooLarge("ConfigMap", s.objects.Common.Name, total(s.objects.Common.Data))
-	if err := apivalidation.ValidateAnnotationsSize(s.objects.Common.Annotations); err != nil && !s.Has(finding.BadMetadata) {
-		s.Add(finding.OverLimit, s.spec.Root.Child("configuration", "clusters"), "the list of hosts is too large for an annotation").Fix("use fewer hosts, or shorter names")
+	err := apivalidation.ValidateAnnotationsSize(s.objects.Common.Annotations)
+	if err != nil && !s.Has(finding.BadMetadata) {
+		s.Add(finding.OverLimit, s.spec.Root.Child("configuration", "clusters"),
+			"the list of hosts is too large for an annotation").Fix("use fewer hosts, or shorter names")
 	}
 	for _, secret := range s.objects.AllSecrets() {
 		tooLarge("Secret", secret.Name, total(secret.Data))

@@ -65,7 +65,8 @@ func (s subject) labels(labels map[string]string, path finding.Path, position no
 func (s subject) reservedLabels(labels map[string]string, path finding.Path, position normalized.Position) {
 	reserved := s.form.Selector(position)
 	for _, key := range slices.Sorted(maps.Keys(labels)) {
-		if _, taken := reserved[key]; taken || key == keys.Role || key == s.form.Engine.Label(engine.LabelReclaimPolicy) {
+		_, taken := reserved[key]
+		if taken || key == keys.Role || key == s.form.Engine.Label(engine.LabelReclaimPolicy) {
 			s.Add(finding.NoEffect, path.Child(key), "has no effect: Gatehouse sets this label itself")
 		}
 	}
@@ -97,7 +98,8 @@ func ignoredTemplateMetadata(s subject) {
 		}
 		meta.Name, meta.GenerateName = "", ""
 		if meta.Size() > (&metav1.ObjectMeta{}).Size() {
-			s.Add(finding.NoEffect, template.Child("metadata"), "only labels, annotations and a Service's finalizers have an effect here")
+			s.Add(finding.NoEffect, template.Child("metadata"),
+				"only labels, annotations and a Service's finalizers have an effect here")
 		}
 	}
 	for _, template := range s.spec.Pods {
@@ -123,11 +125,14 @@ func ownAnnotations(s subject) {
 			s.Add(finding.NoEffect, path.Child(key), "has no effect").Suggest(key, known[:3])
 		}
 	}
-	if choice := s.spec.Annotations[keys.XMLValues]; !slices.Contains([]string{"", "raw", "text"}, strings.ToLower(choice)) {
-		s.Add(finding.BadValue, path.Child(keys.XMLValues), "%s is not a valid choice", finding.Quote(choice)).Fix("choose from raw, text")
+	choice := s.spec.Annotations[keys.XMLValues]
+	if !slices.Contains([]string{"", "raw", "text"}, strings.ToLower(choice)) {
+		s.Add(finding.BadValue, path.Child(keys.XMLValues), "%s is not a valid choice", finding.Quote(choice)).
+			Fix("choose from raw, text")
 	}
 	if choice := s.spec.Annotations[keys.Adopt]; choice != "" && choice != keys.AdoptAnyway {
-		s.Add(finding.BadValue, path.Child(keys.Adopt), "%s is not a valid choice", finding.Quote(choice)).Fix("write %s", keys.AdoptAnyway)
+		s.Add(finding.BadValue, path.Child(keys.Adopt), "%s is not a valid choice", finding.Quote(choice)).
+			Fix("write %s", keys.AdoptAnyway)
 	}
 }
 

@@ -56,7 +56,8 @@ func clusterNames(s subject) {
 		case repeated:
 			s.Add(finding.NameCollision, path, "%s is already the name of %s", finding.Quote(cluster.Name), earlier)
 		case s.spec.Engine == engine.ClickHouse && startsWithDigit(cluster.Name):
-			s.Add(finding.BadName, path, "%s starts with a digit, which its element in remote_servers cannot", finding.Quote(cluster.Name))
+			s.Add(finding.BadName, path,
+				"%s starts with a digit, which its element in remote_servers cannot", finding.Quote(cluster.Name))
 		default:
 			first[cluster.Name] = cluster.Path
 			s.partName(cluster.Name, path)
@@ -82,13 +83,15 @@ func hostNames(s subject) {
 		shards := map[string]bool{}
 		for i, shard := range s.form.Clusters[c].Shards {
 			if shards[shard.Name] {
-				s.Add(finding.NameCollision, written.Path.Child("layout", "shards").Index(i).Child("name"), "two shards are named %s", finding.Quote(shard.Name))
+				s.Add(finding.NameCollision, written.Path.Child("layout", "shards").Index(i).Child("name"),
+					"two shards are named %s", finding.Quote(shard.Name))
 			}
 			shards[shard.Name] = true
 			replicas := map[string]bool{}
 			for r, host := range shard.Hosts {
 				if replicas[host.Replica] {
-					s.Add(finding.NameCollision, written.Path.Child("layout", "replicas").Index(r).Child("name"), "two replicas are named %s", finding.Quote(host.Replica))
+					s.Add(finding.NameCollision, written.Path.Child("layout", "replicas").Index(r).Child("name"),
+						"two replicas are named %s", finding.Quote(host.Replica))
 				}
 				replicas[host.Replica] = true
 			}
@@ -110,14 +113,24 @@ type derived struct {
 func (s subject) derivedNames() []derived {
 	names := []derived{{kind: "ConfigMap", name: s.form.Common.ConfigMap, limit: longestLabel}}
 	for _, position := range s.form.Hosts() {
-		set := derived{kind: "StatefulSet", name: position.Host.StatefulSet, limit: longestStatefulSet, position: position}
+		set := derived{
+			kind: "StatefulSet", name: position.Host.StatefulSet, limit: longestStatefulSet, position: position,
+		}
 		if template := s.trace.Pods[position.Host.Pod]; template != nil && template.Value.GenerateName != "" {
 			set.pattern = template.Path.Child("generateName")
 		}
 		// The ConfigMap's name is also that of its volume.
-		names = append(names, set, derived{kind: "ConfigMap", name: position.Host.ConfigMap, limit: longestLabel, position: position})
-		if budget := cmp.Or(position.Shard.PDB, position.Cluster.PDB); budget != nil && position.ReplicaIndex == 0 && (position.Shard.PDB != nil || position.InCluster == 0) {
-			names = append(names, derived{kind: "PodDisruptionBudget", name: budget.Name, limit: validation.DNS1123SubdomainMaxLength, position: position})
+		names = append(names, set, derived{
+			kind: "ConfigMap", name: position.Host.ConfigMap, limit: longestLabel, position: position,
+		})
+		budget := cmp.Or(position.Shard.PDB, position.Cluster.PDB)
+		if budget != nil && position.ReplicaIndex == 0 && (position.Shard.PDB != nil || position.InCluster == 0) {
+			names = append(names, derived{
+				kind:     "PodDisruptionBudget",
+				name:     budget.Name,
+				limit:    validation.DNS1123SubdomainMaxLength,
+				position: position,
+			})
 		}
 	}
 	for _, service := range s.form.AllServices() {
@@ -137,7 +150,8 @@ func (s subject) derivedNames() []derived {
 func objectNames(s subject) {
 	own := finding.Metadata.Child("name")
 	if !plainName.MatchString(s.form.Name) {
-		s.Add(finding.BadName, own, "%s cannot be a part of a Service's name", finding.Quote(s.form.Name)).Fix(nameAdvice)
+		s.Add(finding.BadName, own, "%s cannot be a part of a Service's name", finding.Quote(s.form.Name)).
+			Fix(nameAdvice)
 	}
 	partsAreValid := !s.Has(finding.BadName)
 	longest, malformed := map[finding.Path]derived{}, map[finding.Path]bool{}
@@ -157,8 +171,10 @@ func objectNames(s subject) {
 	}
 	for _, path := range slices.Sorted(maps.Keys(longest)) {
 		name := longest[path]
-		s.Add(finding.BadName, path, "gives the %s %s, which is longer than %d characters", name.kind, finding.Quote(name.name), name.limit).
-			Fix("cut %s here, or from the name of the cluster, shard or host", finding.Count(len(name.name)-name.limit, "character"))
+		s.Add(finding.BadName, path,
+			"gives the %s %s, which is longer than %d characters", name.kind, finding.Quote(name.name), name.limit).
+			Fix("cut %s here, or from the name of the cluster, shard or host",
+				finding.Count(len(name.name)-name.limit, "character"))
 	}
 }
 
@@ -166,7 +182,8 @@ func (s subject) malformedName(name derived, partsAreValid bool) {
 	if unknown := macro.FindStringSubmatch(name.name); unknown != nil {
 		s.unknownMacro(finding.BadName, name.pattern, unknown[1], name.position)
 	} else if partsAreValid {
-		s.Add(finding.BadName, name.pattern, "gives %s, which cannot be the name of a %s", finding.Quote(name.name), name.kind).
+		s.Add(finding.BadName, name.pattern,
+			"gives %s, which cannot be the name of a %s", finding.Quote(name.name), name.kind).
 			Fix("start with a letter, and %s", nameAdvice)
 	}
 }
@@ -198,7 +215,8 @@ func collisions(s subject) {
 		path, remedy := s.collisionCause(name, earlier)
 		if !reported[path] {
 			reported[path] = true
-			s.Add(finding.NameCollision, path, "gives more than one %s the name %s", name.kind, finding.Quote(name.name)).Fix("%s", remedy)
+			s.Add(finding.NameCollision, path,
+				"gives more than one %s the name %s", name.kind, finding.Quote(name.name)).Fix("%s", remedy)
 		}
 	}
 }
@@ -216,7 +234,8 @@ func (s subject) collisionCause(name, earlier derived) (path finding.Path, remed
 	if parts := s.trace.Hosts[name.position.InResource].NameParts; len(parts) > 0 {
 		path = parts[0].Path
 	}
-	return path, "the names of a cluster's hosts, <shard>-<replica> by default, must differ within their first 15 characters"
+	return path,
+		"the names of a cluster's hosts, <shard>-<replica> by default, must differ within their first 15 characters"
 }
 
 func (s subject) clusterPath(position normalized.Position) finding.Path {
@@ -233,7 +252,8 @@ func secretCollisions(s subject) {
 		variables, volumes := map[string]normalized.SecretKey{}, map[string]bool{}
 		for _, env := range s.form.SecretEnv(host.Host) {
 			if earlier, taken := variables[env.Variable]; taken && earlier != env.SecretKey {
-				s.Add(finding.NameCollision, path, "two values from Secrets would share the variable %s", env.Variable).Fix("rename one of their keys")
+				s.Add(finding.NameCollision, path, "two values from Secrets would share the variable %s", env.Variable).
+					Fix("rename one of their keys")
 			}
 			variables[env.Variable] = env.SecretKey
 		}
@@ -243,7 +263,8 @@ func secretCollisions(s subject) {
 		}
 		for _, mount := range s.form.SecretMounts(host.Host) {
 			if volumes[mount.Volume] || slices.Contains(pod.Claims, mount.Volume) {
-				s.Add(finding.NameCollision, path.Child("files"), "a file from a Secret would share the volume name %s", finding.Quote(mount.Volume)).Fix("rename the file")
+				s.Add(finding.NameCollision, path.Child("files"), "a file from a Secret would share the volume name %s",
+					finding.Quote(mount.Volume)).Fix("rename the file")
 			}
 			volumes[mount.Volume] = true
 		}
@@ -255,8 +276,10 @@ func domainPattern(s subject) {
 	if domain.Value == "" {
 		return
 	}
-	if sample := strings.TrimSuffix(strings.Replace(domain.Value, "%s", "x", 1), "."); len(validation.IsDNS1123Subdomain(sample)) > 0 {
-		s.Add(finding.BadName, domain.Path, "%s is not a DNS name with one %%s for the namespace", finding.Quote(domain.Value)).
+	sample := strings.TrimSuffix(strings.Replace(domain.Value, "%s", "x", 1), ".")
+	if len(validation.IsDNS1123Subdomain(sample)) > 0 {
+		s.Add(finding.BadName, domain.Path,
+			"%s is not a DNS name with one %%s for the namespace", finding.Quote(domain.Value)).
 			Fix("write it like %%s.svc.cluster.local")
 	}
 }

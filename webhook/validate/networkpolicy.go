@@ -47,7 +47,8 @@ func (s subject) ipBlock(block *networkingv1.IPBlock, at finding.Path) {
 	for i, text := range block.Except {
 		part, err := netip.ParsePrefix(text)
 		if err != nil || !network.Contains(part.Addr()) || part.Bits() <= network.Bits() {
-			s.Add(finding.BadNetworkPolicy, at.Child("except").Index(i), "%s is not a part of %s", finding.Quote(text), network)
+			s.Add(finding.BadNetworkPolicy, at.Child("except").Index(i),
+				"%s is not a part of %s", finding.Quote(text), network)
 		}
 	}
 }

@@ -18,7 +18,8 @@ func Configuration(spec *chv1.OperatorSpec, findings *finding.List) {
 		for i, network := range list {
 			s.network(network, at.Index(i))
 			if isEverywhere(network) {
-				s.Add(finding.WeakAccess, at.Index(i), "%s lets every user of every installation connect from anywhere", finding.Quote(network))
+				s.Add(finding.WeakAccess, at.Index(i),
+					"%s lets every user of every installation connect from anywhere", finding.Quote(network))
 			}
 		}
 	}
@@ -27,22 +28,27 @@ func Configuration(spec *chv1.OperatorSpec, findings *finding.List) {
 	s.hostPattern(server.Network.HostRegexpTemplate, at.Child("network", "hostRegexpTemplate"))
 	s.hostPattern(spec.HostRegexpTemplate, finding.Spec.Child("chConfigNetworksHostRegexpTemplate"))
 	if server.User.Default.Password == "default" || spec.UserDefaultPassword == "default" {
-		s.Add(finding.WeakAccess, at.Child("user", "default", "password"), "gives every user without a password one that is well known").
+		s.Add(finding.WeakAccess, at.Child("user", "default", "password"),
+			"gives every user without a password one that is well known").
 			Fix("remove it, to have such users locked")
 	}
 	s.hooks(spec.Reconcile.Host.Hooks, "Host", finding.Spec.Child("reconcile", "host", "hooks"))
-	s.createFailure(spec.Reconcile.StatefulSet.Create.OnFailure, finding.Spec.Child("reconcile", "statefulSet", "create", "onFailure"))
+	s.createFailure(spec.Reconcile.StatefulSet.Create.OnFailure,
+		finding.Spec.Child("reconcile", "statefulSet", "create", "onFailure"))
 	s.createFailure(spec.OnCreateFailure, finding.Spec.Child("onStatefulSetCreateFailureAction"))
 	s.security(spec.Security.Security, finding.Spec.Child("security"))
 	s.authority(spec.ClickHouse.Access.RootCA, finding.Spec.Child("clickhouse", "access", "rootCA"))
-	for _, pattern := range append(slices.Clone(spec.ClickHouse.Metrics.ExcludeRegexp), spec.ClickHouse.Metrics.TablesRegexp) {
+	for _, pattern := range append(slices.Clone(spec.ClickHouse.Metrics.ExcludeRegexp),
+		spec.ClickHouse.Metrics.TablesRegexp) {
 		if _, err := regexp.Compile(pattern); err != nil {
-			s.Add(finding.BadValue, finding.Spec.Child("clickhouse", "metrics"), "%s is not a regular expression", finding.Quote(pattern))
+			s.Add(finding.BadValue, finding.Spec.Child("clickhouse", "metrics"),
+				"%s is not a regular expression", finding.Quote(pattern))
 		}
 	}
 	for _, key := range slices.Concat(spec.Label.Include, spec.Label.Exclude) {
 		if len(validation.IsQualifiedName(key)) > 0 {
-			s.Add(finding.NoEffect, finding.Spec.Child("label"), "%s matches no label: keys are compared whole", finding.Quote(key))
+			s.Add(finding.NoEffect, finding.Spec.Child("label"),
+				"%s matches no label: keys are compared whole", finding.Quote(key))
 		}
 	}
 }

@@ -35,7 +35,8 @@ func pods(s subject) {
 		}
 		s.probePorts(rendered, at)
 		s.mountedVolumes(rendered, pod.Claims, at)
-		if server := at.Child("containers").Index(pod.Server); !s.Has(finding.BadPorts) && !s.Covers(server.Child("ports")) {
+		server := at.Child("containers").Index(pod.Server)
+		if !s.Has(finding.BadPorts) && !s.Covers(server.Child("ports")) {
 			s.containerPorts(rendered.Containers[pod.Server].Ports, rendered.HostNetwork, server.Child("ports"))
 		}
 	}
@@ -61,7 +62,9 @@ func (s subject) podSpec(spec *corev1.PodSpec, at finding.Path) {
 	if spec.DNSPolicy == corev1.DNSNone && spec.DNSConfig == nil {
 		s.missing(finding.BadPod, at, "dnsConfig")
 	}
-	for _, field := range [][2]string{{"serviceAccountName", spec.ServiceAccountName}, {"priorityClassName", spec.PriorityClassName}} {
+	for _, field := range [][2]string{
+		{"serviceAccountName", spec.ServiceAccountName}, {"priorityClassName", spec.PriorityClassName},
+	} {
 		if field[1] != "" {
 			s.check(finding.BadPod, at.Child(field[0]), field[1], validation.IsDNS1123Subdomain)
 		}
@@ -70,7 +73,9 @@ func (s subject) podSpec(spec *corev1.PodSpec, at finding.Path) {
 		s.Add(finding.NoEffect, at, "hostname and subdomain have no effect: the StatefulSet sets them")
 	}
 	if security := spec.SecurityContext; security != nil {
-		s.identity(map[string]*int64{"runAsUser": security.RunAsUser, "runAsGroup": security.RunAsGroup, "fsGroup": security.FSGroup},
+		s.identity(map[string]*int64{
+			"runAsUser": security.RunAsUser, "runAsGroup": security.RunAsGroup, "fsGroup": security.FSGroup,
+		},
 			security.SeccompProfile, at.Child("securityContext"))
 	}
 	s.hostAliases(spec.HostAliases, at.Child("hostAliases"))
@@ -104,7 +109,8 @@ func (s subject) hostAliases(aliases []corev1.HostAlias, at finding.Path) {
 		if _, err := netip.ParseAddr(alias.IP); err != nil {
 			s.Add(finding.BadPod, at.Index(i).Child("ip"), "%s is not an address", finding.Quote(alias.IP))
 		} else if seen[alias.IP] {
-			s.Add(finding.BadPod, at.Index(i).Child("ip"), "%s is listed twice", alias.IP).Fix("put its hostnames in one entry")
+			s.Add(finding.BadPod, at.Index(i).Child("ip"), "%s is listed twice", alias.IP).
+				Fix("put its hostnames in one entry")
 		}
 		seen[alias.IP] = true
 	}
@@ -161,7 +167,8 @@ func (s subject) projections(items []corev1.KeyToPath, list finding.Path) {
 
 func (s subject) fileMode(mode *int32, at finding.Path) {
 	if mode != nil && (*mode < 0 || *mode > 0o777) {
-		s.Add(finding.BadPod, at, "%d is not a file mode", *mode).Fix("write an octal number with its leading 0, such as 0644")
+		s.Add(finding.BadPod, at, "%d is not a file mode", *mode).
+			Fix("write an octal number with its leading 0, such as 0644")
 	}
 }
 
@@ -178,7 +185,8 @@ func (s subject) mountedVolumes(spec *corev1.PodSpec, claims []string, at findin
 		for i, mount := range container.VolumeMounts {
 			if mount.Name != "" && !slices.Contains(names, mount.Name) {
 				found := s.Add(finding.BadPod, at.Child("volumeMounts").Index(i).Child("name"),
-					"%s is neither a volume of the pod nor in spec.templates.volumeClaimTemplates", finding.Quote(mount.Name))
+					"%s is neither a volume of the pod nor in spec.templates.volumeClaimTemplates",
+					finding.Quote(mount.Name))
 				found.SuggestNear(mount.Name, slices.Concat(offered, names))
 			}
 		}

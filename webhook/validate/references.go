@@ -43,7 +43,8 @@ func unknownRefs(s subject) {
 		if slices.Contains(names[key], ref.Value) {
 			return
 		}
-		found := s.Add(finding.UnknownTemplate, ref.Path, "%s is not in spec.templates.%s", finding.Quote(ref.Value), lists[key])
+		found := s.Add(finding.UnknownTemplate, ref.Path,
+			"%s is not in spec.templates.%s", finding.Quote(ref.Value), lists[key])
 		if len(names[key]) == 0 {
 			found.Fix("that list is empty")
 		} else if !s.Flooded() {
@@ -83,7 +84,8 @@ func unusedTemplates(s subject) {
 		for _, entry := range declared {
 			inUse := used[[2]string{list, entry.Value}] || used[[2]string{list, string(entry.Path.Child("spec"))}]
 			if !inUse && entry.Value != "" && entry.Path.IsOwn() {
-				s.Add(finding.UnusedTemplate, entry.Path, "%s is not used by any host or Service", finding.Quote(entry.Value)).
+				s.Add(finding.UnusedTemplate, entry.Path,
+					"%s is not used by any host or Service", finding.Quote(entry.Value)).
 					Fix("select it, for example with spec.defaults.templates.%s", selectingKey(key))
 			}
 		}
@@ -124,22 +126,27 @@ func unusedLevels(s subject) {
 	for _, cluster := range s.spec.Clusters {
 		shorter := func(field string, count, listed int, list string) {
 			if count > 0 && count < listed {
-				s.Add(finding.NoEffect, cluster.Path.Child("layout", field), "%d has no effect beside the %d entries of layout.%s", count, listed, list)
+				s.Add(finding.NoEffect, cluster.Path.Child("layout", field),
+					"%d has no effect beside the %d entries of layout.%s", count, listed, list)
 			}
 		}
 		shorter("shardsCount", cluster.ShardsCount, len(cluster.Shards), "shards")
 		shorter("replicasCount", cluster.ReplicasCount, len(cluster.Replicas), "replicas")
-		everyShardDecides := len(cluster.Shards) >= max(1, cluster.ShardsCount) && !slices.ContainsFunc(cluster.Shards, func(shard source.ShardOrReplica) bool {
-			return cmp.Or(shard.Count, len(shard.Hosts), cluster.ReplicasCount) == cluster.ReplicasCount
-		})
+		everyShardDecides := len(cluster.Shards) >= max(1, cluster.ShardsCount) &&
+			!slices.ContainsFunc(cluster.Shards, func(shard source.ShardOrReplica) bool {
+				return cmp.Or(shard.Count, len(shard.Hosts), cluster.ReplicasCount) == cluster.ReplicasCount
+			})
 		if cluster.ReplicasCount > 0 && everyShardDecides {
-			s.Add(finding.NoEffect, cluster.Path.Child("layout", "replicasCount"), "%d has no effect: every shard has a count or a list of its own", cluster.ReplicasCount)
+			s.Add(finding.NoEffect, cluster.Path.Child("layout", "replicasCount"),
+				"%d has no effect: every shard has a count or a list of its own", cluster.ReplicasCount)
 		}
 	}
 }
 
 func misplacedRefs(s subject) {
-	instead := map[source.LevelKind]source.RefKey{source.ClusterLevel: source.ClusterServiceRef, source.ShardLevel: source.ShardServiceRef}
+	instead := map[source.LevelKind]source.RefKey{
+		source.ClusterLevel: source.ClusterServiceRef, source.ShardLevel: source.ShardServiceRef,
+	}
 	for _, level := range s.spec.Levels() {
 		for _, key := range source.RefKeys {
 			if ref, set := level.Refs[key]; set && !normalize.Reads(level.Kind, key) {
@@ -154,14 +161,16 @@ func misplacedRefs(s subject) {
 			key = source.HostServiceRef
 		}
 		for _, ref := range level.EntryServices {
-			s.Add(finding.NoEffect, ref.Path, "has no effect on a %s", level.Kind).Fix("use %s here, or move it to spec.defaults.templates", key)
+			s.Add(finding.NoEffect, ref.Path, "has no effect on a %s", level.Kind).
+				Fix("use %s here, or move it to spec.defaults.templates", key)
 		}
 	}
 }
 
 func misplacedOptions(s subject) {
 	if templating := s.spec.Templating; templating.Policy == chv1.Auto || len(templating.CHISelector) > 0 {
-		s.Add(finding.NoEffect, s.spec.Root.Child("templating"), "has an effect only in a ClickHouseInstallationTemplate")
+		s.Add(finding.NoEffect, s.spec.Root.Child("templating"),
+			"has an effect only in a ClickHouseInstallationTemplate")
 	}
 	if profile := s.spec.DDLProfile; profile.Value != "" && s.spec.Engine == engine.Keeper {
 		s.Add(finding.NoEffect, profile.Path, "has no effect on a Keeper")
@@ -175,7 +184,8 @@ func ignoredHostTemplateFields(s subject) {
 			s.Add(finding.NoEffect, host.Path.Child("name"), "has no effect in a host template")
 		}
 		if len(host.Settings)+len(host.Files) > 0 {
-			s.Add(finding.NoEffect, host.Path, "settings and files have no effect in a host template").Fix("move them to the cluster, shard or host")
+			s.Add(finding.NoEffect, host.Path, "settings and files have no effect in a host template").
+				Fix("move them to the cluster, shard or host")
 		}
 	}
 }

@@ -52,8 +52,10 @@ func (s subject) hooks(written chv1.Hooks, scope string, at finding.Path) {
 			}
 			for e, written := range hook.Events {
 				event := normalized.Event(written)
-				if event != "" && event != normalized.AnyEvent && !strings.HasPrefix(string(event), scope) || slices.Contains(never[when], event) {
-					s.Add(finding.NoEffect, at.Child("events").Index(e), "%s never fires a %s hook of a %s", event, when, strings.ToLower(scope))
+				if event != "" && event != normalized.AnyEvent && !strings.HasPrefix(string(event), scope) ||
+					slices.Contains(never[when], event) {
+					s.Add(finding.NoEffect, at.Child("events").Index(e),
+						"%s never fires a %s hook of a %s", event, when, strings.ToLower(scope))
 				}
 			}
 		}

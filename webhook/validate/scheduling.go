@@ -32,7 +32,8 @@ func placementRules(s subject) {
 			case limits && rule.Number == 0:
 				s.Add(finding.DoubtfulPod, at, "has no number, and so allows one host on each node")
 			case !limits && rule.Number != 0:
-				s.Add(finding.NoEffect, at.Child("number"), "has an effect only with the type %s", manifest.MaxNumberPerNode)
+				s.Add(finding.NoEffect, at.Child("number"),
+					"has an effect only with the type %s", manifest.MaxNumberPerNode)
 			}
 		}
 	}
@@ -76,10 +77,12 @@ func (s subject) affinity(spec *corev1.PodSpec, pod finding.Path) {
 		return
 	}
 	if near := spec.Affinity.PodAffinity; near != nil {
-		s.podTerms(near.RequiredDuringSchedulingIgnoredDuringExecution, near.PreferredDuringSchedulingIgnoredDuringExecution, at.Child("podAffinity"))
+		s.podTerms(near.RequiredDuringSchedulingIgnoredDuringExecution,
+			near.PreferredDuringSchedulingIgnoredDuringExecution, at.Child("podAffinity"))
 	}
 	if away := spec.Affinity.PodAntiAffinity; away != nil {
-		s.podTerms(away.RequiredDuringSchedulingIgnoredDuringExecution, away.PreferredDuringSchedulingIgnoredDuringExecution, at.Child("podAntiAffinity"))
+		s.podTerms(away.RequiredDuringSchedulingIgnoredDuringExecution,
+			away.PreferredDuringSchedulingIgnoredDuringExecution, at.Child("podAntiAffinity"))
 	}
 	if nodes := spec.Affinity.NodeAffinity; nodes != nil {
 		at = at.Child("nodeAffinity")
@@ -137,7 +140,9 @@ func (s subject) nodeTerm(term corev1.NodeSelectorTerm, at finding.Path) {
 	for i, requirement := range term.MatchExpressions {
 		entry := at.Child("matchExpressions").Index(i)
 		s.check(finding.BadPod, entry.Child("key"), requirement.Key, validation.IsQualifiedName)
-		switch bare := requirement.Operator == corev1.NodeSelectorOpExists || requirement.Operator == corev1.NodeSelectorOpDoesNotExist; {
+		bare := requirement.Operator == corev1.NodeSelectorOpExists ||
+			requirement.Operator == corev1.NodeSelectorOpDoesNotExist
+		switch {
 		case requirement.Operator == "":
 			s.missing(finding.BadPod, entry, "operator")
 		case bare && len(requirement.Values) > 0:

@@ -19,13 +19,16 @@ func serverContainers(s subject) {
 	for i, pod := range s.form.Pods {
 		template, server := s.trace.Pods[i], pod.Spec.Containers[pod.Server]
 		if template == nil || server.Name == want {
-			if template != nil && s.form.Engine == engine.Keeper && len(template.Value.Spec.Containers) > 0 && pod.Server == len(template.Value.Spec.Containers) {
-				s.Add(finding.DoubtfulPod, s.podPath(i).Child("containers"), "has no container named %s, so a default one is added", want)
+			if template != nil && s.form.Engine == engine.Keeper && len(template.Value.Spec.Containers) > 0 &&
+				pod.Server == len(template.Value.Spec.Containers) {
+				s.Add(finding.DoubtfulPod, s.podPath(i).Child("containers"),
+					"has no container named %s, so a default one is added", want)
 			}
 			continue
 		}
 		if s.form.Engine == engine.Keeper || !strings.Contains(server.Image, "clickhouse") {
-			s.Add(finding.DoubtfulPod, s.podPath(i).Child("containers").Index(pod.Server), "is taken to run the server, since no container is named %s", want)
+			s.Add(finding.DoubtfulPod, s.podPath(i).Child("containers").Index(pod.Server),
+				"is taken to run the server, since no container is named %s", want)
 		}
 	}
 }
@@ -38,19 +41,27 @@ func floatingImages(s subject) {
 
 func (s subject) floatingImage(image string, container finding.Path) {
 	if !strings.Contains(image, "@") && !strings.ContainsAny(normalized.ImageTag(image), "0123456789") {
-		s.Add(finding.FloatingImage, container.Child("image"), "%s follows the latest release, so any restart may upgrade the database", finding.Quote(image)).Fix("pin a version")
+		s.Add(finding.FloatingImage, container.Child("image"),
+			"%s follows the latest release, so any restart may upgrade the database", finding.Quote(image)).
+			Fix("pin a version")
 	}
 }
 
 // hiddenConfiguration finds mounts that take the place of ours.
 func hiddenConfiguration(s subject) {
 	traits := s.form.Engine.Traits()
-	holds := map[string]string{traits.CommonDir: "clusters, settings and files", traits.UsersDir: "users and passwords", traits.HostDir: "host's ports and identity"}
+	holds := map[string]string{
+		traits.CommonDir: "clusters, settings and files",
+		traits.UsersDir:  "users and passwords",
+		traits.HostDir:   "host's ports and identity",
+	}
 	for index, pod := range s.form.Pods {
 		for i, mount := range pod.Spec.Containers[pod.Server].VolumeMounts {
 			if hidden := holds[path.Clean(mount.MountPath)+"/"]; hidden != "" {
-				s.Add(finding.DoubtfulPod, s.podPath(index).Child("containers").Index(pod.Server).Child("volumeMounts").Index(i),
-					"takes the place of the directory in which the server would find the %s, and the reconciler cannot run SQL there", hidden).
+				s.Add(finding.DoubtfulPod,
+					s.podPath(index).Child("containers").Index(pod.Server).Child("volumeMounts").Index(i),
+					"takes the place of the directory in which the server would find the %s, "+
+						"and the reconciler cannot run SQL there", hidden).
 					Fix("use spec.configuration.files instead")
 			}
 		}
@@ -70,12 +81,16 @@ func unusableStorage(s subject) {
 			})
 			switch {
 			case isData && shared >= 0 && hosts[index] > 1 && mount.SubPathExpr == "":
-				s.Add(finding.DoubtfulPod, s.podPath(index).Child("volumes").Index(shared), "several hosts would share one data directory").Fix("use a claim template")
+				s.Add(finding.DoubtfulPod, s.podPath(index).Child("volumes").Index(shared),
+					"several hosts would share one data directory").Fix("use a claim template")
 			case claim == nil:
 			case claim.Spec.VolumeMode != nil && *claim.Spec.VolumeMode == corev1.PersistentVolumeBlock:
-				s.Add(finding.BadClaim, s.spec.Claim(claim.Name).Path.Child("spec", "volumeMode"), "a block device cannot be mounted as a directory")
-			case isData && slices.Equal(claim.Spec.AccessModes, []corev1.PersistentVolumeAccessMode{corev1.ReadOnlyMany}):
-				s.Add(finding.DoubtfulPod, s.spec.Claim(claim.Name).Path.Child("spec", "accessModes"), "the server must write to its data directory")
+				s.Add(finding.BadClaim, s.spec.Claim(claim.Name).Path.Child("spec", "volumeMode"),
+					"a block device cannot be mounted as a directory")
+			case isData &&
+				slices.Equal(claim.Spec.AccessModes, []corev1.PersistentVolumeAccessMode{corev1.ReadOnlyMany}):
+				s.Add(finding.DoubtfulPod, s.spec.Claim(claim.Name).Path.Child("spec", "accessModes"),
+					"the server must write to its data directory")
 			}
 		}
 	}
@@ -91,7 +106,9 @@ func (s subject) eachEffective(key string, visit func(host *normalized.Host, ent
 }
 
 func otherListeners(s subject) {
-	for _, key := range []string{"prometheus/port", "mysql_port", "postgresql_port", "grpc_port", "interserver_https_port"} {
+	for _, key := range []string{
+		"prometheus/port", "mysql_port", "postgresql_port", "grpc_port", "interserver_https_port",
+	} {
 		s.eachEffective(key, func(host *normalized.Host, entry source.Entry) {
 			for _, port := range s.form.Engine.Traits().Ports {
 				if number, open := host.Ports[port.Name]; open && strconv.Itoa(int(number)) == entry.Text() {
@@ -110,32 +127,39 @@ func keeperProbes(s subject) {
 	server := func(host *normalized.Host) *corev1.Container {
 		return &s.form.Pods[host.Pod].Spec.Containers[s.form.Pods[host.Pod].Server]
 	}
-	for _, key := range []string{"keeper_server/four_letter_word_white_list", "keeper_server/four_letter_word_allow_list"} {
+	for _, key := range []string{
+		"keeper_server/four_letter_word_white_list", "keeper_server/four_letter_word_allow_list",
+	} {
 		s.eachEffective(key, func(host *normalized.Host, entry source.Entry) {
 			lacks := func(word string) bool {
 				return !strings.Contains(entry.Text(), word) && !strings.Contains(entry.Text(), "*")
 			}
 			if lacks("ruok") && server(host).LivenessProbe == nil {
-				s.Add(finding.DoubtfulSetting, entry.Path, "lacks ruok, which the liveness probe sends").Fix("add ruok and mntr")
+				s.Add(finding.DoubtfulSetting, entry.Path, "lacks ruok, which the liveness probe sends").
+					Fix("add ruok and mntr")
 			} else if lacks("mntr") {
-				s.Add(finding.DoubtfulSetting, entry.Path, "lacks mntr, without which no member can be checked or restarted").Fix("add mntr")
+				s.Add(finding.DoubtfulSetting, entry.Path,
+					"lacks mntr, without which no member can be checked or restarted").Fix("add mntr")
 			}
 		})
 	}
 	s.eachEffective("keeper_server/enable_reconfiguration", func(_ *normalized.Host, entry source.Entry) {
 		if slices.Contains([]string{"1", "true", "yes", "on"}, strings.ToLower(entry.Text())) {
-			s.Add(finding.DoubtfulSetting, entry.Path, "makes Keeper ignore the list of members that Gatehouse writes").Fix("switch it off before changing the members")
+			s.Add(finding.DoubtfulSetting, entry.Path, "makes Keeper ignore the list of members that Gatehouse writes").
+				Fix("switch it off before changing the members")
 		}
 	})
 	s.eachEffective("keeper_server/http_control/port", func(host *normalized.Host, entry source.Entry) {
 		if entry.Text() != strconv.Itoa(engine.KeeperReadinessPort) && server(host).ReadinessProbe == nil {
-			s.Add(finding.DoubtfulSetting, entry.Path, "the readiness probe asks port %d", engine.KeeperReadinessPort).Fix("give the container a readinessProbe of its own")
+			s.Add(finding.DoubtfulSetting, entry.Path, "the readiness probe asks port %d", engine.KeeperReadinessPort).
+				Fix("give the container a readinessProbe of its own")
 		}
 	})
 	for _, host := range s.distinctHosts {
 		for _, port := range s.form.Engine.Traits().Ports {
 			if host.Host.Ports[port.Name] == engine.KeeperReadinessPort {
-				s.Add(finding.DoubtfulSetting, s.portPath(host.Position, port), "%d is also the port of the readiness endpoint", engine.KeeperReadinessPort)
+				s.Add(finding.DoubtfulSetting, s.portPath(host.Position, port),
+					"%d is also the port of the readiness endpoint", engine.KeeperReadinessPort)
 			}
 		}
 	}

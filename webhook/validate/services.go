@@ -32,7 +32,8 @@ func (s subject) serviceSpec(spec *corev1.ServiceSpec, at finding.Path) {
 func (s subject) servicePorts(ports []corev1.ServicePort, list finding.Path) {
 	names, numbers := map[string]bool{}, map[corev1.ServicePort]bool{}
 	for i, port := range ports {
-		at, key := list.Index(i), corev1.ServicePort{Port: port.Port, Protocol: cmp.Or(port.Protocol, corev1.ProtocolTCP)}
+		at := list.Index(i)
+		key := corev1.ServicePort{Port: port.Port, Protocol: cmp.Or(port.Protocol, corev1.ProtocolTCP)}
 		switch {
 		case port.Name == "" && len(ports) > 1:
 			s.missing(finding.BadService, at, "name")
@@ -51,7 +52,8 @@ func (s subject) servicePorts(ports []corev1.ServicePort, list finding.Path) {
 		s.portNumber(finding.BadService, port.NodePort, at.Child("nodePort"))
 		s.portOrName(finding.BadService, port.TargetPort, at.Child("targetPort"))
 		if port.NodePort > 0 && (port.NodePort < 30000 || port.NodePort > 32767) {
-			s.Add(finding.DoubtfulService, at.Child("nodePort"), "%d is outside 30000-32767, the range that most clusters allow", port.NodePort)
+			s.Add(finding.DoubtfulService, at.Child("nodePort"),
+				"%d is outside 30000-32767, the range that most clusters allow", port.NodePort)
 		}
 		names[port.Name], numbers[key] = true, true
 	}
@@ -64,7 +66,8 @@ func (s subject) serviceAddresses(spec *corev1.ServiceSpec, at finding.Path) {
 		}
 	}
 	if ip := spec.ClusterIP; strings.EqualFold(ip, corev1.ClusterIPNone) && ip != corev1.ClusterIPNone {
-		s.Add(finding.BadService, at.Child("clusterIP"), "%s is not an address", finding.Quote(ip)).Fix(`letter case matters: write "None"`)
+		s.Add(finding.BadService, at.Child("clusterIP"), "%s is not an address", finding.Quote(ip)).
+			Fix(`letter case matters: write "None"`)
 	} else if ip != "" && ip != corev1.ClusterIPNone {
 		address(ip, at.Child("clusterIP"))
 	}
@@ -76,7 +79,8 @@ func (s subject) serviceAddresses(spec *corev1.ServiceSpec, at finding.Path) {
 	}
 	for i, network := range spec.LoadBalancerSourceRanges {
 		if _, err := netip.ParsePrefix(strings.TrimSpace(network)); err != nil {
-			s.Add(finding.BadService, at.Child("loadBalancerSourceRanges").Index(i), "%s is not a network", finding.Quote(network)).Fix("write it like 10.0.0.0/8")
+			s.Add(finding.BadService, at.Child("loadBalancerSourceRanges").Index(i),
+				"%s is not a network", finding.Quote(network)).Fix("write it like 10.0.0.0/8")
 		}
 	}
 	dual := spec.IPFamilyPolicy != nil && *spec.IPFamilyPolicy != corev1.IPFamilyPolicySingleStack
@@ -84,7 +88,8 @@ func (s subject) serviceAddresses(spec *corev1.ServiceSpec, at finding.Path) {
 	case len(families) > 2 || len(families) == 2 && families[0] == families[1]:
 		s.Add(finding.BadService, at.Child("ipFamilies"), "lists a family twice")
 	case len(families) == 2 && !dual:
-		s.Add(finding.BadService, at.Child("ipFamilies"), "has two families").Fix("set ipFamilyPolicy to PreferDualStack or RequireDualStack")
+		s.Add(finding.BadService, at.Child("ipFamilies"), "has two families").
+			Fix("set ipFamilyPolicy to PreferDualStack or RequireDualStack")
 	}
 }
 
@@ -95,16 +100,21 @@ func (s subject) serviceType(spec *corev1.ServiceSpec, at finding.Path) {
 	onNodes := balanced || kind == corev1.ServiceTypeNodePort
 	forbid := func(wrong bool, at finding.Path, needs string) {
 		if wrong {
-			s.Add(finding.BadService, at, "does not go with the type %s", kind).Fix("remove it, or set type to %s", needs)
+			s.Add(finding.BadService, at, "does not go with the type %s", kind).
+				Fix("remove it, or set type to %s", needs)
 		}
 	}
-	forbid(onNodes && (spec.ClusterIP == corev1.ClusterIPNone || slices.Contains(spec.ClusterIPs, corev1.ClusterIPNone)), at.Child("clusterIP"), "ClusterIP")
+	forbid(onNodes && (spec.ClusterIP == corev1.ClusterIPNone ||
+		slices.Contains(spec.ClusterIPs, corev1.ClusterIPNone)), at.Child("clusterIP"), "ClusterIP")
 	forbid(kind == corev1.ServiceTypeExternalName && spec.ClusterIP != "", at.Child("clusterIP"), "ClusterIP")
-	forbid(!onNodes && len(spec.ExternalIPs) == 0 && spec.ExternalTrafficPolicy != "", at.Child("externalTrafficPolicy"), "NodePort or LoadBalancer")
+	forbid(!onNodes && len(spec.ExternalIPs) == 0 &&
+		spec.ExternalTrafficPolicy != "", at.Child("externalTrafficPolicy"), "NodePort or LoadBalancer")
 	forbid(!balanced && len(spec.LoadBalancerSourceRanges) > 0, at.Child("loadBalancerSourceRanges"), "LoadBalancer")
 	forbid(!balanced && spec.LoadBalancerClass != nil, at.Child("loadBalancerClass"), "LoadBalancer")
-	forbid(!balanced && spec.AllocateLoadBalancerNodePorts != nil, at.Child("allocateLoadBalancerNodePorts"), "LoadBalancer")
-	forbid(spec.HealthCheckNodePort != 0 && (!balanced || spec.ExternalTrafficPolicy != corev1.ServiceExternalTrafficPolicyLocal),
+	forbid(!balanced &&
+		spec.AllocateLoadBalancerNodePorts != nil, at.Child("allocateLoadBalancerNodePorts"), "LoadBalancer")
+	forbid(spec.HealthCheckNodePort != 0 &&
+		(!balanced || spec.ExternalTrafficPolicy != corev1.ServiceExternalTrafficPolicyLocal),
 		at.Child("healthCheckNodePort"), "LoadBalancer with the externalTrafficPolicy Local")
 	for i, port := range spec.Ports {
 		forbid(!onNodes && port.NodePort != 0, at.Child("ports").Index(i).Child("nodePort"), "NodePort or LoadBalancer")
@@ -129,7 +139,8 @@ func sharedAddresses(s subject) {
 		claim := func(address string, at finding.Path) {
 			if owner, taken := owners[address]; taken && !reported[at] {
 				reported[at] = true
-				s.Add(finding.BadService, at, "%s would be claimed twice, by %s and by %s", address, owner, service.Name).Fix("leave it out, and one is allocated")
+				s.Add(finding.BadService, at, "%s would be claimed twice, by %s and by %s", address, owner,
+					service.Name).Fix("leave it out, and one is allocated")
 			}
 			owners[address] = service.Name
 		}
@@ -141,7 +152,8 @@ func sharedAddresses(s subject) {
 		}
 		for i, port := range spec.Ports {
 			if port.NodePort != 0 {
-				claim(strconv.Itoa(int(port.NodePort))+"/"+string(cmp.Or(port.Protocol, corev1.ProtocolTCP)), at.Child("ports").Index(i).Child("nodePort"))
+				claim(strconv.Itoa(int(port.NodePort))+"/"+string(cmp.Or(port.Protocol, corev1.ProtocolTCP)),
+					at.Child("ports").Index(i).Child("nodePort"))
 			}
 		}
 	}

@@ -23,12 +23,15 @@ func fileSyntax(s subject) {
 			continue
 		}
 		outline, err := configfile.Parse(entry.Key, entry.Text())
-		if text := strings.TrimSpace(entry.Text()); !configfile.IsMerged(entry.Key) && (strings.HasPrefix(text, "<clickhouse>") || strings.HasPrefix(text, "<yandex>")) {
+		text := strings.TrimSpace(entry.Text())
+		if !configfile.IsMerged(entry.Key) &&
+			(strings.HasPrefix(text, "<clickhouse>") || strings.HasPrefix(text, "<yandex>")) {
 			s.Add(finding.NoEffect, entry.Path, "is not read as configuration").Fix("end its name with .xml")
 		} else if err != nil {
 			s.Add(finding.BadFile, entry.Path, "is malformed: %s", err)
 		} else if !slices.Contains([]string{"", "clickhouse", "yandex"}, outline.Root) {
-			s.Add(finding.BadFile, entry.Path, "has the root element <%s>, which the server cannot merge", outline.Root).Fix("use <clickhouse>")
+			s.Add(finding.BadFile, entry.Path,
+				"has the root element <%s>, which the server cannot merge", outline.Root).Fix("use <clickhouse>")
 		}
 	}
 }
@@ -44,7 +47,8 @@ func serverSettingNames(s subject) {
 		case slices.Contains([]string{"users", "profiles", "quotas"}, names[0]):
 			// Lower levels go into conf.d, which the server merges into its users too.
 			if i < len(s.spec.Settings) {
-				s.Add(finding.DoubtfulSetting, entry.Path, "has no effect among the server's settings").Fix("move it under spec.configuration.%s", names[0])
+				s.Add(finding.DoubtfulSetting, entry.Path, "has no effect among the server's settings").
+					Fix("move it under spec.configuration.%s", names[0])
 			} else if names[0] == "profiles" && len(names) > 2 {
 				s.profileSetting(strings.Join(names[2:], "/"), entry.Path)
 			}
@@ -66,12 +70,14 @@ func (s subject) serverSetting(names []string, at finding.Path) {
 		s.nearSetting(catalogue.Logger, names[1], at)
 	case catalogue.Server.Has(name):
 	case catalogue.Profile.Has(name):
-		s.Add(finding.DoubtfulSetting, at, "%s is a profile setting, and the server may refuse to start with it here", name).
+		s.Add(finding.DoubtfulSetting, at,
+			"%s is a profile setting, and the server may refuse to start with it here", name).
 			Fix("move it to spec.configuration.profiles as %q", "default/"+name)
 	case catalogue.MergeTree.Has(name):
 		s.Add(finding.DoubtfulSetting, at, "%s is a MergeTree setting", name).Fix("write %q", "merge_tree/"+name)
 	case len(names) == 2 && catalogue.Profile.Has(names[1]) && name == "default":
-		s.Add(finding.DoubtfulSetting, at, "%s is a profile setting", names[1]).Fix("move it under spec.configuration.profiles")
+		s.Add(finding.DoubtfulSetting, at, "%s is a profile setting", names[1]).
+			Fix("move it under spec.configuration.profiles")
 	default:
 		s.nearSetting(catalogue.Server, name, at)
 	}
@@ -83,13 +89,15 @@ func (s subject) keeperSetting(names []string, at finding.Path) {
 	case name == server && len(names) > 2 && names[1] == coordination:
 		s.nearSetting(catalogue.Coordination, names[2], at)
 	case name == server && len(names) > 1 && catalogue.Coordination.Has(names[1]) && !catalogue.Keeper.Has(names[1]):
-		s.Add(finding.DoubtfulSetting, at, "has no effect at this level").Fix("write %q", server+"/"+coordination+"/"+names[1])
+		s.Add(finding.DoubtfulSetting, at, "has no effect at this level").
+			Fix("write %q", server+"/"+coordination+"/"+names[1])
 	case name == server && len(names) > 1 && names[1] == "server_id":
 		s.Add(finding.DoubtfulSetting, at, "overrides the id that Gatehouse gives each member").Fix("remove it")
 	case name == server && len(names) > 1:
 		s.nearSetting(catalogue.Keeper, names[1], at)
 	case catalogue.Keeper.Has(name) && (name == "tcp_port" || !catalogue.Server.Has(name)):
-		s.Add(finding.DoubtfulSetting, at, "has no effect at this level").Fix("write %q", server+"/"+strings.Join(names, "/"))
+		s.Add(finding.DoubtfulSetting, at, "has no effect at this level").
+			Fix("write %q", server+"/"+strings.Join(names, "/"))
 	default:
 		s.nearSetting(catalogue.Server, name, at)
 	}
@@ -114,15 +122,18 @@ func (s subject) profileSetting(key string, at finding.Path) {
 }
 
 func quotaKeys(s subject) {
-	limits := strings.Fields(`duration randomize queries query_selects query_inserts errors result_rows result_bytes read_rows read_bytes
+	limits := strings.Fields(
+		`duration randomize queries query_selects query_inserts errors result_rows result_bytes read_rows read_bytes
 		written_bytes execution_time failed_sequential_authentications queries_per_normalized_hash`)
 	eachOwned(s.spec.Quotas, func(_, key string, entry source.Entry) {
 		switch name, limit, _ := strings.Cut(key, "/"); {
 		case s.Flooded() || strings.HasPrefix(name, "keyed") || strings.HasSuffix(name, "_prefix_bits"):
 		case !strings.HasPrefix(name, "interval"):
-			s.Add(finding.DoubtfulSetting, entry.Path, "limits nothing").Fix("limits go below interval, as in interval/queries")
+			s.Add(finding.DoubtfulSetting, entry.Path, "limits nothing").
+				Fix("limits go below interval, as in interval/queries")
 		case !slices.Contains(limits, limit):
-			s.Add(finding.DoubtfulSetting, entry.Path, "%s is not a limit of a quota", finding.Quote(limit)).Suggest(limit, limits)
+			s.Add(finding.DoubtfulSetting, entry.Path, "%s is not a limit of a quota", finding.Quote(limit)).
+				Suggest(limit, limits)
 		}
 	})
 }
@@ -142,12 +153,17 @@ func shadowedByFiles(s subject) {
 	for _, level := range s.spec.Levels() {
 		for _, entry := range level.Settings.Sorted() {
 			if file := setBy[entry.Key]; file != "" {
-				s.Add(finding.NoEffect, entry.Path, "has no effect: the top-level file %s sets it too, and is read later", file).Fix("move that file to conf.d/")
+				s.Add(finding.NoEffect, entry.Path,
+					"has no effect: the top-level file %s sets it too, and is read later", file).
+					Fix("move that file to conf.d/")
 			}
 		}
 		for _, entry := range level.Files.Sorted() {
-			if names[path.Base(entry.Key)] && normalize.SectionOf(entry.Key, normalize.HostSection) == normalize.HostSection {
-				s.Add(finding.NoEffect, entry.Path, "does not replace the top-level file of that name, which is read later").Fix("start that file's key with conf.d/")
+			if names[path.Base(entry.Key)] &&
+				normalize.SectionOf(entry.Key, normalize.HostSection) == normalize.HostSection {
+				s.Add(finding.NoEffect, entry.Path,
+					"does not replace the top-level file of that name, which is read later").
+					Fix("start that file's key with conf.d/")
 			}
 		}
 	}
@@ -158,8 +174,10 @@ func settingValues(s subject) {
 	check := func(section string, entries source.Entries) {
 		for _, entry := range entries.Sorted() {
 			for _, value := range entry.Values {
-				if expected := catalogue.KindOf(section, entry.Key).Expects(value); expected != "" && !strings.Contains(value, "{") {
-					s.Add(finding.DoubtfulSetting, entry.Path, "the server cannot read %s, and fails", finding.Quote(value)).Fix("write %s", expected)
+				expected := catalogue.KindOf(section, entry.Key).Expects(value)
+				if expected != "" && !strings.Contains(value, "{") {
+					s.Add(finding.DoubtfulSetting, entry.Path,
+						"the server cannot read %s, and fails", finding.Quote(value)).Fix("write %s", expected)
 				}
 			}
 		}
@@ -173,14 +191,18 @@ func settingValues(s subject) {
 
 func (s subject) isCustomSetting(name string) bool {
 	prefixes := strings.Split("SQL_,merge_tree_,"+s.spec.Settings["custom_settings_prefixes"].Text(), ",")
-	return slices.ContainsFunc(prefixes, func(prefix string) bool { return prefix != "" && strings.HasPrefix(name, strings.TrimSpace(prefix)) })
+	return slices.ContainsFunc(prefixes, func(prefix string) bool {
+		return prefix != "" && strings.HasPrefix(name, strings.TrimSpace(prefix))
+	})
 }
 
 func (s subject) unknownSetting(known *catalogue.Names, noun, name string, at finding.Path) {
 	if known.Has(name) {
 		return
 	}
-	found := s.Add(finding.DoubtfulSetting, at, "%s is not a %s of ClickHouse %s, and a server that does not know it fails", finding.Quote(name), noun, catalogue.Version())
+	found := s.Add(finding.DoubtfulSetting, at,
+		"%s is not a %s of ClickHouse %s, and a server that does not know it fails", finding.Quote(name), noun,
+		catalogue.Version())
 	found.SuggestNear(name, known.All())
 }
 
@@ -189,6 +211,7 @@ func (s subject) nearSetting(known *catalogue.Names, name string, at finding.Pat
 		return
 	}
 	if near := finding.Within(min(3, 1+len(name)/5), name, known.All()); near != "" {
-		s.Add(finding.DoubtfulSetting, at, "%s is not a known setting", finding.Quote(name)).Fix("did you mean %q?", near)
+		s.Add(finding.DoubtfulSetting, at, "%s is not a known setting", finding.Quote(name)).
+			Fix("did you mean %q?", near)
 	}
 }

@@ -21,7 +21,8 @@ func storage(s subject) {
 		pod := &s.form.Pods[host.Host.Pod]
 		ref := source.Ref(source.DataClaimRef, s.trace.Hosts[host.InResource].Levels...)
 		if ref.Value != "" && !slices.Contains(pod.Claims, ref.Value) {
-			s.Add(finding.DoubtfulPod, ref.Path, "has no effect: the pod has a volume of its own with that name, or at %s",
+			s.Add(finding.DoubtfulPod, ref.Path,
+				"has no effect: the pod has a volume of its own with that name, or at %s",
 				s.form.Engine.Traits().DataDir)
 			continue
 		}
@@ -51,7 +52,8 @@ func (s subject) unstored(host render.Host, directory footprint.Directory) {
 			Fix("remove it, or choose a directory in %s", mounts[lasting].MountPath)
 	case len(pod.DataClaims()) > 0:
 		s.Add(finding.NoStorage, s.podPath(host.Host.Pod),
-			"no claim is mounted at %s, so what the server keeps there is lost with the pod", s.form.Engine.Traits().DataDir)
+			"no claim is mounted at %s, so what the server keeps there is lost with the pod",
+			s.form.Engine.Traits().DataDir)
 	default:
 		s.Add(finding.NoStorage, s.spec.Root.Child("defaults", "templates", string(source.DataClaimRef)),
 			"is not set, so the data of hosts without a claim is lost whenever their pod is replaced")

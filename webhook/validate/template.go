@@ -15,7 +15,9 @@ func namesInTemplate(s subject) {
 	host := normalized.Host{Name: "h", Replica: "r"}
 	s.form = &normalized.Form{
 		Engine: s.spec.Engine, Name: "i", Namespace: "n",
-		Clusters: []normalized.Cluster{{Name: "c", Shards: []normalized.Shard{{Name: "s", Hosts: []normalized.Host{host}}}}},
+		Clusters: []normalized.Cluster{
+			{Name: "c", Shards: []normalized.Shard{{Name: "s", Hosts: []normalized.Host{host}}}},
+		},
 	}
 	s.someHost = s.form.Hosts()[0]
 	macros := s.form.Macros(s.someHost)
@@ -23,7 +25,9 @@ func namesInTemplate(s subject) {
 		s.labels(meta.Labels, template.Child("metadata", "labels"), s.someHost)
 		s.annotations(macros.Merge(meta.Annotations), template.Child("metadata", "annotations"), s.someHost)
 		if name := macros.Expand(pattern); pattern != "" && !plainName.MatchString(name) {
-			s.malformedName(derived{kind: kind, name: name, pattern: template.Child("generateName"), position: s.someHost}, true)
+			s.malformedName(derived{
+				kind: kind, name: name, pattern: template.Child("generateName"), position: s.someHost,
+			}, true)
 		}
 	}
 	for _, template := range s.spec.Pods {

@@ -23,7 +23,8 @@ func tlsSource(s subject) {
 	issuer := written.IssuerRef
 	switch {
 	case issuer.Name != "" && written.SecretName != "":
-		s.Add(finding.BadTLS, at.Child("secretName"), "cannot stand beside issuerRef").Fix("keep one: issued certificates go into Secrets named after their hosts")
+		s.Add(finding.BadTLS, at.Child("secretName"), "cannot stand beside issuerRef").
+			Fix("keep one: issued certificates go into Secrets named after their hosts")
 	case issuer.Name != "":
 		s.check(finding.BadTLS, at.Child("issuerRef", "name"), issuer.Name, validation.IsDNS1123Subdomain)
 	case written.SecretName != "":
@@ -35,11 +36,14 @@ func tlsSource(s subject) {
 		s.Add(finding.BadTLS, at, "needs issuerRef.name or secretName")
 	}
 	kinds := []string{"Issuer", "ClusterIssuer"}
-	if builtIn := issuer.Group == "" || issuer.Group == "cert-manager.io"; builtIn && issuer.Kind != "" && !slices.Contains(kinds, issuer.Kind) {
-		s.Add(finding.BadTLS, at.Child("issuerRef", "kind"), "%s is not a kind of cert-manager's", finding.Quote(issuer.Kind)).Suggest(issuer.Kind, kinds)
+	builtIn := issuer.Group == "" || issuer.Group == "cert-manager.io"
+	if builtIn && issuer.Kind != "" && !slices.Contains(kinds, issuer.Kind) {
+		s.Add(finding.BadTLS, at.Child("issuerRef", "kind"),
+			"%s is not a kind of cert-manager's", finding.Quote(issuer.Kind)).Suggest(issuer.Kind, kinds)
 	}
 	for i, name := range written.DNSNames {
-		s.check(finding.BadTLS, at.Child("dnsNames").Index(i), strings.TrimPrefix(name, "*."), validation.IsDNS1123Subdomain)
+		s.check(finding.BadTLS, at.Child("dnsNames").Index(i), strings.TrimPrefix(name, "*."),
+			validation.IsDNS1123Subdomain)
 	}
 }
 
@@ -56,7 +60,8 @@ func tlsLifetime(s subject) {
 		}
 	}
 	if early := s.form.TLS.RenewBefore; early != nil && (early.Duration < 5*time.Minute || early.Duration >= lifetime) {
-		s.Add(finding.BadTLS, at.Child("renewBefore"), "must be at least 5m, and less than the duration of %s", lifetime)
+		s.Add(finding.BadTLS, at.Child("renewBefore"),
+			"must be at least 5m, and less than the duration of %s", lifetime)
 	}
 }
 
@@ -66,16 +71,20 @@ func tlsConflicts(s subject) {
 		return
 	}
 	if s.configuresByHand("openSSL") {
-		s.Add(finding.DoubtfulSetting, s.spec.TLS.Path, "a setting or file also has an openSSL section, whose elements may win").Fix("name no certificate, key or authority there")
+		s.Add(finding.DoubtfulSetting, s.spec.TLS.Path,
+			"a setting or file also has an openSSL section, whose elements may win").
+			Fix("name no certificate, key or authority there")
 	}
 	for _, host := range s.distinctHosts {
 		if !host.Host.Secure {
-			s.Add(finding.NoEffect, s.clusterPath(host.Position), "secure is off, so spec.tls opens no TLS port for clients here")
+			s.Add(finding.NoEffect, s.clusterPath(host.Position),
+				"secure is off, so spec.tls opens no TLS port for clients here")
 		}
 		pod := &s.form.Pods[host.Host.Pod]
 		for i, volume := range pod.Spec.Volumes {
 			if volume.Name == render.TLSVolume {
-				s.Add(finding.NameCollision, s.podPath(host.Host.Pod).Child("volumes").Index(i), "%s is the name of the volume for spec.tls", volume.Name)
+				s.Add(finding.NameCollision, s.podPath(host.Host.Pod).Child("volumes").Index(i),
+					"%s is the name of the volume for spec.tls", volume.Name)
 			}
 		}
 	}
@@ -115,11 +124,14 @@ func reconcilerAccess(s subject) {
 			trust, section = host.Cluster.KeeperTrust, "zookeeper"
 		}
 		switch {
-		case endpoint.Port == 0 && !s.form.Troubleshoot && !s.form.Pods[host.Host.Pod].OwnConfiguration && !s.Has(finding.BadPorts):
-			s.Add(finding.Unchecked, s.clusterPath(host.Position), "the reconciler cannot run SQL here, so it drains no queries, copies no schema and proves no reload").
+		case endpoint.Port == 0 && !s.form.Troubleshoot && !s.form.Pods[host.Host.Pod].OwnConfiguration &&
+			!s.Has(finding.BadPorts):
+			s.Add(finding.Unchecked, s.clusterPath(host.Position),
+				"the reconciler cannot run SQL here, so it drains no queries, copies no schema and proves no reload").
 				Fix("leave an HTTP or HTTPS port open")
 		case endpoint.Secure && s.form.TLS == nil && !trust.Verify && s.spec.Security.Path == "":
-			s.Add(finding.Unchecked, s.clusterPath(host.Position), "the reconciler does not verify the certificates of these hosts").
+			s.Add(finding.Unchecked, s.clusterPath(host.Position),
+				"the reconciler does not verify the certificates of these hosts").
 				Fix("set spec.security.%s.tls.rootCASecretRef, or use spec.tls", section)
 		}
 	}

@@ -18,7 +18,8 @@ import (
 )
 
 var knownUserKeys = slices.Concat(normalize.PasswordKeys(), normalized.OtherLogins, normalized.RightKeys, []string{
-	"networks", "profile", "quota", "grants", "databases", "default_database", "show_named_collections", "time_based_one_time_password", "valid_until",
+	"networks", "profile", "quota", "grants", "databases", "default_database", "show_named_collections",
+	"time_based_one_time_password", "valid_until",
 })
 
 // eachOwned visits entries whose key is an owner's name, then the rest.
@@ -36,10 +37,12 @@ func userKeys(s subject) {
 		switch name, below, _ := strings.Cut(key, "/"); {
 		case s.Flooded():
 		case name == "networks" && !slices.Contains(networkKeys, below):
-			s.Add(finding.DoubtfulSetting, entry.Path, "admits nobody: the key below networks is not one that ClickHouse reads").Suggest(below, networkKeys)
+			s.Add(finding.DoubtfulSetting, entry.Path,
+				"admits nobody: the key below networks is not one that ClickHouse reads").Suggest(below, networkKeys)
 		case slices.Contains(knownUserKeys, name):
 		case catalogue.Profile.Has(name):
-			s.Add(finding.DoubtfulSetting, entry.Path, "%s is a profile setting, and has no effect on a user", name).Fix("move it under profiles")
+			s.Add(finding.DoubtfulSetting, entry.Path, "%s is a profile setting, and has no effect on a user", name).
+				Fix("move it under profiles")
 		default:
 			found := s.Add(finding.DoubtfulSetting, entry.Path, "%s is not a key of a user", finding.Quote(name))
 			found.SuggestNear(name, knownUserKeys)
@@ -66,10 +69,12 @@ func userNetworks(s subject) {
 			switch passwordless := user == normalized.DefaultUser && !s.defaultHasLogin(); {
 			case passwordless && s.Has(finding.EmptyPassword):
 			case passwordless && !local:
-				s.Add(finding.WeakAccess, entry.Path, "%s lets the user default connect from outside its pod, with no password",
+				s.Add(finding.WeakAccess, entry.Path,
+					"%s lets the user default connect from outside its pod, with no password",
 					finding.Quote(value)).Fix("set default/password")
 			case everywhere:
-				s.Add(finding.WeakAccess, entry.Path, "%s lets the user %s connect from anywhere", finding.Quote(value), finding.Quote(user))
+				s.Add(finding.WeakAccess, entry.Path,
+					"%s lets the user %s connect from anywhere", finding.Quote(value), finding.Quote(user))
 			}
 		}
 	})
@@ -104,14 +109,18 @@ func (s subject) network(text string, at finding.Path) {
 
 func isEverywhere(network string) bool {
 	prefix, err := netip.ParsePrefix(strings.TrimSpace(network))
-	return err == nil && prefix.Bits() == 0 || strings.HasSuffix(network, "/0.0.0.0") || strings.HasSuffix(network, "/::")
+	return err == nil && prefix.Bits() == 0 || strings.HasSuffix(network, "/0.0.0.0") ||
+		strings.HasSuffix(network, "/::")
 }
 
 // hostPattern refuses only what every dialect does, since ClickHouse's is not Go's.
 func (s subject) hostPattern(pattern string, at finding.Path) {
 	_, err := syntax.Parse(pattern, syntax.Perl)
 	var fault *syntax.Error
-	fatal := []syntax.ErrorCode{syntax.ErrMissingBracket, syntax.ErrMissingParen, syntax.ErrUnexpectedParen, syntax.ErrMissingRepeatArgument, syntax.ErrTrailingBackslash}
+	fatal := []syntax.ErrorCode{
+		syntax.ErrMissingBracket, syntax.ErrMissingParen, syntax.ErrUnexpectedParen, syntax.ErrMissingRepeatArgument,
+		syntax.ErrTrailingBackslash,
+	}
 	if errors.As(err, &fault) && slices.Contains(fatal, fault.Code) {
 		s.Add(finding.BadUser, at, "%s is not a regular expression: %s", finding.Quote(pattern), fault.Code)
 	}
@@ -125,11 +134,13 @@ func userGrants(s subject) {
 		}
 		grants[user] = entry.Path
 		if key == "grants" && entry.Text() != "" || len(entry.Values) > 1 && key == "grants" {
-			s.Add(finding.BadUser, entry.Path, "grants nothing").Fix("write the statements under %s", finding.Quote(user+"/grants/query"))
+			s.Add(finding.BadUser, entry.Path, "grants nothing").
+				Fix("write the statements under %s", finding.Quote(user+"/grants/query"))
 			return
 		}
 		for _, statement := range entry.Values {
-			if verb := strings.Fields(strings.ToUpper(statement)); len(verb) > 0 && verb[0] != "GRANT" && verb[0] != "REVOKE" {
+			verb := strings.Fields(strings.ToUpper(statement))
+			if len(verb) > 0 && verb[0] != "GRANT" && verb[0] != "REVOKE" {
 				s.Add(finding.BadUser, entry.Path, "each statement must start with GRANT or REVOKE")
 			}
 		}
@@ -139,7 +150,8 @@ func userGrants(s subject) {
 		name, _, _ := strings.Cut(key, "/")
 		switchedOff := on.UnmarshalJSON([]byte(entry.Text())) == nil && on == manifest.False
 		if grants[user] != "" && slices.Contains(normalized.RightKeys, name) && !switchedOff {
-			s.Add(finding.BadUser, entry.Path, "ClickHouse refuses it beside %s", grants[user]).Fix("express it as a GRANT")
+			s.Add(finding.BadUser, entry.Path, "ClickHouse refuses it beside %s", grants[user]).
+				Fix("express it as a GRANT")
 		}
 	})
 }
@@ -161,7 +173,9 @@ func profilesAndQuotas(s subject) {
 	for _, setting := range slices.Concat(s.form.HostSettings...) {
 		define(setting.Path)
 	}
-	for kind, settings := range map[string][]normalized.Setting{"profile": s.form.Access.Profiles, "quota": s.form.Access.Quotas} {
+	for kind, settings := range map[string][]normalized.Setting{
+		"profile": s.form.Access.Profiles, "quota": s.form.Access.Quotas,
+	} {
 		for _, setting := range settings {
 			define(kind + "s/" + setting.Path)
 			if setting.Remove {
@@ -172,7 +186,8 @@ func profilesAndQuotas(s subject) {
 	refer := func(kind string, at finding.Path, names ...string) {
 		for _, name := range names {
 			if !defined[kind][name] && name != "" && !strings.Contains(name, "{") {
-				found := s.Add(finding.BadUser, at, "the %s %s is not defined in %ss or in a file", kind, finding.Quote(name), kind)
+				found := s.Add(finding.BadUser, at,
+					"the %s %s is not defined in %ss or in a file", kind, finding.Quote(name), kind)
 				found.Tolerated = s.mountsOwnConfiguration()
 				if !s.Flooded() {
 					found.Suggest(name, slices.Sorted(maps.Keys(defined[kind])))
@@ -200,7 +215,8 @@ func profilesAndQuotas(s subject) {
 func (s subject) mountsOwnConfiguration() bool {
 	for _, pod := range s.form.Pods {
 		for _, mount := range pod.Spec.Containers[pod.Server].VolumeMounts {
-			if at := strings.TrimSuffix(mount.MountPath, "/"); at == "/etc/clickhouse-server" || strings.HasPrefix(at, "/etc/clickhouse-server/users") {
+			at := strings.TrimSuffix(mount.MountPath, "/")
+			if at == "/etc/clickhouse-server" || strings.HasPrefix(at, "/etc/clickhouse-server/users") {
 				return true
 			}
 		}

@@ -36,7 +36,8 @@ var resolvedRules = []func(subject){
 	unknownRefs, unusedTemplates, unusedLevels, misplacedOptions,
 	hostNames, objectNames, collisions, secretCollisions, objectSizes, childMetadata,
 	hostPorts, pods, serverContainers, floatingImages, storage, claims, services, sharedAddresses, servicePaths,
-	hiddenConfiguration, unusableStorage, otherListeners, keeperProbes, shadowedByFiles, profilesAndQuotas, replicasWithoutKeeper, evenEnsemble,
+	hiddenConfiguration, unusableStorage, otherListeners, keeperProbes, shadowedByFiles, profilesAndQuotas,
+	replicasWithoutKeeper, evenEnsemble,
 	tlsLifetime, tlsConflicts, reconcilerAccess,
 }
 

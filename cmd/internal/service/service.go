@@ -22,16 +22,21 @@ import (
 )
 
 // Setup builds a service's manager, with its readiness check.
-type Setup func(ctx context.Context, config *rest.Config, options ctrl.Options, policy tenancy.Policy) (ctrl.Manager, healthz.Checker, error)
+type Setup func(
+	ctx context.Context, config *rest.Config, options ctrl.Options, policy tenancy.Policy,
+) (ctrl.Manager, healthz.Checker, error)
 
 // Main parses the flags, which the service may have added to, and runs it until a signal arrives.
 func Main(name string, flags *pflag.FlagSet, setup Setup) {
 	var policy tenancy.Policy
 	policy.BindFlags(flags)
 	options := ctrl.Options{GracefulShutdownTimeout: new(20 * time.Second)}
-	flags.StringVar(&options.Metrics.BindAddress, "metrics-bind-address", ":8080", "where /metrics is served; 0 switches it off")
-	flags.StringVar(&options.HealthProbeBindAddress, "health-probe-bind-address", ":8081", "where /healthz and /readyz are served")
-	flags.StringVar(&options.PprofBindAddress, "pprof-bind-address", "", "where /debug/pprof is served (default nowhere)")
+	flags.StringVar(&options.Metrics.BindAddress, "metrics-bind-address", ":8080",
+		"where /metrics is served; 0 switches it off")
+	flags.StringVar(&options.HealthProbeBindAddress, "health-probe-bind-address", ":8081",
+		"where /healthz and /readyz are served")
+	flags.StringVar(&options.PprofBindAddress, "pprof-bind-address", "",
+		"where /debug/pprof is served (default nowhere)")
 	showVersion := flags.Bool("version", false, "print the version and exit")
 	logging := zap.Options{TimeEncoder: zapcore.ISO8601TimeEncoder, StacktraceLevel: zapcore.DPanicLevel}
 	logging.BindFlags(flag.CommandLine)

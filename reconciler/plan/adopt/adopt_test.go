@@ -54,10 +54,14 @@ func TestWhatAnAdoptedHostIsTakenFor(t *testing.T) {
 		outdated bool
 		phase    state.Phase
 	}{
-		"it means what the form says":           {found: normalized.FoundHost{Current: true}},
-		"it does not":                           {outdated: true},
-		"its server has not read the last edit": {found: normalized.FoundHost{Current: true, NeedsStart: true}, outdated: true},
-		"it has not been given its tables":      {found: normalized.FoundHost{Current: true, LacksSchema: true}, phase: state.Joining},
+		"it means what the form says": {found: normalized.FoundHost{Current: true}},
+		"it does not":                 {outdated: true},
+		"its server has not read the last edit": {
+			found: normalized.FoundHost{Current: true, NeedsStart: true}, outdated: true,
+		},
+		"it has not been given its tables": {
+			found: normalized.FoundHost{Current: true, LacksSchema: true}, phase: state.Joining,
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			g, s := NewWithT(t), left(c.found)

@@ -43,7 +43,9 @@ func TestWhichLeftoverClaimsAreDeleted(t *testing.T) {
 		"the sibling's stage cannot be read": {func(s *scenario.Scenario) {
 			s.StatefulSet("0-0").Annotations[state.StageKey] = "{"
 		}, false},
-		"the policy label is missing": {func(s *scenario.Scenario) { delete(s.Claim("0-1").Labels, policyLabel) }, false},
+		"the policy label is missing": {
+			func(s *scenario.Scenario) { delete(s.Claim("0-1").Labels, policyLabel) }, false,
+		},
 		"another resource used it last": {func(s *scenario.Scenario) {
 			s.Claim("0-1").Annotations[state.ClaimKey] = `{"uid": "earlier"}`
 		}, false},
@@ -54,7 +56,8 @@ func TestWhichLeftoverClaimsAreDeleted(t *testing.T) {
 		"the shard is gone, with permission": {edit("layout.shards=[{name: b}]", consent), true},
 	} {
 		t.Run(name, func(t *testing.T) {
-			g, s := NewWithT(t), scenario.ClickHouse("layout.replicasCount=2", replicates).Edit("layout.replicasCount=1")
+			g := NewWithT(t)
+			s := scenario.ClickHouse("layout.replicasCount=2", replicates).Edit("layout.replicasCount=1")
 			c.change(s)
 			g.Expect(scenario.Deleted(normalized.ClaimKind, s.Settle().Disruptions)).To(BeEmpty(), "while it is in use")
 			s.DeleteWorkload("0-1")
@@ -132,9 +135,11 @@ func TestWhatTheDeletionOfAResourceDestroys(t *testing.T) {
 			claim: true,
 		},
 		"no table that may be on another's claim": {
-			edits:  []string{written},
-			change: mount(corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: "own"}}),
-			claim:  true,
+			edits: []string{written},
+			change: mount(corev1.VolumeSource{
+				PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: "own"},
+			}),
+			claim: true,
 		},
 		"no table if replicas are to stay in Keeper": {
 			edits: []string{written, "spec.reconcile.host.drop.replicas.onDelete=false"}, claim: true,

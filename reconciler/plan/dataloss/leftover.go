@@ -122,7 +122,8 @@ func (l Leftovers) otherCopies(pvc *corev1.PersistentVolumeClaim, victim state.C
 			predates := ours && !claim.Log && claim.Since < l.Generation
 			return predates && (claim.Template == victim.Template || !l.losesData(host))
 		}
-		if host.Name != victim.Host && l.Form.MayReplicate(host.Cluster) && slices.ContainsFunc(l.ClaimsOf(host), holdsCopy) {
+		if host.Name != victim.Host && l.Form.MayReplicate(host.Cluster) &&
+			slices.ContainsFunc(l.ClaimsOf(host), holdsCopy) {
 			copies = append(copies, host)
 		}
 	}

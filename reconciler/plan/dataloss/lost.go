@@ -32,7 +32,9 @@ func ReplaceLostClaims(round probe.Round, decided lifecycle.Decisions) (effects 
 			effects.Disruptions = append(effects.Disruptions, deleteClaim(pvc))
 		case host.HasLivePod():
 			// Only the pod keeps it from going.
-			effects.Disruptions = append(effects.Disruptions, kube.Step{Action: kube.Delete, Object: host.Pod, Host: host.Name})
+			effects.Disruptions = append(effects.Disruptions, kube.Step{
+				Action: kube.Delete, Object: host.Pod, Host: host.Name,
+			})
 		}
 	}
 	return effects

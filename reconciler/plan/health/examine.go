@@ -102,7 +102,9 @@ func (e examiner) verifyConfig(host *topology.Host) configVerdict {
 	return e.judgeSilence(host, answer, waited)
 }
 
-func (e examiner) judgeSilence(host *topology.Host, answer probe.Answer[probe.Server], waited time.Duration) configVerdict {
+func (e examiner) judgeSilence(
+	host *topology.Host, answer probe.Answer[probe.Server], waited time.Duration,
+) configVerdict {
 	wait := awaitAnswer(answer)
 	untrusted, isUntrusted := errors.AsType[*probe.UntrustedError](answer.Err)
 	if !isUntrusted || host.Files.Certificate == "" || untrusted.Certificate == host.Files.Certificate {
@@ -122,7 +124,8 @@ func (e examiner) judgeConfig(host *topology.Host, server probe.Server, waited t
 	case refusal != nil && waited >= staleErrorsFor && !host.PodOutdated:
 		wait := &topology.Wait{Reason: topology.ForAcceptedConfig}
 		return configVerdict{
-			wait: wait.Stalls(status.ConfigurationRefused, "the server of %s refuses its configuration: %s", host.Name, refusal),
+			wait: wait.Stalls(status.ConfigurationRefused,
+				"the server of %s refuses its configuration: %s", host.Name, refusal),
 		}
 	case e.Form.Engine == engine.ClickHouse && !server.HasMarkers(host.Files):
 		return configVerdict{wait: &topology.Wait{Reason: topology.ForConfigReload}}

@@ -101,7 +101,9 @@ func (c Checker) checkReplica(host *topology.Host, replica clickhouse.Status) Re
 	case c.Startups[host].DiskUnchecked:
 		return Report{Unknown, &topology.Wait{Reason: topology.ForDiskCheck}}
 	case replica.ReadOnly > 0:
-		return Report{Degraded, &topology.Wait{Reason: topology.ForKeeperSession, Detail: strconv.Itoa(replica.ReadOnly)}}
+		return Report{
+			Degraded, &topology.Wait{Reason: topology.ForKeeperSession, Detail: strconv.Itoa(replica.ReadOnly)},
+		}
 	case lags(host, replica) && !host.IsCutOff():
 		return Report{Degraded, &topology.Wait{Reason: topology.ForReplication}}
 	}

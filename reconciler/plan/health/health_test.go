@@ -23,7 +23,9 @@ func TestHowHealthyAnAnswerShowsAHostToBe(t *testing.T) {
 		wait   string
 	}{
 		"nothing is amiss": {level: health.Healthy},
-		"a little lag":     {server: scenario.Server{Status: clickhouse.Status{Lag: time.Second}}, level: health.Healthy},
+		"a little lag": {
+			server: scenario.Server{Status: clickhouse.Status{Lag: time.Second}}, level: health.Healthy,
+		},
 		"much lag": {
 			scenario.Server{Status: clickhouse.Status{Lag: time.Hour}}, health.Degraded, "replication to catch up",
 		},
@@ -31,7 +33,9 @@ func TestHowHealthyAnAnswerShowsAHostToBe(t *testing.T) {
 			scenario.Server{Status: clickhouse.Status{ReadOnly: 2}}, health.Degraded,
 			"Keeper, without which 2 of its tables are read-only",
 		},
-		"tables that load": {scenario.Server{Status: clickhouse.Status{Loading: 1}}, health.Unknown, "its tables to load"},
+		"tables that load": {
+			scenario.Server{Status: clickhouse.Status{Loading: 1}}, health.Unknown, "its tables to load",
+		},
 		"no answer": {
 			scenario.Server{Failing: []probe.Kind{probe.Inspect}}, health.Unknown, "an answer from its server: timeout",
 		},
@@ -64,7 +68,9 @@ func TestWhenAHostHasFetchedTheRowsOfAMinuteAgo(t *testing.T) {
 			g, s := NewWithT(t), scenario.ClickHouse()
 			s.Server("0-0").Status = c.status
 			round := s.Decide().Round
-			fetched := func() bool { return health.Checker{Round: round}.CheckFetched(round.Hosts[0], s.Now.Add(-time.Minute)) }
+			fetched := func() bool {
+				return health.Checker{Round: round}.CheckFetched(round.Hosts[0], s.Now.Add(-time.Minute))
+			}
 			g.Expect(fetched()).To(BeFalse(), "before it has been asked")
 			s.Send(round.Ask.Requests())
 			g.Expect(fetched()).To(Equal(c.fetched))
@@ -91,7 +97,8 @@ func TestAServerIsAskedUntilItHasLoadedItsFiles(t *testing.T) {
 func TestAServerIsRestartedForACertificateOnlyOnce(t *testing.T) {
 	g, s := NewWithT(t), scenario.ClickHouse()
 	leaf := &x509.Certificate{
-		DNSNames: []string{s.Form.DNSName(s.Name("0-0"))}, NotBefore: s.Now.Add(-time.Hour), NotAfter: s.Now.Add(time.Hour),
+		DNSNames: []string{s.Form.DNSName(s.Name("0-0"))}, NotBefore: s.Now.Add(-time.Hour),
+		NotAfter: s.Now.Add(time.Hour),
 	}
 	s.Certificates = map[string]kube.Certificate{"own": {Leaf: leaf, Fingerprint: "mounted"}}
 	s.Edit("spec.tls.secretName=own").Settle()

@@ -32,7 +32,9 @@ func BeforeClusters(round probe.Round, decided lifecycle.Decisions) Progress {
 		if cluster.HostLifecycle.ClusterHooks.IsZero() {
 			continue
 		}
-		exists := slices.ContainsFunc(round.HostsOf(cluster), func(host *topology.Host) bool { return host.StatefulSet != nil })
+		exists := slices.ContainsFunc(round.HostsOf(cluster), func(host *topology.Host) bool {
+			return host.StatefulSet != nil
+		})
 		record := cmp.Or(storedRecord(round, cluster), state.HookRecord{New: !exists})
 		var wait *topology.Wait
 		if record.Pre != round.Generation && !record.New {

@@ -18,7 +18,9 @@ func on(event string, more ...string) string {
 
 func TestWhichHooksOfAHostRun(t *testing.T) {
 	var all []string
-	for _, event := range []string{"HostRollout", "HostUpdate", "HostShutdown", "HostStop", "HostCreate", "HostDelete"} {
+	for _, event := range []string{
+		"HostRollout", "HostUpdate", "HostShutdown", "HostStop", "HostCreate", "HostDelete",
+	} {
 		all = append(all, on(event))
 	}
 	list := "[" + strings.Join(all, ", ") + "]"
@@ -61,7 +63,8 @@ func TestAHookThatFailsHoldsItsHostUnlessThatIsIgnored(t *testing.T) {
 	for policy, restarts := range map[string]int{"Fail": 0, "Ignore": 1} {
 		t.Run(policy, func(t *testing.T) {
 			g := NewWithT(t)
-			s := scenario.ClickHouse("spec.reconcile.host.hooks.pre=[" + on("HostUpdate", "failurePolicy: "+policy) + "]")
+			s := scenario.ClickHouse(
+				"spec.reconcile.host.hooks.pre=[" + on("HostUpdate", "failurePolicy: "+policy) + "]")
 			s.Server("0-0").Failing = []probe.Kind{probe.RunHook}
 			g.Expect(s.Edit(scenario.NewImage).Restarts()).To(HaveLen(restarts))
 			g.Expect(s.Plan().Problems).To(HaveLen(1 - restarts))
@@ -77,7 +80,8 @@ func TestWhereAClustersHookRunsOnceForEachEdit(t *testing.T) {
 	} {
 		t.Run(target, func(t *testing.T) {
 			hook := on("ClusterReconcile", "target: "+target)
-			s := scenario.ClickHouse("layout={shardsCount: 2, replicasCount: 2}", "cluster.reconcile.hooks.pre=["+hook+"]")
+			s := scenario.ClickHouse("layout={shardsCount: 2, replicasCount: 2}",
+				"cluster.reconcile.hooks.pre=["+hook+"]")
 			s.Edit("settings.max_concurrent_queries=7").Settle()
 			s.Answers = &probe.Cache{}
 			s.Settle()

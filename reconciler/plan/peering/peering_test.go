@@ -45,7 +45,8 @@ func TestGeneratedCredentialsWaitForTheLastPod(t *testing.T) {
 	s.Server("0-0").StaleFiles = true
 	s.Start("1-0")
 	g.Expect(s.Settle().Warnings).To(BeEmpty())
-	g.Expect([]string{commonFile(s, "remote_servers"), commonFile(s, "interserver")}).To(HaveEach(ContainSubstring("from_env")))
+	g.Expect([]string{commonFile(s, "remote_servers"), commonFile(s, "interserver")}).
+		To(HaveEach(ContainSubstring("from_env")))
 	g.Expect(defaultUser(s)).To(ContainSubstring("<host>"), "one server still logs in as default")
 
 	s.Server("0-0").StaleFiles = false
@@ -81,7 +82,8 @@ func TestAWrittenSecretIsUsedOnceEveryPodHasIt(t *testing.T) {
 			s.Start(restarted[0])
 			s.Later(time.Minute)
 		}
-		g.Expect(commonFile(s, "remote_servers")).To(And(ContainSubstring(variable), Not(ContainSubstring(render.ClusterSecretVariable))))
+		g.Expect(commonFile(s, "remote_servers")).
+			To(And(ContainSubstring(variable), Not(ContainSubstring(render.ClusterSecretVariable))))
 	}
 }
 
@@ -104,7 +106,8 @@ func TestAServerWithoutATagIsGivenGrantsOnceItHasToldItsRelease(t *testing.T) {
 	for release, granted := range map[string]bool{"22.8.1.1": false, "25.8.1.1": true} {
 		g, s := NewWithT(t), scenario.ClickHouse("container.image=clickhouse/server@sha256:abc")
 		hasGrants := func() bool {
-			return strings.Contains(string(kube.Get[*corev1.Secret](s.Live, s.Form.Access.Secret).Data["zz-gatehouse.xml"]), "REVOKE")
+			return strings.Contains(
+				string(kube.Get[*corev1.Secret](s.Live, s.Form.Access.Secret).Data["zz-gatehouse.xml"]), "REVOKE")
 		}
 		g.Expect(hasGrants()).To(BeFalse())
 		s.Server("0-0").Status.Version = release

@@ -36,7 +36,9 @@ func NewAsker(session Session, inputs topology.Inputs, alarm *topology.Alarm) *A
 
 // Requests returns what must be sent before the decisions can be followed.
 func (a *Asker) Requests() []Request {
-	first := slices.DeleteFunc(slices.Clone(a.requests), func(request Request) bool { return !request.Kind.ComesFirst() })
+	first := slices.DeleteFunc(slices.Clone(a.requests), func(request Request) bool {
+		return !request.Kind.ComesFirst()
+	})
 	if len(first) > 0 {
 		return first
 	}

@@ -96,9 +96,10 @@ func (a *Asker) DropReplicas(record *topology.Record, through *topology.Host) An
 // CreateRoot is done once for each ensemble and occasion.
 func (a *Asker) CreateRoot(cluster *normalized.Cluster, occasion string) Answer[Done] {
 	key := Key{Kind: CreateRoot, Detail: cluster.Name}
-	return a.ensureDone(key, normalized.Hash(cluster.ZooKeeper)+occasion, func(ctx context.Context, servers Servers) error {
-		return servers.CreateRoot(ctx, cluster)
-	})
+	return a.ensureDone(key, normalized.Hash(cluster.ZooKeeper)+occasion,
+		func(ctx context.Context, servers Servers) error {
+			return servers.CreateRoot(ctx, cluster)
+		})
 }
 
 // RunHook runs a hook once for each pod and occasion. One whose failure is ignored is not tried again.

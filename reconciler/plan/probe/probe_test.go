@@ -30,10 +30,13 @@ func TestWhenARequestIsSentAgain(t *testing.T) {
 	}{
 		"a question, in every reconcile":    {request: question, meanwhile: nothing, again: true},
 		"not an order that has been obeyed": {request: order, meanwhile: nothing},
-		"that order, to a new server":       {request: order, meanwhile: func(s *scenario.Scenario) { s.Start("0-0") }, again: true},
+		"that order, to a new server": {
+			request: order, meanwhile: func(s *scenario.Scenario) { s.Start("0-0") }, again: true,
+		},
 		"not one that has only just failed": {request: order, fails: true, meanwhile: nothing},
 		"one that failed a while ago": {
-			request: order, fails: true, meanwhile: func(s *scenario.Scenario) { s.Now = s.Now.Add(time.Second) }, again: true,
+			request: order, fails: true,
+			meanwhile: func(s *scenario.Scenario) { s.Now = s.Now.Add(time.Second) }, again: true,
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

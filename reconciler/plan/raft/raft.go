@@ -144,7 +144,9 @@ func (e *ensemble) standing(change *topology.Wait) lifecycle.Ensemble {
 		case host.IsRemoved(), member != nil:
 		case !e.Form.Stop:
 			ahead := cmp.Or(change, &topology.Wait{Reason: topology.ForQuorum})
-			standing.Holds[host] = &topology.Wait{Guard: topology.GuardMembership, Reason: topology.ForTurnToJoin, Cause: ahead}
+			standing.Holds[host] = &topology.Wait{
+				Guard: topology.GuardMembership, Reason: topology.ForTurnToJoin, Cause: ahead,
+			}
 		case host.StatefulSet == nil:
 			standing.Holds[host] = &topology.Wait{Reason: topology.ForEnsembleStart}
 		}

@@ -71,7 +71,8 @@ func TestTheFirstChangeThatIsMade(t *testing.T) {
 			members: "0-0 0-1 0-2 0-3 0-4", wait: "0-1 to be healthy, before the members change",
 		},
 		"none while a member does not answer": {
-			from: 3, to: 5, before: func(s *scenario.Scenario) { s.Server("0-1").Failing = []probe.Kind{probe.Inspect} },
+			from: 3, to: 5,
+			before:  func(s *scenario.Scenario) { s.Server("0-1").Failing = []probe.Kind{probe.Inspect} },
 			members: "0-0 0-1 0-2", wait: "0-1 to be healthy, before the members change",
 		},
 		"none without a majority": {
@@ -79,7 +80,8 @@ func TestTheFirstChangeThatIsMade(t *testing.T) {
 			members: "0-0 0-1 0-2", wait: "a quorum, without which no member is added or removed (1 of 3 are in one)",
 		},
 		"none unless the leader lists its members": {
-			from: 3, to: 5, before: func(s *scenario.Scenario) { s.Server("0-0").Failing = []probe.Kind{probe.ReadMembers} },
+			from: 3, to: 5,
+			before:  func(s *scenario.Scenario) { s.Server("0-0").Failing = []probe.Kind{probe.ReadMembers} },
 			members: "0-0 0-1 0-2", wait: "the leader to list the members: timeout",
 		},
 		"none while the leader has a member that we do not": {
@@ -125,8 +127,12 @@ func TestAJoinerThatIsNoLongerWanted(t *testing.T) {
 		members   string
 	}{
 		"is kept while the leader may still add it": {func(*scenario.Scenario) {}, "0-0 0-1 0-2 0-3Withdrawn"},
-		"goes once the leader has given up":         {func(s *scenario.Scenario) { s.Later(time.Minute) }, "0-0 0-1 0-2"},
-		"must leave if it was added after all":      {func(s *scenario.Scenario) { commit(s, 3) }, "0-0 0-1 0-2 0-3Leaving"},
+		"goes once the leader has given up": {
+			func(s *scenario.Scenario) { s.Later(time.Minute) }, "0-0 0-1 0-2",
+		},
+		"must leave if it was added after all": {
+			func(s *scenario.Scenario) { commit(s, 3) }, "0-0 0-1 0-2 0-3Leaving",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := scenario.Keeper(3)

@@ -104,7 +104,8 @@ func (b *builder) grow(live *corev1.PersistentVolumeClaim, wanted *corev1.Persis
 		change.Resources = wanted.Resources
 		message = "Growing the claim " + live.Name + " to " + size.String()
 	}
-	if class := wanted.VolumeAttributesClassName; class != nil && !ptr.Equal(class, live.Spec.VolumeAttributesClassName) {
+	class := wanted.VolumeAttributesClassName
+	if class != nil && !ptr.Equal(class, live.Spec.VolumeAttributesClassName) {
 		change.VolumeAttributesClassName = class
 		message = cmp.Or(message, "Giving the claim "+live.Name+" the attributes of "+*class)
 	}

@@ -43,7 +43,8 @@ func (b *builder) writeDirectory(configMap *corev1.ConfigMap, overlay *corev1.Se
 		}
 	}
 	written := b.writeConfig(configMap, host)
-	if overlay == nil && liveOverlay != nil && !written && b.Owner.MayWrite(liveOverlay) && !kube.IsTerminating(liveOverlay) {
+	if overlay == nil && liveOverlay != nil && !written && b.Owner.MayWrite(liveOverlay) &&
+		!kube.IsTerminating(liveOverlay) {
 		b.require(kube.Step{Action: kube.Delete, Object: liveOverlay, Host: host})
 	}
 }

@@ -96,7 +96,8 @@ func (b *builder) nextRefresh(host *topology.Host, files state.Files) string {
 	pod := host.Pod
 	provable := b.Form.Engine == engine.ClickHouse && state.EndpointOf(pod).Port != 0
 	if pod.Status.Phase != corev1.PodRunning || (provable && b.Decided.Restarts[host].DeletesPod()) {
-		// The next start mounts the latest files anyway. Should it be called off, only a proof would show what was missed.
+		// The next start mounts the latest files anyway. Should it be called off, only a proof would show
+		// what was missed.
 		return ""
 	}
 	last := state.RefreshOf(pod)

@@ -37,7 +37,8 @@ func TestTheStepsThatMendAnObject(t *testing.T) {
 			[]string{"create Service " + service},
 		},
 		"a file was added": {
-			func(s *scenario.Scenario) { s.Common().Data["own.xml"] = "<clickhouse/>" }, []string{"patch ConfigMap " + common},
+			func(s *scenario.Scenario) { s.Common().Data["own.xml"] = "<clickhouse/>" },
+			[]string{"patch ConfigMap " + common},
 		},
 		"a StatefulSet was scaled": {
 			func(s *scenario.Scenario) { s.StatefulSet("0-0").Spec.Replicas = new(int32(2)) },
@@ -60,7 +61,8 @@ func TestTheStepsThatMendAnObject(t *testing.T) {
 			s := scenario.ClickHouse()
 			c.change(s)
 			next := s.Plan()
-			NewWithT(t).Expect(describe(s, next.Prerequisites, next.Workloads, next.Destructive(true))).To(Equal(c.steps))
+			NewWithT(t).Expect(describe(s, next.Prerequisites, next.Workloads, next.Destructive(true))).
+				To(Equal(c.steps))
 		})
 	}
 }
@@ -105,7 +107,8 @@ func TestAPodIsRemovedIfItsHostGoesWhileItHasNoStatefulSet(t *testing.T) {
 func TestASecretOverTheFilesGoesWithItsCredential(t *testing.T) {
 	g, s := NewWithT(t), scenario.ClickHouse("cluster.secret.value=x")
 	g.Expect(kube.Get[*corev1.Secret](s.Live, s.Common().Name)).NotTo(BeNil())
-	g.Expect(scenario.Deleted("Secret", s.Edit("cluster.secret=").Settle().Prerequisites)).To(ConsistOf(s.Common().Name))
+	g.Expect(scenario.Deleted("Secret", s.Edit("cluster.secret=").Settle().Prerequisites)).
+		To(ConsistOf(s.Common().Name))
 }
 
 func TestAFileIsNeverInNeitherTheConfigMapNorItsSecret(t *testing.T) {

@@ -26,7 +26,8 @@ func (b *builder) writeServices() {
 
 func (b *builder) updateService(desired, live *corev1.Service) {
 	have := live.Spec
-	if desired.Spec.LoadBalancerClass == nil && have.LoadBalancerClass != nil && !kube.HasApplied(live, "loadBalancerClass") {
+	if desired.Spec.LoadBalancerClass == nil && have.LoadBalancerClass != nil &&
+		!kube.HasApplied(live, "loadBalancerClass") {
 		// The cluster chose this class, and an apply leaves it alone.
 		have.LoadBalancerClass = nil
 	}
@@ -111,5 +112,7 @@ func holdsAddressOf(live, desired *corev1.Service) bool {
 	if ip := desired.Spec.ClusterIP; ip != "" && ip != corev1.ClusterIPNone && ip == live.Spec.ClusterIP {
 		return true
 	}
-	return slices.ContainsFunc(nodePorts(desired), func(port int32) bool { return slices.Contains(nodePorts(live), port) })
+	return slices.ContainsFunc(nodePorts(desired), func(port int32) bool {
+		return slices.Contains(nodePorts(live), port)
+	})
 }

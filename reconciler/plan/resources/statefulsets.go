@@ -75,7 +75,8 @@ func (b *builder) writeStatefulSet(host *topology.Host, rendered *appsv1.Statefu
 			Successor: desired,
 			Host:      host.Name,
 			Reason:    "RecreatingStatefulSet",
-			Message:   "Recreating the StatefulSet " + host.Name + " around its pod, since " + field + " cannot change in place",
+			Message: "Recreating the StatefulSet " + host.Name + " around its pod, since " + field +
+				" cannot change in place",
 		})
 		return &topology.Wait{Reason: topology.ForStatefulSetRecreation}
 	}
@@ -85,7 +86,11 @@ func (b *builder) writeStatefulSet(host *topology.Host, rendered *appsv1.Statefu
 		b.Workloads = append(b.Workloads, b.updateStatefulSet(host, desired))
 	} else if b.deletesPod(host) {
 		b.Disruptions = append(b.Disruptions, kube.Step{
-			Action: kube.Delete, Object: host.Pod, Host: host.Name, Reason: kube.Restarting, Message: "Restarting " + host.Name,
+			Action:  kube.Delete,
+			Object:  host.Pod,
+			Host:    host.Name,
+			Reason:  kube.Restarting,
+			Message: "Restarting " + host.Name,
 		})
 	}
 	return nil
@@ -98,7 +103,8 @@ func (b *builder) deletesPod(host *topology.Host) bool {
 		return kube.IsStray(host.Pod) && host.HasLivePod()
 	}
 	// Until the controller has seen the new template, it would make the pod again from the old one.
-	return b.Decided.Restarts[host].DeletesPod() && host.StatefulSet.Status.ObservedGeneration >= host.StatefulSet.Generation
+	return b.Decided.Restarts[host].DeletesPod() &&
+		host.StatefulSet.Status.ObservedGeneration >= host.StatefulSet.Generation
 }
 
 func (b *builder) updateStatefulSet(host *topology.Host, desired *appsv1.StatefulSet) kube.Step {
@@ -184,8 +190,12 @@ func claimShapes(set *appsv1.StatefulSet) map[string]corev1.PersistentVolumeClai
 	for _, template := range set.Spec.VolumeClaimTemplates {
 		spec := template.Spec
 		shapes[template.Name] = corev1.PersistentVolumeClaimSpec{
-			AccessModes: spec.AccessModes, Selector: spec.Selector, VolumeName: spec.VolumeName, StorageClassName: spec.StorageClassName,
-			VolumeMode: new(ptr.Deref(spec.VolumeMode, corev1.PersistentVolumeFilesystem)), DataSource: spec.DataSource,
+			AccessModes:      spec.AccessModes,
+			Selector:         spec.Selector,
+			VolumeName:       spec.VolumeName,
+			StorageClassName: spec.StorageClassName,
+			VolumeMode:       new(ptr.Deref(spec.VolumeMode, corev1.PersistentVolumeFilesystem)),
+			DataSource:       spec.DataSource,
 		}
 	}
 	return shapes

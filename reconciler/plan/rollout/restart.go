@@ -108,7 +108,8 @@ func (r *Rollout) restartEvent(host *topology.Host) normalized.Event {
 		return normalized.HostRollout
 	}
 	wanted, live := render.PodTemplate(r.Form, host.Position).Spec, host.StatefulSet.Spec.Template.Spec
-	if equality.Semantic.DeepDerivative(processes(wanted), processes(live)) && len(wanted.Volumes) == len(live.Volumes) {
+	if equality.Semantic.DeepDerivative(processes(wanted), processes(live)) &&
+		len(wanted.Volumes) == len(live.Volumes) {
 		return normalized.HostConfigRestart
 	}
 	return normalized.HostRollout

@@ -12,7 +12,9 @@ func (r *Rollout) rollBack(host *topology.Host) {
 	stage := r.decided.Stage(host)
 	hasChange := stage.Phase == state.Starting && !r.decided.IsOutdated(host)
 	if hasChange && stage.Previous != nil && r.Alarm.TimedOut(stage.Began()) {
-		stage = state.Stage{Phase: state.RolledBack, Since: r.Now.Unix(), Previous: stage.Previous, Generation: r.Generation}
+		stage = state.Stage{
+			Phase: state.RolledBack, Since: r.Now.Unix(), Previous: stage.Previous, Generation: r.Generation,
+		}
 		if host.Pod != nil {
 			stage.Replaces = host.Pod.UID
 		}

@@ -112,7 +112,8 @@ func TestAHostWhoseDiskCannotBeCheckedStandsInForNone(t *testing.T) {
 	s := scenario.ClickHouse("layout.replicasCount=2", scenario.WithKeeper).CreateTable("/events", "0-0")
 	s.Answers, s.Server("0-1").Failing = &probe.Cache{}, []probe.Kind{probe.CheckDisk}
 	s.Pod("0-0").Labels[keys.Role], s.Pod("0-1").Labels[keys.Role] = keys.Replica, keys.Primary
-	NewWithT(t).Expect(s.Edit(scenario.NewImage).Restarts()).To(ConsistOf("0-1"), "the one that surely has the data stays")
+	NewWithT(t).Expect(s.Edit(scenario.NewImage).Restarts()).
+		To(ConsistOf("0-1"), "the one that surely has the data stays")
 }
 
 func TestAHostThatFailsIsRolledBackUntilTheNextEdit(t *testing.T) {

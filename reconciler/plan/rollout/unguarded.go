@@ -71,7 +71,8 @@ func (r *Rollout) decideUnguardedMember(member *topology.Host) bool {
 func (r *Rollout) mayRestartWithoutQuorum(member *topology.Host) bool {
 	isAway := func(other *topology.Host) bool {
 		failsWithChange := !r.decided.IsOutdated(other) && !other.Reachable
-		return r.decided.Restarts[other].IsUnderWay() || (!other.IsRemoved() && (!other.HasLivePod() || failsWithChange))
+		return r.decided.Restarts[other].IsUnderWay() ||
+			(!other.IsRemoved() && (!other.HasLivePod() || failsWithChange))
 	}
 	return r.Alarm.Due(kube.ReadinessChangedAt(member.Pod).Add(health.ElectionTakes)) &&
 		!slices.ContainsFunc(r.decided.Siblings(member), isAway)

@@ -113,15 +113,19 @@ func TestWhereARemovalRests(t *testing.T) {
 		phase  lifecycle.RemovalPhase
 		stall  string
 	}{
-		"the resource is stopped": {change: func(s *scenario.Scenario) { s.Edit("spec.stop=true") }, phase: lifecycle.Paused},
+		"the resource is stopped": {
+			change: func(s *scenario.Scenario) { s.Edit("spec.stop=true") }, phase: lifecycle.Paused,
+		},
 		"StatefulSets are kept": {
 			change: func(s *scenario.Scenario) { s.Edit("spec.reconcile.cleanup.unknownObjects.statefulSet=Retain") },
 			phase:  lifecycle.Abandoned,
 		},
 		"its stage cannot be read": {
-			change: func(s *scenario.Scenario) { s.StatefulSet("0-1").Annotations[state.StageKey] = `{"kind": "Resting"}` },
-			phase:  lifecycle.Queued,
-			stall:  status.StateUnreadable,
+			change: func(s *scenario.Scenario) {
+				s.StatefulSet("0-1").Annotations[state.StageKey] = `{"kind": "Resting"}`
+			},
+			phase: lifecycle.Queued,
+			stall: status.StateUnreadable,
 		},
 		"its record cannot be read": {
 			change: spoilRecord,

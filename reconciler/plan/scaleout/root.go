@@ -5,7 +5,8 @@ import (
 	"github.com/gatehouse-operator/gatehouse/reconciler/plan/topology"
 )
 
-// CreateRoots returns, by cluster, the wait for a root in Keeper that may not exist yet. No server can start without it.
+// CreateRoots returns, by cluster, the wait for a root in Keeper that may not exist yet. No server can
+// start without it.
 func CreateRoots(round probe.Round) map[string]*topology.Wait {
 	waits := map[string]*topology.Wait{}
 	for i := range round.Form.Clusters {

@@ -33,7 +33,8 @@ func TestWhatANewReplicaWaitsFor(t *testing.T) {
 			func(s *scenario.Scenario) { s.StartUnready("0-0") }, "a host from which to copy its schema, such as 0-0",
 		},
 		"the copy fails": {
-			func(s *scenario.Scenario) { s.Server("0-1").Failing = []probe.Kind{probe.CopySchema} }, "its schema: timeout",
+			func(s *scenario.Scenario) { s.Server("0-1").Failing = []probe.Kind{probe.CopySchema} },
+			"its schema: timeout",
 		},
 		"it has rows to fetch": {
 			func(s *scenario.Scenario) { s.Server("0-1").Status = clickhouse.Status{Fetches: 1, Lag: time.Hour} },
@@ -112,7 +113,8 @@ func TestALostClaimIsNotMadeUpForBeforeTheLossIsRecorded(t *testing.T) {
 }
 
 func TestNoHostStartsWithoutItsRoot(t *testing.T) {
-	g, s := NewWithT(t), scenario.New(fixture.New(engine.ClickHouse, scenario.WithKeeper, "config.zookeeper.root=/demo"))
+	g := NewWithT(t)
+	s := scenario.New(fixture.New(engine.ClickHouse, scenario.WithKeeper, "config.zookeeper.root=/demo"))
 	s.Server("0-0").Failing = []probe.Kind{probe.CreateRoot}
 	g.Expect(s.Waits()).To(Equal(map[string]string{"0-0": "the root /demo in Keeper: timeout"}))
 	g.Expect(s.StatefulSet("0-0")).To(BeNil())

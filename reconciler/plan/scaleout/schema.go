@@ -17,7 +17,8 @@ const schemaFailsFor = 30 * time.Second
 func (s starter) withSchema(host *topology.Host, others []*topology.Host) []*topology.Host {
 	return slices.DeleteFunc(others, func(other *topology.Host) bool {
 		exists := other.StatefulSet != nil || other.Pod != nil
-		return other == host || other.Shard.Cluster != host.Shard.Cluster || !exists || s.decided.Stage(other).LacksSchema()
+		return other == host || other.Shard.Cluster != host.Shard.Cluster || !exists ||
+			s.decided.Stage(other).LacksSchema()
 	})
 }
 
@@ -27,7 +28,8 @@ func (s starter) copySchemaAndCatchUp(host *topology.Host, stage state.Stage, si
 	case stage.Phase == state.Rebuilding && s.Form.Policy.OnDataLoss == normalized.Abort:
 		wait := &topology.Wait{Reason: topology.ForRebuildConsent, Since: since}
 		return wait.Stalls(status.DataLost,
-			"%s has lost its data; set reconcile.statefulSet.recreate.onDataLoss to recreate to have it rebuilt", host.Name)
+			"%s has lost its data; set reconcile.statefulSet.recreate.onDataLoss to recreate to have it rebuilt",
+			host.Name)
 	case !host.Reachable && s.Form.Pods[host.Position.Host.Pod].OwnConfiguration:
 		// The reconciler has no user on such a server, so its schema is left to its owner.
 		return nil

@@ -37,7 +37,9 @@ func (s *Snapshot) awaitCertificate(host *Host) *Wait {
 		return wait.Stalls(status.CertificateProblem, "the Secret %s cannot be used: %s", name, fault)
 	}
 	if request := kube.Get[*cmapi.Certificate](s.Live, name); request != nil {
-		return &Wait{Reason: ForIssuance, Detail: name, Err: issuanceFault(request), Since: request.CreationTimestamp.Time}
+		return &Wait{
+			Reason: ForIssuance, Detail: name, Err: issuanceFault(request), Since: request.CreationTimestamp.Time,
+		}
 	}
 	return wait
 }
@@ -64,7 +66,8 @@ func isSelfSigned(leaf *x509.Certificate) bool {
 func issuanceFault(request *cmapi.Certificate) error {
 	var fault error
 	for _, condition := range request.Status.Conditions {
-		if condition.Status == cmmeta.ConditionFalse && (fault == nil || condition.Type == cmapi.CertificateConditionIssuing) {
+		if condition.Status == cmmeta.ConditionFalse &&
+			(fault == nil || condition.Type == cmapi.CertificateConditionIssuing) {
 			fault = errors.New(condition.Message)
 		}
 	}

@@ -39,7 +39,8 @@ func Diagnose(pod *corev1.Pod) *Wait {
 func containerFault(container corev1.ContainerStatus) error {
 	waiting := cmp.Or(container.State.Waiting, &corev1.ContainerStateWaiting{})
 	ended := cmp.Or(container.State.Terminated, container.LastTerminationState.Terminated)
-	crashing := waiting.Reason == "CrashLoopBackOff" || (container.RestartCount > 1 && container.State.Terminated != nil)
+	crashing := waiting.Reason == "CrashLoopBackOff" ||
+		(container.RestartCount > 1 && container.State.Terminated != nil)
 	switch {
 	case crashing && ended != nil && ended.ExitCode != 0:
 		return fmt.Errorf("CrashLoopBackOff (%s, exit code %d)", ended.Reason, ended.ExitCode)

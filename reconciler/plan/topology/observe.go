@@ -44,7 +44,9 @@ func Observe(inputs Inputs, examine func(*Host) Condition) *Snapshot {
 
 func (s *Snapshot) addHostsOfForm() {
 	for _, position := range s.Form.Hosts() {
-		host := s.newHost(position.Host.StatefulSet, ShardKey{Cluster: position.Cluster.Name, Name: position.Shard.Name})
+		host := s.newHost(position.Host.StatefulSet, ShardKey{
+			Cluster: position.Cluster.Name, Name: position.Shard.Name,
+		})
 		host.Position, host.Cluster = position, position.Cluster
 		s.Hosts = append(s.Hosts, host)
 		host.Shard.Hosts = append(host.Shard.Hosts, host)

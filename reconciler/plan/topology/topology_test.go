@@ -37,10 +37,12 @@ func TestWhatMakesAPodOutdated(t *testing.T) {
 
 func TestStateThatCannotBeReadIsReportedAndLeftAsItIs(t *testing.T) {
 	for name, spoil := range map[string]func(*scenario.Scenario){
-		"a stage":       func(s *scenario.Scenario) { s.StatefulSet("0-0").Annotations[state.StageKey] = "{hunter2" },
-		"a later phase": func(s *scenario.Scenario) { s.StatefulSet("0-0").Annotations[state.StageKey] = `{"kind": "hunter2"}` },
-		"an adoption":   func(s *scenario.Scenario) { s.StatefulSet("0-0").Annotations[state.AdoptionKey] = "hunter2" },
-		"a membership":  func(s *scenario.Scenario) { s.Common().Annotations[state.MembershipKey] = "hunter2" },
+		"a stage": func(s *scenario.Scenario) { s.StatefulSet("0-0").Annotations[state.StageKey] = "{hunter2" },
+		"a later phase": func(s *scenario.Scenario) {
+			s.StatefulSet("0-0").Annotations[state.StageKey] = `{"kind": "hunter2"}`
+		},
+		"an adoption":  func(s *scenario.Scenario) { s.StatefulSet("0-0").Annotations[state.AdoptionKey] = "hunter2" },
+		"a membership": func(s *scenario.Scenario) { s.Common().Annotations[state.MembershipKey] = "hunter2" },
 	} {
 		t.Run(name, func(t *testing.T) {
 			g, s := NewWithT(t), scenario.ClickHouse()
@@ -48,7 +50,8 @@ func TestStateThatCannotBeReadIsReportedAndLeftAsItIs(t *testing.T) {
 			before := s.StatefulSet("0-0").DeepCopy()
 			next := s.Edit(scenario.NewImage).Later(time.Hour)
 			g.Expect(next.Problems).To(ConsistOf(
-				And(HaveField("Reason", status.StateUnreadable), HaveField("Message", Not(ContainSubstring("hunter2"))))))
+				And(HaveField("Reason", status.StateUnreadable),
+					HaveField("Message", Not(ContainSubstring("hunter2"))))))
 			g.Expect(next.Disruptions).To(BeEmpty())
 			g.Expect(s.StatefulSet("0-0")).To(Equal(before))
 		})

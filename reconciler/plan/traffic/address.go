@@ -25,7 +25,9 @@ func PublishAddress(round probe.Round, host *topology.Host) *topology.Wait {
 	if len(peers) > fewHosts {
 		peers = host.Shard.Hosts
 	}
-	peers = slices.DeleteFunc(slices.Clone(peers), func(peer *topology.Host) bool { return peer == host || !peer.CanBeAsked() })
+	peers = slices.DeleteFunc(slices.Clone(peers), func(peer *topology.Host) bool {
+		return peer == host || !peer.CanBeAsked()
+	})
 	return round.Ask.FlushPeerDNS(host, peers).Await(topology.Wait{Reason: topology.ForPeerDNS})
 }
 

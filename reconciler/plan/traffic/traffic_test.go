@@ -70,11 +70,13 @@ func TestWhatADrainWaitsFor(t *testing.T) {
 		after  time.Duration
 		wait   string
 	}{
-		"clients, at first":              {wait: "drain: clients to stop using it"},
-		"nothing, if it is idle":         {after: time.Minute, wait: "its restart"},
-		"a query from before":            {long, time.Minute, "drain: its queries to end"},
-		"not for ever":                   {long, time.Hour, "its restart"},
-		"not for those that keep coming": {clickhouse.Status{Queries: 1, OldestQuery: time.Second}, time.Minute, "its restart"},
+		"clients, at first":      {wait: "drain: clients to stop using it"},
+		"nothing, if it is idle": {after: time.Minute, wait: "its restart"},
+		"a query from before":    {long, time.Minute, "drain: its queries to end"},
+		"not for ever":           {long, time.Hour, "its restart"},
+		"not for those that keep coming": {
+			clickhouse.Status{Queries: 1, OldestQuery: time.Second}, time.Minute, "its restart",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := scenario.ClickHouse("layout.replicasCount=2", scenario.WithDrains)

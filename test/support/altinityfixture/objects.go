@@ -56,22 +56,43 @@ const (
 // New returns a resource whose last change was completed.
 func New(options Options) *Installation {
 	options.Namespace, options.Image = cmp.Or(options.Namespace, "ns"), cmp.Or(options.Image, "clickhouse/server:25.8")
-	i := &Installation{Options: options, Status: status.Status{Phase: status.Completed, OperatorVersion: "0.25.6", Hosts: options.Replicas}}
-	i.Manifest = fixture.New(i.Engine, "metadata.namespace="+i.Namespace, "metadata.labels.team=data", "metadata.finalizers=["+i.Engine.Traits().Finalizer+"]",
-		fmt.Sprint("layout.replicasCount=", i.Replicas), "container.image='"+i.Image+"'", "claim.reclaimPolicy=Retain", "pod.spec.securityContext.fsGroup=101")
-	entry := corev1.ServiceSpec{Type: corev1.ServiceTypeClusterIP, ClusterIP: corev1.ClusterIPNone, Ports: []corev1.ServicePort{{Name: "zk", Port: 2181, TargetPort: intstr.FromString("zk")}}}
+	i := &Installation{
+		Options: options,
+		Status:  status.Status{Phase: status.Completed, OperatorVersion: "0.25.6", Hosts: options.Replicas},
+	}
+	i.Manifest = fixture.New(i.Engine, "metadata.namespace="+i.Namespace, "metadata.labels.team=data",
+		"metadata.finalizers=["+i.Engine.Traits().Finalizer+"]",
+		fmt.Sprint("layout.replicasCount=", i.Replicas), "container.image='"+i.Image+"'", "claim.reclaimPolicy=Retain",
+		"pod.spec.securityContext.fsGroup=101")
+	entry := corev1.ServiceSpec{
+		Type:      corev1.ServiceTypeClusterIP,
+		ClusterIP: corev1.ClusterIPNone,
+		Ports:     []corev1.ServicePort{{Name: "zk", Port: 2181, TargetPort: intstr.FromString("zk")}},
+	}
 	if i.Engine == engine.ClickHouse {
 		i.writeClickHouse()
-		entry = corev1.ServiceSpec{Type: corev1.ServiceTypeNodePort, Ports: []corev1.ServicePort{{Name: "http", Port: 8123}}}
+		entry = corev1.ServiceSpec{
+			Type: corev1.ServiceTypeNodePort, Ports: []corev1.ServicePort{{Name: "http", Port: 8123}},
+		}
 	}
 	entry.Selector = i.labels(-1, "ready", "yes")
 	i.Objects = append(i.Objects,
-		&corev1.ConfigMap{ObjectMeta: i.meta(i.name("common-configd"), -1, "ConfigMap", i.role("Common")), Data: i.commonFiles()},
-		&corev1.ConfigMap{ObjectMeta: i.meta(i.name("common-usersd"), -1, "ConfigMap", i.role("CommonUsers")), Data: i.userFiles()},
-		&corev1.Service{ObjectMeta: i.meta(i.Engine.Traits().ServicePrefix+"-demo", -1, "Service", i.Engine.Traits().Short), Spec: entry},
-		&policyv1.PodDisruptionBudget{ObjectMeta: i.meta(i.name("main"), -1, "cluster", "main"), Spec: policyv1.PodDisruptionBudgetSpec{
-			MaxUnavailable: new(intstr.FromInt32(1)), Selector: &metav1.LabelSelector{MatchLabels: i.labels(-1, "cluster", "main")},
-		}})
+		&corev1.ConfigMap{
+			ObjectMeta: i.meta(i.name("common-configd"), -1, "ConfigMap", i.role("Common")), Data: i.commonFiles(),
+		},
+		&corev1.ConfigMap{
+			ObjectMeta: i.meta(i.name("common-usersd"), -1, "ConfigMap", i.role("CommonUsers")), Data: i.userFiles(),
+		},
+		&corev1.Service{
+			ObjectMeta: i.meta(i.Engine.Traits().ServicePrefix+"-demo", -1, "Service", i.Engine.Traits().Short),
+			Spec:       entry,
+		},
+		&policyv1.PodDisruptionBudget{
+			ObjectMeta: i.meta(i.name("main"), -1, "cluster", "main"), Spec: policyv1.PodDisruptionBudgetSpec{
+				MaxUnavailable: new(intstr.FromInt32(1)),
+				Selector:       &metav1.LabelSelector{MatchLabels: i.labels(-1, "cluster", "main")},
+			},
+		})
 	for replica := range i.Replicas {
 		i.addHost(replica)
 	}
@@ -79,18 +100,31 @@ func New(options Options) *Installation {
 }
 
 func (i *Installation) writeClickHouse() {
-	i.Manifest = i.Manifest.With("refs.serviceTemplate=front", "service={name: front, spec: {type: NodePort, ports: [{name: http, port: 8123}]}}",
-		"users={app/password: "+AppPassword+", app/networks/ip: '::/0', reader/networks/ip: '::/0', reader/password: {valueFrom: {secretKeyRef: {name: passwords, key: reader}}}}",
+	i.Manifest = i.Manifest.With("refs.serviceTemplate=front",
+		"service={name: front, spec: {type: NodePort, ports: [{name: http, port: 8123}]}}",
+		"users={app/password: "+AppPassword+
+			", app/networks/ip: '::/0', reader/networks/ip: '::/0', reader/password: {valueFrom: {secretKeyRef: "+
+			"{name: passwords, key: reader}}}}",
 		"settings.max_concurrent_queries=150")
 	for member := range i.Keepers {
-		i.Manifest = i.Manifest.With(fmt.Sprintf("config.zookeeper.nodes.%d={host: chk-demo-main-0-%[1]d, port: 2181}", member))
+		i.Manifest = i.Manifest.With(
+			fmt.Sprintf("config.zookeeper.nodes.%d={host: chk-demo-main-0-%[1]d, port: 2181}", member))
 	}
 	i.Objects = append(i.Objects,
-		&corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: i.Namespace, Name: "passwords"}, StringData: map[string]string{"reader": ReaderPassword}},
-		&corev1.ConfigMap{ObjectMeta: i.meta("chi-storage-demo", -1, "ConfigMap", "ChiStorage"), Data: map[string]string{"status-normalizedCompleted": i.Manifest.JSON()}})
+		&corev1.Secret{
+			ObjectMeta: metav1.ObjectMeta{Namespace: i.Namespace, Name: "passwords"},
+			StringData: map[string]string{"reader": ReaderPassword},
+		},
+		&corev1.ConfigMap{
+			ObjectMeta: i.meta("chi-storage-demo", -1, "ConfigMap", "ChiStorage"),
+			Data:       map[string]string{"status-normalizedCompleted": i.Manifest.JSON()},
+		})
 	if !i.Old {
 		i.Manifest = i.Manifest.With("cluster.secret.auto=true")
-		i.Objects = append(i.Objects, &corev1.Secret{ObjectMeta: i.meta("demo-main-auto-secret", -1, "cluster", "main"), StringData: map[string]string{"secret": "OfTheCluster"}})
+		i.Objects = append(i.Objects, &corev1.Secret{
+			ObjectMeta: i.meta("demo-main-auto-secret", -1, "cluster", "main"),
+			StringData: map[string]string{"secret": "OfTheCluster"},
+		})
 	}
 }
 
@@ -128,52 +162,91 @@ func (i *Installation) meta(name string, replica int, more ...string) metav1.Obj
 func (i *Installation) addHost(replica int) {
 	name, own := i.host(replica), i.name(fmt.Sprint("deploy-confd-main-0-", replica))
 	pod := i.pod(name, own)
-	service := corev1.ServiceSpec{Type: corev1.ServiceTypeClusterIP, ClusterIP: corev1.ClusterIPNone, PublishNotReadyAddresses: true, Selector: i.labels(replica)}
+	service := corev1.ServiceSpec{
+		Type:                     corev1.ServiceTypeClusterIP,
+		ClusterIP:                corev1.ClusterIPNone,
+		PublishNotReadyAddresses: true,
+		Selector:                 i.labels(replica),
+	}
 	for _, port := range pod.Containers[0].Ports {
 		service.Ports = append(service.Ports, corev1.ServicePort{Name: port.Name, Port: port.ContainerPort})
 	}
-	claim := corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Name: "data", Labels: i.labels(replica)}, Spec: corev1.PersistentVolumeClaimSpec{
-		AccessModes: []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce}, VolumeMode: new(corev1.PersistentVolumeFilesystem),
-		Resources: corev1.VolumeResourceRequirements{Requests: corev1.ResourceList{corev1.ResourceStorage: resource.MustParse("1Gi")}},
-	}}
+	claim := corev1.PersistentVolumeClaim{
+		ObjectMeta: metav1.ObjectMeta{Name: "data", Labels: i.labels(replica)}, Spec: corev1.PersistentVolumeClaimSpec{
+			AccessModes: []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce},
+			VolumeMode:  new(corev1.PersistentVolumeFilesystem),
+			Resources: corev1.VolumeResourceRequirements{
+				Requests: corev1.ResourceList{corev1.ResourceStorage: resource.MustParse("1Gi")},
+			},
+		},
+	}
 	i.Status.HostsWithTablesCreated = append(i.Status.HostsWithTablesCreated, name+"."+i.Namespace+".svc.cluster.local")
 	i.Objects = append(i.Objects,
 		&corev1.ConfigMap{ObjectMeta: i.meta(own, replica, "ConfigMap", "Host"), Data: i.hostFiles(replica)},
 		&corev1.Service{ObjectMeta: i.meta(name, replica, "Service", "host"), Spec: service},
 		&appsv1.StatefulSet{ObjectMeta: i.meta(name, replica), Spec: appsv1.StatefulSetSpec{
-			Replicas: new(int32(1)), ServiceName: name, Selector: &metav1.LabelSelector{MatchLabels: i.labels(replica)}, VolumeClaimTemplates: []corev1.PersistentVolumeClaim{claim},
-			UpdateStrategy: appsv1.StatefulSetUpdateStrategy{Type: appsv1.RollingUpdateStatefulSetStrategyType},
-			Template:       corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Name: "pod", Labels: i.labels(replica, "ready", "yes")}, Spec: pod},
+			Replicas:             new(int32(1)),
+			ServiceName:          name,
+			Selector:             &metav1.LabelSelector{MatchLabels: i.labels(replica)},
+			VolumeClaimTemplates: []corev1.PersistentVolumeClaim{claim},
+			UpdateStrategy:       appsv1.StatefulSetUpdateStrategy{Type: appsv1.RollingUpdateStatefulSetStrategyType},
+			Template: corev1.PodTemplateSpec{
+				ObjectMeta: metav1.ObjectMeta{Name: "pod", Labels: i.labels(replica, "ready", "yes")}, Spec: pod,
+			},
 		}})
 }
 
 func (i *Installation) pod(host, ownFiles string) corev1.PodSpec {
 	traits := i.Engine.Traits()
 	fromSecret := func(variable, name, key string) corev1.EnvVar {
-		return corev1.EnvVar{Name: variable, ValueFrom: &corev1.EnvVarSource{SecretKeyRef: &corev1.SecretKeySelector{LocalObjectReference: corev1.LocalObjectReference{Name: name}, Key: key}}}
+		return corev1.EnvVar{
+			Name: variable,
+			ValueFrom: &corev1.EnvVarSource{
+				SecretKeyRef: &corev1.SecretKeySelector{
+					LocalObjectReference: corev1.LocalObjectReference{Name: name}, Key: key,
+				},
+			},
+		}
 	}
 	ready := &corev1.HTTPGetAction{Path: "/ready", Port: intstr.FromInt32(9182)}
 	server := corev1.Container{
-		Name: traits.Container, Image: i.Image, Env: []corev1.EnvVar{{Name: "CLICKHOUSE_DATA_DIR", Value: traits.DataDir}},
+		Name:  traits.Container,
+		Image: i.Image,
+		Env:   []corev1.EnvVar{{Name: "CLICKHOUSE_DATA_DIR", Value: traits.DataDir}},
 		Ports: []corev1.ContainerPort{{Name: "zk", ContainerPort: 2181}, {Name: "raft", ContainerPort: 9444}},
 	}
 	if i.Engine == engine.ClickHouse {
 		ready = &corev1.HTTPGetAction{Path: "/ping", Port: intstr.FromString("http")}
-		server.Ports = []corev1.ContainerPort{{Name: "tcp", ContainerPort: 9000}, {Name: "http", ContainerPort: 8123}, {Name: "interserver", ContainerPort: 9009}}
-		server.Env = []corev1.EnvVar{fromSecret("CONFIGURATION_USERS_READER_PASSWORD", "passwords", "reader"), {Name: "CLICKHOUSE_SKIP_USER_SETUP", Value: "1"}}
+		server.Ports = []corev1.ContainerPort{
+			{Name: "tcp", ContainerPort: 9000}, {Name: "http", ContainerPort: 8123},
+			{Name: "interserver", ContainerPort: 9009},
+		}
+		server.Env = []corev1.EnvVar{
+			fromSecret("CONFIGURATION_USERS_READER_PASSWORD", "passwords", "reader"),
+			{Name: "CLICKHOUSE_SKIP_USER_SETUP", Value: "1"},
+		}
 	}
 	if i.Engine == engine.ClickHouse && !i.Old {
-		server.Env = append(server.Env, fromSecret("CLICKHOUSE_INTERNODE_CLUSTER_SECRET", "demo-main-auto-secret", "secret"))
+		server.Env = append(server.Env,
+			fromSecret("CLICKHOUSE_INTERNODE_CLUSTER_SECRET", "demo-main-auto-secret", "secret"))
 	}
-	server.ReadinessProbe = &corev1.Probe{ProbeHandler: corev1.ProbeHandler{HTTPGet: ready}, InitialDelaySeconds: 2, PeriodSeconds: 3}
+	server.ReadinessProbe = &corev1.Probe{
+		ProbeHandler: corev1.ProbeHandler{HTTPGet: ready}, InitialDelaySeconds: 2, PeriodSeconds: 3,
+	}
 	pod := corev1.PodSpec{
-		HostAliases: []corev1.HostAlias{{IP: "127.0.0.1", Hostnames: []string{host}}}, TerminationGracePeriodSeconds: new(int64(30)),
-		SecurityContext: &corev1.PodSecurityContext{FSGroup: new(int64(101))},
+		HostAliases:                   []corev1.HostAlias{{IP: "127.0.0.1", Hostnames: []string{host}}},
+		TerminationGracePeriodSeconds: new(int64(30)),
+		SecurityContext:               &corev1.PodSecurityContext{FSGroup: new(int64(101))},
 	}
-	for _, mount := range [][2]string{{i.name("common-configd"), traits.CommonDir}, {i.name("common-usersd"), traits.UsersDir}, {ownFiles, traits.HostDir}} {
+	for _, mount := range [][2]string{
+		{i.name("common-configd"), traits.CommonDir}, {i.name("common-usersd"), traits.UsersDir},
+		{ownFiles, traits.HostDir},
+	} {
 		server.VolumeMounts = append(server.VolumeMounts, corev1.VolumeMount{Name: mount[0], MountPath: mount[1]})
 		pod.Volumes = append(pod.Volumes, corev1.Volume{Name: mount[0], VolumeSource: corev1.VolumeSource{
-			ConfigMap: &corev1.ConfigMapVolumeSource{LocalObjectReference: corev1.LocalObjectReference{Name: mount[0]}, DefaultMode: new(int32(0o644))},
+			ConfigMap: &corev1.ConfigMapVolumeSource{
+				LocalObjectReference: corev1.LocalObjectReference{Name: mount[0]}, DefaultMode: new(int32(0o644)),
+			},
 		}})
 	}
 	server.VolumeMounts = append(server.VolumeMounts, corev1.VolumeMount{Name: "data", MountPath: traits.DataDir})
@@ -224,7 +297,8 @@ func (i *Installation) Create(ctx context.Context, api client.Client) error {
 	}
 	written, err := json.Marshal(map[string]status.Status{"status": i.Status})
 	if err == nil {
-		err = api.Status().Patch(ctx, owner, client.RawPatch(types.MergePatchType, written), client.FieldOwner(altinity.FieldManager))
+		err = api.Status().
+			Patch(ctx, owner, client.RawPatch(types.MergePatchType, written), client.FieldOwner(altinity.FieldManager))
 	}
 	for _, object := range i.Objects {
 		if len(object.GetLabels()) > 0 {

@@ -21,7 +21,10 @@ type Authority struct {
 // New returns an authority that nobody trusts yet.
 func New() (Authority, error) {
 	return Authority{}.sign(&x509.Certificate{
-		Subject: pkix.Name{CommonName: "Test authority " + rand.Text()}, IsCA: true, BasicConstraintsValid: true, KeyUsage: x509.KeyUsageCertSign,
+		Subject:               pkix.Name{CommonName: "Test authority " + rand.Text()},
+		IsCA:                  true,
+		BasicConstraintsValid: true,
+		KeyUsage:              x509.KeyUsageCertSign,
 	})
 }
 
@@ -36,7 +39,11 @@ func (a Authority) Issue(name string) (map[string][]byte, error) {
 		return nil, err
 	}
 	key, err := x509.MarshalPKCS8PrivateKey(leaf.key)
-	return map[string][]byte{"tls.crt": leaf.PEM(), "tls.key": pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}), "ca.crt": a.PEM()}, err
+	return map[string][]byte{
+		"tls.crt": leaf.PEM(),
+		"tls.key": pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}),
+		"ca.crt":  a.PEM(),
+	}, err
 }
 
 // PEM is the authority's certificate.

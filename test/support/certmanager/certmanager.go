@@ -87,7 +87,9 @@ func inject(ctx context.Context, kubeconfig string) error {
 	if err := kinds.AddToScheme(scheme); err != nil {
 		return fmt.Errorf("building the scheme: %w", err)
 	}
-	injector, err := manager.New(config, manager.Options{Scheme: scheme, Metrics: metricsserver.Options{BindAddress: "0"}})
+	injector, err := manager.New(config, manager.Options{
+		Scheme: scheme, Metrics: metricsserver.Options{BindAddress: "0"},
+	})
 	if err != nil {
 		return fmt.Errorf("building the CA injector: %w", err)
 	}

@@ -19,7 +19,10 @@ func Command(ctx context.Context, directory, query string, env ...string) *exec.
 	}
 	command := exec.CommandContext(ctx, repository.Path(".local", "bin", "chdb"), args...)
 	command.Dir = directory
-	command.Env = append([]string{"LIBCHDB=" + repository.Path(".local", "chdb", "libchdb.so"), "AWS_EC2_METADATA_DISABLED=true", "HOME=" + directory}, env...)
+	command.Env = append([]string{
+		"LIBCHDB=" + repository.Path(".local", "chdb", "libchdb.so"), "AWS_EC2_METADATA_DISABLED=true",
+		"HOME=" + directory,
+	}, env...)
 	return command
 }
 

@@ -59,12 +59,16 @@ func (p *Plane) Start(ctx context.Context, options Options) error {
 		return fmt.Errorf("the control plane is not installed; run make control-plane: %w", err)
 	}
 	environment := &envtest.Environment{
-		UseExistingCluster: &options.Existing, CRDDirectoryPaths: []string{repository.Path("config", "crd")}, ErrorIfCRDPathMissing: true,
-		BinaryAssetsDirectory: asset(""), ControlPlaneStartTimeout: 2 * time.Minute,
-		CRDInstallOptions: envtest.CRDInstallOptions{MaxTime: time.Minute},
+		UseExistingCluster:       &options.Existing,
+		CRDDirectoryPaths:        []string{repository.Path("config", "crd")},
+		ErrorIfCRDPathMissing:    true,
+		BinaryAssetsDirectory:    asset(""),
+		ControlPlaneStartTimeout: 2 * time.Minute,
+		CRDInstallOptions:        envtest.CRDInstallOptions{MaxTime: time.Minute},
 	}
 	environment.ControlPlane.Etcd = &envtest.Etcd{Path: asset("etcd")}
-	environment.ControlPlane.KubectlPath, environment.ControlPlane.GetAPIServer().Path = asset("kubectl"), asset("kube-apiserver")
+	environment.ControlPlane.KubectlPath = asset("kubectl")
+	environment.ControlPlane.GetAPIServer().Path = asset("kube-apiserver")
 	environment.ControlPlane.GetAPIServer().Configure().
 		Set("advertise-address", "127.0.0.1").Set("endpoint-reconciler-type", "none").
 		Set("service-cluster-ip-range", "10.96.0.0/16,fd00:10:96::/108").
@@ -78,7 +82,9 @@ func (p *Plane) Start(ctx context.Context, options Options) error {
 	if err := p.writeAdminKubeconfig(options.Existing); err != nil {
 		return fmt.Errorf("writing a kubeconfig: %w", err)
 	}
-	p.Webhook = &envtest.WebhookInstallOptions{Paths: []string{repository.Path("config", "webhook")}, LocalServingHost: options.WebhookHost}
+	p.Webhook = &envtest.WebhookInstallOptions{
+		Paths: []string{repository.Path("config", "webhook")}, LocalServingHost: options.WebhookHost,
+	}
 	if err := p.Webhook.PrepWithoutInstalling(); err != nil {
 		return fmt.Errorf("making the webhook's certificate: %w", err)
 	}
@@ -113,7 +119,8 @@ func (p *Plane) writeAdminKubeconfig(existing bool) error {
 func (p *Plane) startControllers(ctx context.Context, controllers string) (err error) {
 	p.controllers, err = startProcess(p.state, asset("kube-controller-manager"),
 		"--kubeconfig="+p.Kubeconfig, "--controllers="+controllers, "--leader-elect=false", "--secure-port=0",
-		"--kube-api-qps=500", "--kube-api-burst=1000", "--pvclaimbinder-sync-period=1s", "--flex-volume-plugin-dir="+p.state)
+		"--kube-api-qps=500", "--kube-api-burst=1000", "--pvclaimbinder-sync-period=1s",
+		"--flex-volume-plugin-dir="+p.state)
 	if err != nil {
 		return err
 	}
@@ -151,14 +158,17 @@ func (p *Plane) EnableWebhooks(ctx context.Context) error {
 		return err
 	}
 	var present admissionv1.MutatingWebhookConfiguration
-	if api.Get(ctx, client.ObjectKey{Name: "gatehouse"}, &present) == nil && len(present.Webhooks) > 0 && present.Webhooks[0].ClientConfig.Service != nil {
+	if api.Get(ctx, client.ObjectKey{Name: "gatehouse"}, &present) == nil && len(present.Webhooks) > 0 &&
+		present.Webhooks[0].ClientConfig.Service != nil {
 		return errors.New("this cluster already has Gatehouse deployed")
 	}
 	p.webhooksOn = true
 	if err := p.removeWebhooks(ctx); err != nil {
 		return err
 	}
-	for _, configuration := range []client.Object{p.Webhook.MutatingWebhooks[0].DeepCopy(), p.Webhook.ValidatingWebhooks[0].DeepCopy()} {
+	for _, configuration := range []client.Object{
+		p.Webhook.MutatingWebhooks[0].DeepCopy(), p.Webhook.ValidatingWebhooks[0].DeepCopy(),
+	} {
 		if err := api.Create(ctx, configuration); err != nil {
 			return fmt.Errorf("installing the webhook configuration: %w", err)
 		}
@@ -175,7 +185,8 @@ func (p *Plane) DisableWebhooks(ctx context.Context) error {
 }
 
 func (p *Plane) removeWebhooks(ctx context.Context) error {
-	if result := p.Kubectl(ctx, "", "delete", "--ignore-not-found", "-f", repository.Path("config", "webhook")); result.Err != nil {
+	result := p.Kubectl(ctx, "", "delete", "--ignore-not-found", "-f", repository.Path("config", "webhook"))
+	if result.Err != nil {
 		return fmt.Errorf("removing the webhook configuration: %s", result.Stderr)
 	}
 	return nil
@@ -183,14 +194,19 @@ func (p *Plane) removeWebhooks(ctx context.Context) error {
 
 // awaitProbe dry-runs a resource that only both hooks together give a form and a warning.
 func (p *Plane) awaitProbe(ctx context.Context, hooked bool) error {
-	const probe = `{"apiVersion": "clickhouse.altinity.com/v1", "kind": "ClickHouseInstallation", "metadata": {"name": "gatehouse-probe"}}`
+	const probe = `{"apiVersion": "clickhouse.altinity.com/v1", "kind": "ClickHouseInstallation", "metadata": ` +
+		`{"name": "gatehouse-probe"}}`
 	var last Result
-	err := wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, 30*time.Second, true, func(ctx context.Context) (bool, error) {
-		last = p.Kubectl(ctx, probe, "create", "-n", tenancy.DefaultNamespace, "--dry-run=server", "-o", "json", "-f", "-")
-		return last.Err == nil && strings.Contains(last.Stdout, `"normalized"`) == hooked && strings.Contains(last.Stderr, "Warning") == hooked, nil
-	})
+	err := wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, 30*time.Second, true,
+		func(ctx context.Context) (bool, error) {
+			last = p.Kubectl(ctx, probe, "create", "-n", tenancy.DefaultNamespace, "--dry-run=server", "-o",
+				"json", "-f", "-")
+			return last.Err == nil && strings.Contains(last.Stdout, `"normalized"`) == hooked &&
+				strings.Contains(last.Stderr, "Warning") == hooked, nil
+		})
 	if err != nil {
-		return fmt.Errorf("the API server does not reach the webhook (WEBHOOK_HOST sets its address): %s%w", last.Stderr, err)
+		return fmt.Errorf("the API server does not reach the webhook (WEBHOOK_HOST sets its address): %s%w",
+			last.Stderr, err)
 	}
 	return nil
 }

@@ -54,14 +54,15 @@ func (p *Process) Failure() error {
 
 // await waits until the program is ready, or has ended.
 func (p *Process) await(ctx context.Context, ready func(context.Context) bool) error {
-	err := wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, 2*time.Minute, true, func(ctx context.Context) (bool, error) {
-		select {
-		case <-p.Exited:
-			return false, p.Failure()
-		default:
-			return ready(ctx), nil
-		}
-	})
+	err := wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, 2*time.Minute, true,
+		func(ctx context.Context) (bool, error) {
+			select {
+			case <-p.Exited:
+				return false, p.Failure()
+			default:
+				return ready(ctx), nil
+			}
+		})
 	if wait.Interrupted(err) {
 		return fmt.Errorf("%s did not become ready; see %s", filepath.Base(p.command.Path), p.log)
 	}

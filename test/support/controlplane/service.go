@@ -22,7 +22,8 @@ type Service struct {
 func (p *Plane) StartWebhookBinary(ctx context.Context, args ...string) (Service, error) {
 	serving := p.Webhook
 	webhook, err := p.startService(ctx, "webhook", append(args,
-		"--host="+serving.LocalServingHost, "--port="+strconv.Itoa(serving.LocalServingPort), "--cert-dir="+serving.LocalServingCertDir))
+		"--host="+serving.LocalServingHost, "--port="+strconv.Itoa(serving.LocalServingPort),
+		"--cert-dir="+serving.LocalServingCertDir))
 	if err == nil {
 		err = p.EnableWebhooks(ctx)
 	}
@@ -31,7 +32,8 @@ func (p *Plane) StartWebhookBinary(ctx context.Context, args ...string) (Service
 
 // StartReconcilerBinary returns once the reconciler is ready. Stop it even if that fails.
 func (p *Plane) StartReconcilerBinary(ctx context.Context, args ...string) (Service, error) {
-	return p.startService(ctx, "reconciler", append([]string{"--server-metrics-bind-address=0", "--operator-metrics-bind-address=0"}, args...))
+	return p.startService(ctx, "reconciler",
+		append([]string{"--server-metrics-bind-address=0", "--operator-metrics-bind-address=0"}, args...))
 }
 
 func (p *Plane) startService(ctx context.Context, name string, args []string) (Service, error) {
@@ -41,13 +43,15 @@ func (p *Plane) startService(ctx context.Context, name string, args []string) (S
 	if err := errors.Join(err, probesErr, metricsErr); err != nil {
 		return Service{}, err
 	}
-	args = append(args, "--kubeconfig="+kubeconfig, "--health-probe-bind-address="+probes, "--metrics-bind-address="+metrics)
+	args = append(args, "--kubeconfig="+kubeconfig, "--health-probe-bind-address="+probes,
+		"--metrics-bind-address="+metrics)
 	process, err := startProcess(p.state, repository.Path(".local", "bin", name), args...)
 	if err != nil {
 		return Service{}, err
 	}
 	return Service{process, "http://" + metrics + "/metrics"}, process.await(ctx, func(ctx context.Context) bool {
-		request, _ := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+probes+"/readyz", nil) // The URL is valid.
+		// The URL is valid.
+		request, _ := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+probes+"/readyz", nil)
 		response, err := http.DefaultClient.Do(request)
 		return err == nil && response.Body.Close() == nil && response.StatusCode == http.StatusOK
 	})

@@ -72,7 +72,8 @@ func relay(to io.Writer, from io.Reader, edit func([]byte) []byte) {
 type configReads struct{ xids sync.Map }
 
 func (c *configReads) request(frame []byte) []byte {
-	if len(frame) < requestHeader || binary.BigEndian.Uint32(frame[4:]) != opGetData || !bytes.HasPrefix(frame[requestHeader:], keeperConfig) {
+	if len(frame) < requestHeader || binary.BigEndian.Uint32(frame[4:]) != opGetData ||
+		!bytes.HasPrefix(frame[requestHeader:], keeperConfig) {
 		return frame
 	}
 	c.xids.Store(binary.BigEndian.Uint32(frame), true)
@@ -97,7 +98,8 @@ func (c *configReads) reply(frame []byte) []byte {
 }
 
 func sized(data []byte) []byte {
-	return append(binary.BigEndian.AppendUint32(nil, uint32(len(data))), data...) //nolint:gosec // largestFrame bounds it.
+	//nolint:gosec // largestFrame bounds it.
+	return append(binary.BigEndian.AppendUint32(nil, uint32(len(data))), data...)
 }
 
 func readSized(from io.Reader) ([]byte, error) {

@@ -113,10 +113,11 @@ func parseFiles(files []file) (*config, error) {
 		securePort:      r.number("keeper_server/tcp_port_secure", 0, math.MaxUint16),
 		readyPort:       r.number("keeper_server/http_control/port", 0, math.MaxUint16),
 		readyPath:       cmp.Or(r.text("keeper_server/http_control/readiness/endpoint"), "/ready"),
-		words:           strings.Fields(strings.ReplaceAll(cmp.Or(r.text("keeper_server/four_letter_word_white_list"), "*"), ",", " ")),
-		secureRaft:      r.flag("keeper_server/raft_configuration/secure", false),
-		server:          r.openSSL("openSSL/server/"),
-		client:          r.openSSL("openSSL/client/"),
+		words: strings.Fields(
+			strings.ReplaceAll(cmp.Or(r.text("keeper_server/four_letter_word_white_list"), "*"), ",", " ")),
+		secureRaft: r.flag("keeper_server/raft_configuration/secure", false),
+		server:     r.openSSL("openSSL/server/"),
+		client:     r.openSSL("openSSL/client/"),
 	}
 	if len(c.clientHosts) == 0 {
 		c.clientHosts, c.listenTry = []string{"::1", "127.0.0.1"}, true
@@ -137,7 +138,10 @@ func parseFiles(files []file) (*config, error) {
 }
 
 func (r reader) openSSL(side string) openSSL {
-	return openSSL{r.text(side + "certificateFile"), r.text(side + "privateKeyFile"), r.text(side + "caConfig"), r.text(side + "verificationMode")}
+	return openSSL{
+		r.text(side + "certificateFile"), r.text(side + "privateKeyFile"), r.text(side + "caConfig"),
+		r.text(side + "verificationMode"),
+	}
 }
 
 func (r reader) members() members {
@@ -145,7 +149,9 @@ func (r reader) members() members {
 	for _, element := range r.root.FindElements("keeper_server/raft_configuration/server") {
 		server := reader{element, r.faults}
 		next := member{
-			id: server.number("id", required, math.MaxInt32), host: server.text("hostname"), port: server.number("port", required, math.MaxUint16),
+			id:     server.number("id", required, math.MaxInt32),
+			host:   server.text("hostname"),
+			port:   server.number("port", required, math.MaxUint16),
 			joiner: server.flag("start_as_follower", false),
 		}
 		switch _, taken := all.find(next.id); {

@@ -36,15 +36,30 @@ var _ = Describe("The configuration", func() {
 		Expect(c.port).To(Equal(wanted))
 	},
 		Entry("of the built-in file", nil, 9181),
-		Entry("of a main file instead", map[string]string{"keeper_config.xml": keeper("<server_id>1</server_id><raft_configuration>" + entry(1, "a", "") + "</raft_configuration>")}, 0),
+		Entry("of a main file instead", map[string]string{
+			"keeper_config.xml": keeper(
+				"<server_id>1</server_id><raft_configuration>" + entry(1, "a", "") + "</raft_configuration>"),
+		}, 0),
 		Entry("of the last file", map[string]string{"conf.d/a.xml": port(1), "conf.d/b.conf": port(2)}, 2),
-		Entry("of keeper_config.d, which sorts after conf.d", map[string]string{"conf.d/z.xml": port(1), "keeper_config.d/a.xml": port(2)}, 2),
-		Entry("of no hidden or foreign file", map[string]string{"conf.d/.a.xml": port(1), "conf.d/a.txt": port(2), "users.d/a.xml": port(3)}, 9181),
-		Entry("of a file that ends in a comment", map[string]string{"conf.d/a.xml": port(1) + "<!-- attempt 1 -->\n"}, 1),
-		Entry("as closed, whatever the value of remove", map[string]string{"conf.d/a.xml": keeper(`<tcp_port remove="0"/>`)}, 0),
-		Entry("of no element with other attributes", map[string]string{"conf.d/a.xml": keeper(`<tcp_port a="b">1</tcp_port>`)}, 9181),
+		Entry("of keeper_config.d, which sorts after conf.d", map[string]string{
+			"conf.d/z.xml": port(1), "keeper_config.d/a.xml": port(2),
+		}, 2),
+		Entry("of no hidden or foreign file", map[string]string{
+			"conf.d/.a.xml": port(1), "conf.d/a.txt": port(2), "users.d/a.xml": port(3),
+		}, 9181),
+		Entry("of a file that ends in a comment", map[string]string{
+			"conf.d/a.xml": port(1) + "<!-- attempt 1 -->\n",
+		}, 1),
+		Entry("as closed, whatever the value of remove", map[string]string{
+			"conf.d/a.xml": keeper(`<tcp_port remove="0"/>`),
+		}, 0),
+		Entry("of no element with other attributes", map[string]string{
+			"conf.d/a.xml": keeper(`<tcp_port a="b">1</tcp_port>`),
+		}, 9181),
 		Entry("of a variable", map[string]string{"conf.d/a.xml": keeper(`<tcp_port from_env="STANDIN_PORT"/>`)}, 7),
-		Entry("of a value after a variable", map[string]string{"conf.d/a.xml": keeper(`<tcp_port from_env="STANDIN_PORT"/>`), "conf.d/b.xml": port(2)}, 2),
+		Entry("of a value after a variable", map[string]string{
+			"conf.d/a.xml": keeper(`<tcp_port from_env="STANDIN_PORT"/>`), "conf.d/b.xml": port(2),
+		}, 2),
 	)
 
 	It("follows the kubelet's links", func() {
@@ -58,13 +73,21 @@ var _ = Describe("The configuration", func() {
 	})
 
 	DescribeTable("merges lists", func(later string, wanted members) {
-		c, err := load(map[string]string{"conf.d/a.xml": raft(entry(1, "a", "") + entry(2, "b", asFollower)), "conf.d/b.xml": later})
+		c, err := load(map[string]string{
+			"conf.d/a.xml": raft(entry(1, "a", "") + entry(2, "b", asFollower)), "conf.d/b.xml": later,
+		})
 		Expect(err).NotTo(HaveOccurred())
 		Expect(c.members).To(Equal(wanted))
 	},
-		Entry("by position", raft(entry(1, "c", "")+entry(3, "d", "")), members{{id: 1, host: "c", port: 9444}, {id: 3, host: "d", port: 9444, joiner: true}}),
-		Entry("keeping the rest of a longer one", raft(entry(1, "c", "")), members{{id: 1, host: "c", port: 9444}, {id: 2, host: "b", port: 9444, joiner: true}}),
-		Entry("unless the parent is replaced", keeper(`<raft_configuration replace="1">`+entry(1, "c", "")+"</raft_configuration>"), members{{id: 1, host: "c", port: 9444}}),
+		Entry("by position", raft(entry(1, "c", "")+entry(3, "d", "")), members{
+			{id: 1, host: "c", port: 9444}, {id: 3, host: "d", port: 9444, joiner: true},
+		}),
+		Entry("keeping the rest of a longer one", raft(entry(1, "c", "")), members{
+			{id: 1, host: "c", port: 9444}, {id: 2, host: "b", port: 9444, joiner: true},
+		}),
+		Entry("unless the parent is replaced",
+			keeper(`<raft_configuration replace="1">`+entry(1, "c", "")+"</raft_configuration>"),
+			members{{id: 1, host: "c", port: 9444}}),
 	)
 
 	DescribeTable("is refused", func(text, fault string) {
@@ -80,7 +103,8 @@ var _ = Describe("The configuration", func() {
 		Entry("with an endpoint twice", raft(entry(1, "a", "")+entry(2, "a", "")), "the endpoint a:9444 twice"),
 		Entry("without the server itself", raft(entry(2, "a", "")), "server_id 1 is not in"),
 		Entry("without an id", keeper(`<server_id remove="1"/>`), "server_id must be a number"),
-		Entry("with only followers", raft(entry(1, "a", asFollower)+entry(2, "b", asFollower)), "without start_as_follower"),
+		Entry("with only followers", raft(entry(1, "a", asFollower)+entry(2, "b", asFollower)),
+			"without start_as_follower"),
 		Entry("with a port out of range", port(70000), "tcp_port must be a number"),
 		Entry("with TLS but no certificate", raft("<secure>1</secure>"), "certificateFile"),
 	)
@@ -94,7 +118,8 @@ var _ = Describe("A change of members", func() {
 	})
 
 	It("is refused as a whole if it moves a member", func() {
-		Expect(difference(members{a}, members{b, {id: 1, host: "z", port: 1}})).Error().To(MatchError("server 1 cannot move from a:1 to z:1"))
+		Expect(difference(members{a}, members{b, {id: 1, host: "z", port: 1}})).Error().
+			To(MatchError("server 1 cannot move from a:1 to z:1"))
 	})
 
 	It("shows only voters, by their Raft endpoints", func() {

@@ -63,7 +63,8 @@ var _ = Describe("An ensemble", func() {
 				e.start(id)
 				e.settle(ids...)
 				e.holds(id, "/kept")
-				Eventually(func() []uint64 { return slices.Compact([]uint64{e.index(0), e.index(1), e.index(2)}) }).Should(HaveLen(1))
+				Eventually(func() []uint64 { return slices.Compact([]uint64{e.index(0), e.index(1), e.index(2)}) }).
+					Should(HaveLen(1))
 				Expect(e.index(id)).To(BeNumerically(">", last))
 				last = e.index(id)
 			}

@@ -53,7 +53,10 @@ type ensemble struct {
 }
 
 func newEnsemble() *ensemble {
-	e := &ensemble{directory: GinkgoT().TempDir(), network: fmt.Sprintf("127.77.%d.", os.Getpid()%256), running: map[int]*gexec.Session{}}
+	e := &ensemble{
+		directory: GinkgoT().TempDir(), network: fmt.Sprintf("127.77.%d.", os.Getpid()%256),
+		running: map[int]*gexec.Session{},
+	}
 	DeferCleanup(func() {
 		for id := range e.running {
 			e.stop(id)
@@ -89,13 +92,16 @@ func (e *ensemble) listFor(reader int, ids []int, joiners ...int) {
 func (e *ensemble) start(ids ...int) {
 	GinkgoHelper()
 	for _, id := range ids {
-		write(e.path(id, "conf.d/host.xml"), settings(fmt.Sprintf(`<listen_host>%s</listen_host><interserver_listen_host>%[1]s</interserver_listen_host>
+		write(e.path(id, "conf.d/host.xml"),
+			settings(fmt.Sprintf(`<listen_host>%s</listen_host><interserver_listen_host>%[1]s</interserver_listen_host>
 			<keeper_server><server_id>%d</server_id><http_control><port>9182</port></http_control>
-			<log_storage_path>%s/logs</log_storage_path><snapshot_storage_path>%[3]s/snapshots</snapshot_storage_path></keeper_server>`,
-			e.host(id), id, e.path(id, "data"))))
+			<log_storage_path>%s/logs</log_storage_path>
+		<snapshot_storage_path>%[3]s/snapshots</snapshot_storage_path></keeper_server>`,
+				e.host(id), id, e.path(id, "data"))))
 		output := gexec.NewPrefixedWriter(fmt.Sprintf("[%d] ", id), GinkgoWriter)
 		//nolint:noctx // stop ends it.
-		session, err := gexec.Start(exec.Command(program, "--config-file", e.path(id, "keeper_config.xml"), "--zookeeper", home), output, output)
+		session, err := gexec.Start(exec.Command(program, "--config-file", e.path(id, "keeper_config.xml"),
+			"--zookeeper", home), output, output)
 		Expect(err).NotTo(HaveOccurred())
 		e.running[id] = session
 	}
@@ -151,7 +157,8 @@ func (e *ensemble) index(id int) uint64 {
 }
 
 func (e *ensemble) readiness(id int) int {
-	request, err := http.NewRequestWithContext(context.Background(), http.MethodGet, "http://"+e.host(id)+":9182/ready", nil)
+	request, err := http.NewRequestWithContext(context.Background(), http.MethodGet,
+		"http://"+e.host(id)+":9182/ready", nil)
 	Expect(err).NotTo(HaveOccurred())
 	response, err := (&http.Transport{DisableKeepAlives: true}).RoundTrip(request)
 	if err != nil {
@@ -251,8 +258,11 @@ func (e *ensemble) secure(id int, signer authority.Authority) (certificate []byt
 	for name, content := range files {
 		write(e.path(id, name), string(content))
 	}
-	write(e.path(id, "conf.d/tls.xml"), settings(fmt.Sprintf(`<keeper_server><tcp_port remove="1"/><tcp_port_secure>9281</tcp_port_secure></keeper_server>
-		<openSSL><server><certificateFile>%s/tls.crt</certificateFile><privateKeyFile>%[1]s/tls.key</privateKeyFile><caConfig>%[1]s/ca.crt</caConfig></server>
+	write(e.path(id, "conf.d/tls.xml"),
+		settings(
+			fmt.Sprintf(`<keeper_server><tcp_port remove="1"/><tcp_port_secure>9281</tcp_port_secure></keeper_server>
+		<openSSL><server><certificateFile>%s/tls.crt</certificateFile>
+		<privateKeyFile>%[1]s/tls.key</privateKeyFile><caConfig>%[1]s/ca.crt</caConfig></server>
 		<client><caConfig>%[1]s/ca.crt</caConfig></client></openSSL>`, e.path(id, ""))))
 	block, _ := pem.Decode(files["tls.crt"])
 	return block.Bytes

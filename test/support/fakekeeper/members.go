@@ -45,7 +45,8 @@ func (m member) line() string {
 	if m.joiner {
 		role = "observer"
 	}
-	return fmt.Sprintf("server.%d=%s:%d:%d:%s;%[2]s:%[6]d", m.id, m.alias(), cmp.Or(m.quorumPort, quorumPort), electionPort, role, clientPort)
+	return fmt.Sprintf("server.%d=%s:%d:%d:%s;%[2]s:%[6]d", m.id, m.alias(), cmp.Or(m.quorumPort, quorumPort),
+		electionPort, role, clientPort)
 }
 
 // parseMembers returns the voters of a configuration of ZooKeeper's.
@@ -56,7 +57,9 @@ func parseMembers(text string) members {
 	}
 	var all members
 	for _, match := range lineSyntax.FindAllStringSubmatch(text, -1) {
-		all = append(all, member{id: number(match[1]), port: number(match[2]), host: match[3], quorumPort: number(match[4])})
+		all = append(all, member{
+			id: number(match[1]), port: number(match[2]), host: match[3], quorumPort: number(match[4]),
+		})
 	}
 	slices.SortFunc(all, func(a, b member) int { return a.id - b.id })
 	return all

@@ -27,14 +27,17 @@ func readFiles(main string) ([]file, error) {
 		return nil, err
 	}
 	files := []file{{main, string(text)}}
-	for _, directory := range []string{strings.TrimSuffix(main, filepath.Ext(main)) + ".d", filepath.Join(filepath.Dir(main), "conf.d")} {
+	for _, directory := range []string{
+		strings.TrimSuffix(main, filepath.Ext(main)) + ".d", filepath.Join(filepath.Dir(main), "conf.d"),
+	} {
 		entries, err := os.ReadDir(directory)
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
 		}
 		for _, entry := range entries {
 			name := entry.Name()
-			if entry.IsDir() || strings.HasPrefix(name, ".") || !slices.Contains([]string{".xml", ".conf", ".yaml", ".yml"}, filepath.Ext(name)) {
+			if entry.IsDir() || strings.HasPrefix(name, ".") ||
+				!slices.Contains([]string{".xml", ".conf", ".yaml", ".yml"}, filepath.Ext(name)) {
 				continue
 			}
 			path := filepath.Join(directory, name)
@@ -77,7 +80,8 @@ func (f file) parse() (*etree.Element, error) {
 	if err := document.ReadFromString(f.text); err != nil {
 		return nil, fmt.Errorf("malformed XML: %w", err)
 	}
-	if root := document.Root(); len(document.ChildElements()) == 1 && (root.Tag == "clickhouse" || root.Tag == "yandex") {
+	root := document.Root()
+	if len(document.ChildElements()) == 1 && (root.Tag == "clickhouse" || root.Tag == "yandex") {
 		return root, nil
 	}
 	return nil, errors.New("the file must have one root element, <clickhouse>")
@@ -99,7 +103,8 @@ func merge(into, from *etree.Element) error {
 		fresh := etree.NewElement(child.Tag)
 		fresh.Attr = slices.Clone(child.Attr)
 		partner := fresh
-		if index := slices.IndexFunc(single, func(own *etree.Element) bool { return identity(own) == identity(child) }); index >= 0 {
+		index := slices.IndexFunc(single, func(own *etree.Element) bool { return identity(own) == identity(child) })
+		if index >= 0 {
 			partner = single[index]
 			single = slices.Delete(single, index, index+1)
 		} else {

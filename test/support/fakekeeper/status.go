@@ -34,7 +34,8 @@ func (s *server) status(ctx context.Context) status {
 	s.served = s.served || now.mode != ""
 	if now.zxid > s.index {
 		s.index = now.zxid
-		if err := os.WriteFile(filepath.Join(s.child.directory, indexFile), strconv.AppendUint(nil, s.index, 10), 0o600); err != nil {
+		err := os.WriteFile(filepath.Join(s.child.directory, indexFile), strconv.AppendUint(nil, s.index, 10), 0o600)
+		if err != nil {
 			log.Print(err)
 		}
 	}

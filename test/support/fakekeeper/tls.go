@@ -41,7 +41,9 @@ func serverTLS(side openSSL) (*tls.Config, error) {
 func peerTLS(side openSSL) (*tls.Config, error) {
 	pool, err := authorities(side)
 	//nolint:gosec // Only where the configuration asks for it.
-	return &tls.Config{MinVersion: tls.VersionTLS12, RootCAs: pool, InsecureSkipVerify: side.verification == "none"}, err
+	return &tls.Config{
+		MinVersion: tls.VersionTLS12, RootCAs: pool, InsecureSkipVerify: side.verification == "none",
+	}, err
 }
 
 // authorities returns nil, which means those of the system, if none are named.

@@ -92,7 +92,8 @@ func (s *server) proxy(ctx context.Context, child net.Conn) {
 	if target == nil {
 		return
 	}
-	alias, port := aliasSyntax.FindStringSubmatch(string(target[:len(target)-2])), binary.BigEndian.Uint16(target[len(target)-2:])
+	alias := aliasSyntax.FindStringSubmatch(string(target[:len(target)-2]))
+	port := binary.BigEndian.Uint16(target[len(target)-2:])
 	if alias == nil {
 		return
 	}

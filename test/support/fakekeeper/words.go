@@ -49,7 +49,9 @@ func (s status) mntr() string {
 	if s.mode == "" {
 		return notServing
 	}
-	text := fmt.Sprintf("zk_version\t%s\nzk_num_alive_connections\t%s\nzk_outstanding_requests\t%s\nzk_server_state\t%s\nzk_znode_count\t%s\n",
+	text := fmt.Sprintf(
+		"zk_version\t%s\nzk_num_alive_connections\t%s\nzk_outstanding_requests\t%s\nzk_server_state\t%s\n"+
+			"zk_znode_count\t%s\n",
 		version, s.connections, s.outstanding, s.state(), s.nodes)
 	if s.mode == leader {
 		// Keeper counts a dead peer too, and as synced until it is 10,000 entries behind.
@@ -62,14 +64,17 @@ func (s status) srvr() string {
 	if s.mode == "" {
 		return notServing
 	}
-	return fmt.Sprintf("ClickHouse Keeper version: %s\nConnections: %s\nOutstanding: %s\nZxid: %#x\nMode: %s\nNode count: %s\n",
+	return fmt.Sprintf(
+		"ClickHouse Keeper version: %s\nConnections: %s\nOutstanding: %s\nZxid: %#x\nMode: %s\nNode count: %s\n",
 		version, s.connections, s.outstanding, s.zxid, s.state(), s.nodes)
 }
 
 // lgif gives the zxid as the index, which therefore leaps at an election.
 func (s status) lgif() string {
-	return fmt.Sprintf("first_log_idx\t1\nfirst_log_term\t1\nlast_log_idx\t%d\nlast_log_term\t%d\nlast_committed_log_idx\t%[1]d\n"+
-		"leader_committed_log_idx\t%[1]d\ntarget_committed_log_idx\t%[1]d\nlast_snapshot_idx\t0\n", s.zxid, s.zxid>>32)
+	return fmt.Sprintf(
+		"first_log_idx\t1\nfirst_log_term\t1\nlast_log_idx\t%d\nlast_log_term\t%d\nlast_committed_log_idx\t%[1]d\n"+
+			"leader_committed_log_idx\t%[1]d\ntarget_committed_log_idx\t%[1]d\nlast_snapshot_idx\t0\n",
+		s.zxid, s.zxid>>32)
 }
 
 func (s *server) answerProbe(response http.ResponseWriter, request *http.Request) {

@@ -45,7 +45,11 @@ func newZooKeeper(ctx context.Context, directory string) (*zookeeper, net.Listen
 	for {
 		var random [3]byte
 		_, _ = rand.Read(random[:]) // It never fails.
-		z := &zookeeper{host: net.IPv4(127, 128|random[0]>>2, random[1], random[2]).String(), directory: directory, password: rand.Text()}
+		z := &zookeeper{
+			host:      net.IPv4(127, 128|random[0]>>2, random[1], random[2]).String(),
+			directory: directory,
+			password:  rand.Text(),
+		}
 		proxy, err := new(net.ListenConfig).Listen(ctx, "tcp4", z.address(proxyPort))
 		if !errors.Is(err, syscall.EADDRINUSE) {
 			return z, proxy, err
@@ -58,7 +62,8 @@ func (z *zookeeper) stored() (members, string) {
 	entries, _ := os.ReadDir(z.directory) // No directory is an empty disk.
 	path, latest := "", uint64(0)
 	for _, entry := range entries {
-		if version, err := strconv.ParseUint(strings.TrimPrefix(entry.Name(), storedPrefix), 16, 64); err == nil && version > latest {
+		version, err := strconv.ParseUint(strings.TrimPrefix(entry.Name(), storedPrefix), 16, 64)
+		if err == nil && version > latest {
 			path, latest = filepath.Join(z.directory, entry.Name()), version
 		}
 	}
@@ -105,8 +110,10 @@ preAllocSize=1024
 
 // run returns when ZooKeeper ends. It is killed when ctx does, which its log is made to survive.
 func (z *zookeeper) run(ctx context.Context, home string) error {
-	command := exec.CommandContext(ctx, filepath.Join(home, "jre/bin/java"), //nolint:gosec // The directory is a flag of this program.
-		"-Xms8m", "-Xmx128m", "-Xss512k", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData", "-XX:+ExitOnOutOfMemoryError",
+	//nolint:gosec // The directory is a flag of this program.
+	command := exec.CommandContext(ctx, filepath.Join(home, "jre/bin/java"),
+		"-Xms8m", "-Xmx128m", "-Xss512k", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData",
+		"-XX:+ExitOnOutOfMemoryError",
 		"-XX:ActiveProcessorCount=1", "-Djava.net.preferIPv4Stack=true",
 		"-Djdk.net.hosts.file="+filepath.Join(z.directory, "hosts"),
 		"-DsocksProxyHost="+z.host, "-DsocksProxyPort="+strconv.Itoa(proxyPort),
@@ -115,7 +122,8 @@ func (z *zookeeper) run(ctx context.Context, home string) error {
 		"-Dzookeeper.fastleader.maxNotificationInterval=800",
 		"-Dzookeeper.DigestAuthenticationProvider.superDigest="+zk.DigestACL(zk.PermAll, "super", z.password)[0].ID,
 		"-Dorg.slf4j.simpleLogger.defaultLogLevel="+cmp.Or(os.Getenv("GATEHOUSE_ZOOKEEPER_LOG"), "error"),
-		"-cp", filepath.Join(home, "jars/*"), "org.apache.zookeeper.server.quorum.QuorumPeerMain", filepath.Join(z.directory, "zoo.cfg"))
+		"-cp", filepath.Join(home, "jars/*"), "org.apache.zookeeper.server.quorum.QuorumPeerMain",
+		filepath.Join(z.directory, "zoo.cfg"))
 	command.Stdout, command.Stderr = os.Stderr, os.Stderr
 	command.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	err := command.Run()
@@ -144,7 +152,12 @@ func (z *zookeeper) report(ctx context.Context) report {
 			fields[name] = value
 		}
 	}
-	r := report{mode: fields["Mode"], nodes: fields["Node count"], connections: fields["Connections"], outstanding: fields["Outstanding"]}
+	r := report{
+		mode:        fields["Mode"],
+		nodes:       fields["Node count"],
+		connections: fields["Connections"],
+		outstanding: fields["Outstanding"],
+	}
 	r.zxid, _ = strconv.ParseUint(fields["Zxid"], 0, 64)
 	// Until an epoch's first write, a leader reports the start of it and a follower the end of the last.
 	if r.mode != "" {

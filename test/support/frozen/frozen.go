@@ -28,7 +28,8 @@ func Thaw(ctx context.Context, api client.Client, text string) error {
 			err = createWithStatus(ctx, api, &object)
 			owner = string(object.GetUID())
 		} else {
-			err = api.Apply(ctx, client.ApplyConfigurationFromUnstructured(&object), client.FieldOwner(kube.FieldManager))
+			err = api.Apply(ctx, client.ApplyConfigurationFromUnstructured(&object),
+				client.FieldOwner(kube.FieldManager))
 		}
 		if err != nil {
 			return fmt.Errorf("thawing the %s %s: %w", object.GetKind(), object.GetName(), err)

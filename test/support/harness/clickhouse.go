@@ -40,7 +40,8 @@ type stateRow struct {
 }
 
 func (s server) serveClickHouse(listener net.Listener) {
-	_ = (&http.Server{Handler: s, ReadHeaderTimeout: time.Minute, ErrorLog: log.New(io.Discard, "", 0)}).Serve(listener) // It ends with the listener.
+	// It ends with the listener.
+	_ = (&http.Server{Handler: s, ReadHeaderTimeout: time.Minute, ErrorLog: log.New(io.Discard, "", 0)}).Serve(listener)
 }
 
 // ServeHTTP goes by the purpose in a query's id. The statements themselves are tested on real engines.
@@ -56,12 +57,14 @@ func (s server) ServeHTTP(reply http.ResponseWriter, request *http.Request) {
 	}
 	id := strings.TrimPrefix(request.URL.Query().Get("query_id"), clickhouse.QueryPrefix)
 	purpose := id[:max(0, strings.LastIndex(id, "-"))]
-	if _, password, _ := request.BasicAuth(); !slices.Contains(values(files, "password_sha256_hex"), fmt.Sprintf("%x", sha256.Sum256([]byte(password)))) {
+	_, password, _ := request.BasicAuth()
+	if !slices.Contains(values(files, "password_sha256_hex"), fmt.Sprintf("%x", sha256.Sum256([]byte(password)))) {
 		http.Error(reply, "Code: 516. DB::Exception: Authentication failed", http.StatusForbidden)
 		return
 	}
 	if purpose == "reload" && strings.Contains(files, RefusedWord) || strings.Contains(string(sql), RefusedWord) {
-		http.Error(reply, "Code: 115. DB::Exception: Unknown setting '"+RefusedWord+"'. (UNKNOWN_SETTING)", http.StatusNotFound)
+		http.Error(reply, "Code: 115. DB::Exception: Unknown setting '"+RefusedWord+"'. (UNKNOWN_SETTING)",
+			http.StatusNotFound)
 		return
 	}
 	marker := func(element string) string {
@@ -77,8 +80,12 @@ func (s server) ServeHTTP(reply http.ResponseWriter, request *http.Request) {
 		_ = answer.Encode(struct{ Version string }{fakeVersion})
 	case "state":
 		_ = answer.Encode(stateRow{
-			Version: fakeVersion, Queries: queries, OldestQuery: queries * 3600,
-			CommonMarker: marker(normalized.CommonMacro), HostMarker: marker(normalized.HostMacro), UsersMarker: marker(normalized.UsersSetting),
+			Version:      fakeVersion,
+			Queries:      queries,
+			OldestQuery:  queries * 3600,
+			CommonMarker: marker(normalized.CommonMacro),
+			HostMarker:   marker(normalized.HostMacro),
+			UsersMarker:  marker(normalized.UsersSetting),
 		})
 	case "loading":
 		_ = answer.Encode(struct{ Loading int }{})

@@ -29,7 +29,8 @@ import (
 )
 
 // Controllers are those of the controller manager that the reconciler works with.
-const Controllers = "statefulset-controller,garbage-collector-controller,namespace-controller,serviceaccount-controller," +
+const Controllers = "statefulset-controller,garbage-collector-controller,namespace-controller," +
+	"serviceaccount-controller," +
 	"persistentvolume-binder-controller,persistentvolumeclaim-protection-controller"
 
 // Cluster is a control plane for one suite.
@@ -67,7 +68,8 @@ func (c *Cluster) Start(controllers string) {
 		Expect(c.Stop(context.Background())).To(Succeed())
 		Expect(os.RemoveAll(state)).To(Succeed())
 	})
-	Expect(c.Plane.Start(context.Background(), controlplane.Options{State: state, Controllers: controllers, WebhookHost: "127.0.0.1"})).To(Succeed())
+	Expect(c.Plane.Start(context.Background(),
+		controlplane.Options{State: state, Controllers: controllers, WebhookHost: "127.0.0.1"})).To(Succeed())
 	c.Config.WarningHandler = rest.NoWarnings{}
 	c.API, err = client.New(c.Config, client.Options{})
 	Expect(err).NotTo(HaveOccurred())
@@ -136,7 +138,12 @@ func (c *Cluster) StartReconciler() {
 	c.Metrics = metrics.NewStore()
 	mgr, err := reconciler.NewManager(context.Background(), account, managerOptions(), reconciler.Options{
 		Tenancy: c.Tenancy, Share: c.Share, Version: "test", Workers: 4, Metrics: c.Metrics,
-		Resolver: &net.Resolver{PreferGo: true, Dial: func(context.Context, string, string) (net.Conn, error) { return nil, errors.New("the node has no DNS") }},
+		Resolver: &net.Resolver{
+			PreferGo: true,
+			Dial: func(context.Context, string, string) (net.Conn, error) {
+				return nil, errors.New("the node has no DNS")
+			},
+		},
 	})
 	Expect(err).NotTo(HaveOccurred())
 	c.stopReconciler = background(mgr.Start)

@@ -46,7 +46,8 @@ func (s server) serveKeeper(listener net.Listener) {
 func (s server) role(yield bool) string {
 	var pods corev1.PodList
 	name := engine.Keeper.NameLabel()
-	_ = s.node.api.List(context.Background(), &pods, client.InNamespace(s.pod.Namespace), client.MatchingLabels{name: s.current().Labels[name]}) // None is no quorum.
+	_ = s.node.api.List(context.Background(), &pods, client.InNamespace(s.pod.Namespace),
+		client.MatchingLabels{name: s.current().Labels[name]}) // None is no quorum.
 	members, ready := values(s.files(), "id"), []string{}
 	for _, pod := range pods.Items {
 		id := values(server{s.node, client.ObjectKeyFromObject(&pod)}.files(), "server_id")
@@ -77,7 +78,8 @@ func (s server) session(connection net.Conn, length uint32) {
 		fmt.Fprintf(&listing, "server.%s=member:9444;participant;1\n", id)
 	}
 	sized := func(data []byte) []byte {
-		return append(binary.BigEndian.AppendUint32(nil, uint32(len(data))), data...) //nolint:gosec // It is a few lines.
+		//nolint:gosec // It is a few lines.
+		return append(binary.BigEndian.AppendUint32(nil, uint32(len(data))), data...)
 	}
 	for first := true; length >= 8 && length < 1<<10; first = false {
 		request := make([]byte, length)
@@ -88,13 +90,15 @@ func (s server) session(connection net.Conn, length uint32) {
 		reply := slices.Concat(request[:4], make([]byte, 12))
 		switch operation := binary.BigEndian.Uint32(request[4:]); {
 		case first:
-			reply = slices.Concat(make([]byte, 4), request[12:16], binary.BigEndian.AppendUint64(nil, 1), sized(make([]byte, 16)))
+			reply = slices.Concat(make([]byte, 4), request[12:16], binary.BigEndian.AppendUint64(nil, 1),
+				sized(make([]byte, 16)))
 		case operation == getData && bytes.Contains(request, []byte("/keeper/config")):
 			reply = slices.Concat(reply, sized([]byte(listing.String())), make([]byte, statBytes))
 		case operation != ping && operation != closeSession:
 			return
 		}
-		if _, err := connection.Write(sized(reply)); err != nil || binary.Read(connection, binary.BigEndian, &length) != nil {
+		_, err := connection.Write(sized(reply))
+		if err != nil || binary.Read(connection, binary.BigEndian, &length) != nil {
 			return
 		}
 	}

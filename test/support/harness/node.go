@@ -54,12 +54,16 @@ func (n *Node) start(config *rest.Config) (stop func()) {
 	n.api, n.leaders, n.hooks, n.queries = mgr.GetClient(), map[string]string{}, map[string][]string{}, map[string]int{}
 	for name, expands := range map[string]bool{"standard": true, FixedClass: false} {
 		Expect(n.api.Create(context.Background(), &storagev1.StorageClass{
-			ObjectMeta:  metav1.ObjectMeta{Name: name, Annotations: map[string]string{"storageclass.kubernetes.io/is-default-class": fmt.Sprint(expands)}},
+			ObjectMeta: metav1.ObjectMeta{
+				Name:        name,
+				Annotations: map[string]string{"storageclass.kubernetes.io/is-default-class": fmt.Sprint(expands)},
+			},
 			Provisioner: "test/node", AllowVolumeExpansion: &expands,
 		})).To(Succeed())
 	}
 	Expect(ctrl.NewControllerManagedBy(mgr).For(&corev1.Pod{}).Complete(quietly(n.api, n.runPod))).To(Succeed())
-	Expect(ctrl.NewControllerManagedBy(mgr).For(&corev1.PersistentVolumeClaim{}).Complete(quietly(n.api, n.provision))).To(Succeed())
+	Expect(ctrl.NewControllerManagedBy(mgr).For(&corev1.PersistentVolumeClaim{}).Complete(quietly(n.api, n.provision))).
+		To(Succeed())
 	return background(mgr.Start)
 }
 
@@ -112,10 +116,14 @@ func (n *Node) runPod(ctx context.Context, pod *corev1.Pod) error {
 	if err := n.serve(ctx, pod); err != nil {
 		return err
 	}
-	pod.Status.Phase, pod.Status.Conditions = corev1.PodRunning, []corev1.PodCondition{{Type: corev1.PodReady, Status: ready, LastTransitionTime: metav1.Now()}}
+	pod.Status.Phase = corev1.PodRunning
+	pod.Status.Conditions = []corev1.PodCondition{
+		{Type: corev1.PodReady, Status: ready, LastTransitionTime: metav1.Now()},
+	}
 	if broken {
 		waiting := corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: "ImagePullBackOff"}}
-		pod.Status.Phase, pod.Status.ContainerStatuses = corev1.PodPending, []corev1.ContainerStatus{{Name: pod.Spec.Containers[0].Name, State: waiting}}
+		pod.Status.Phase = corev1.PodPending
+		pod.Status.ContainerStatuses = []corev1.ContainerStatus{{Name: pod.Spec.Containers[0].Name, State: waiting}}
 	}
 	return n.api.Status().Update(ctx, pod)
 }
@@ -136,7 +144,8 @@ func (n *Node) schedule(ctx context.Context, pod *corev1.Pod) error {
 	for _, volume := range pod.Spec.Volumes {
 		var claim corev1.PersistentVolumeClaim
 		if source := volume.PersistentVolumeClaim; source != nil &&
-			(n.api.Get(ctx, client.ObjectKey{Namespace: pod.Namespace, Name: source.ClaimName}, &claim) != nil || claim.Status.Phase != corev1.ClaimBound) {
+			(n.api.Get(ctx, client.ObjectKey{Namespace: pod.Namespace, Name: source.ClaimName}, &claim) != nil ||
+				claim.Status.Phase != corev1.ClaimBound) {
 			return errNotYet
 		}
 	}
@@ -151,9 +160,15 @@ func (n *Node) provision(ctx context.Context, claim *corev1.PersistentVolumeClai
 		return client.IgnoreAlreadyExists(n.api.Create(ctx, &corev1.PersistentVolume{
 			ObjectMeta: metav1.ObjectMeta{Name: string(claim.UID)},
 			Spec: corev1.PersistentVolumeSpec{
-				Capacity: requested, AccessModes: claim.Spec.AccessModes, StorageClassName: ptr.Deref(claim.Spec.StorageClassName, ""),
-				ClaimRef:               &corev1.ObjectReference{Namespace: claim.Namespace, Name: claim.Name, UID: claim.UID},
-				PersistentVolumeSource: corev1.PersistentVolumeSource{CSI: &corev1.CSIPersistentVolumeSource{Driver: "node.test", VolumeHandle: string(claim.UID)}},
+				Capacity:         requested,
+				AccessModes:      claim.Spec.AccessModes,
+				StorageClassName: ptr.Deref(claim.Spec.StorageClassName, ""),
+				ClaimRef: &corev1.ObjectReference{
+					Namespace: claim.Namespace, Name: claim.Name, UID: claim.UID,
+				},
+				PersistentVolumeSource: corev1.PersistentVolumeSource{
+					CSI: &corev1.CSIPersistentVolumeSource{Driver: "node.test", VolumeHandle: string(claim.UID)},
+				},
 			},
 		}))
 	case claim.Status.Phase == corev1.ClaimBound && claim.Status.Capacity.Storage().Cmp(*requested.Storage()) < 0:

@@ -32,7 +32,8 @@ func (n *Node) serve(ctx context.Context, pod *corev1.Pod) error {
 	if _, runs := n.listeners.Load(pod.UID); runs || endpoint.Port == 0 {
 		return nil
 	}
-	listener, err := (&net.ListenConfig{}).Listen(ctx, "tcp", net.JoinHostPort(pod.Status.PodIP, strconv.Itoa(int(endpoint.Port))))
+	listener, err := (&net.ListenConfig{}).Listen(ctx, "tcp",
+		net.JoinHostPort(pod.Status.PodIP, strconv.Itoa(int(endpoint.Port))))
 	if err != nil {
 		return err
 	}
@@ -63,7 +64,10 @@ func (s server) current() *corev1.Pod {
 
 func (s server) certificate(*tls.ClientHelloInfo) (*tls.Certificate, error) {
 	var secret corev1.Secret
-	if err := s.node.api.Get(context.Background(), client.ObjectKey{Namespace: s.pod.Namespace, Name: render.MountedCertificate(s.current())}, &secret); err != nil {
+	err := s.node.api.Get(context.Background(), client.ObjectKey{
+		Namespace: s.pod.Namespace, Name: render.MountedCertificate(s.current()),
+	}, &secret)
+	if err != nil {
 		return nil, err
 	}
 	pair, err := tls.X509KeyPair(secret.Data[corev1.TLSCertKey], secret.Data[corev1.TLSPrivateKeyKey])
@@ -79,10 +83,14 @@ func (s server) files() string {
 		configMapName, secretName := render.Mounted(volume)
 		// One that has been deleted is as good as empty.
 		if configMapName != "" {
-			_ = s.node.api.Get(context.Background(), client.ObjectKey{Namespace: s.pod.Namespace, Name: configMapName}, &configMap)
+			_ = s.node.api.Get(context.Background(), client.ObjectKey{
+				Namespace: s.pod.Namespace, Name: configMapName,
+			}, &configMap)
 		}
 		if secretName != "" {
-			_ = s.node.api.Get(context.Background(), client.ObjectKey{Namespace: s.pod.Namespace, Name: secretName}, &secret)
+			_ = s.node.api.Get(context.Background(), client.ObjectKey{
+				Namespace: s.pod.Namespace, Name: secretName,
+			}, &secret)
 		}
 		for name, file := range configMap.Data {
 			if secret.Data[name] == nil {

@@ -100,7 +100,9 @@ func (s *Space) Converge(edits ...string) string {
 // AwaitCompleted waits until the latest spec has taken effect.
 func (s *Space) AwaitCompleted() {
 	GinkgoHelper()
-	Eventually(s.Status).Should(HaveField("Phase", status.Completed), func() string { return s.Condition(status.Ready)().Message })
+	Eventually(s.Status).Should(HaveField("Phase", status.Completed), func() string {
+		return s.Condition(status.Ready)().Message
+	})
 	Eventually(s.Condition(status.Ready)).Should(HaveField("Reason", BeElementOf("HostsReady", "Stopped")))
 }
 
@@ -138,7 +140,8 @@ func (s *Space) Condition(kind string) func() metav1.Condition {
 func (s *Space) AwaitStalled(reason, says string) {
 	GinkgoHelper()
 	Eventually(s.Condition(status.Stalled)).Should(And(
-		HaveField("Status", metav1.ConditionTrue), HaveField("Reason", reason), HaveField("Message", ContainSubstring(s.Expand(says)))))
+		HaveField("Status", metav1.ConditionTrue), HaveField("Reason", reason),
+		HaveField("Message", ContainSubstring(s.Expand(says)))))
 }
 
 // Delete deletes the resource under test, waits until it is gone, and returns the warnings.
@@ -153,7 +156,8 @@ func (s *Space) Delete(args ...string) string {
 func Get[T client.Object](s *Space, name string) T {
 	GinkgoHelper()
 	object := reflect.New(reflect.TypeFor[T]().Elem()).Interface().(T)
-	if err := s.API.Get(context.Background(), client.ObjectKey{Namespace: s.Name, Name: s.Expand(name)}, object); err != nil {
+	err := s.API.Get(context.Background(), client.ObjectKey{Namespace: s.Name, Name: s.Expand(name)}, object)
+	if err != nil {
 		Expect(client.IgnoreNotFound(err)).To(Succeed())
 		var none T
 		return none
@@ -171,7 +175,8 @@ func Patch[T client.Object](s *Space, name string, edits ...string) {
 	GinkgoHelper()
 	patch, err := json.Marshal(fixture.Manifest{}.With(edits...))
 	Expect(err).NotTo(HaveOccurred())
-	Expect(s.API.Patch(context.Background(), Get[T](s, name), client.RawPatch(types.MergePatchType, patch), client.FieldOwner("another"))).To(Succeed())
+	Expect(s.API.Patch(context.Background(), Get[T](s, name), client.RawPatch(types.MergePatchType, patch),
+		client.FieldOwner("another"))).To(Succeed())
 }
 
 // List returns the objects of a kind.

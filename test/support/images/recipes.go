@@ -29,7 +29,9 @@ var (
 
 func pause(ctx context.Context, files *tree, from Sources) (string, v1.Config) {
 	addShell(ctx, files, from)
-	return "gatehouse-test/pause:1", v1.Config{Entrypoint: []string{"/bin/sleep", "inf"}, User: "65535:65535", Env: []string{searchPath}}
+	return "gatehouse-test/pause:1", v1.Config{
+		Entrypoint: []string{"/bin/sleep", "inf"}, User: "65535:65535", Env: []string{searchPath},
+	}
 }
 
 // service follows the Dockerfile, but adds the C library if the binary was built with cgo:
@@ -81,7 +83,9 @@ func keeper(ctx context.Context, files *tree, from Sources) (string, v1.Config) 
 	for library := range strings.FieldsSeq(string(libraries)) {
 		files.copy(library, library)
 	}
-	return normalize.DefaultImages[engine.Keeper], v1.Config{Entrypoint: []string{entrypoint}, Env: []string{searchPath}}
+	return normalize.DefaultImages[engine.Keeper], v1.Config{
+		Entrypoint: []string{entrypoint}, Env: []string{searchPath},
+	}
 }
 
 func addServerFiles(ctx context.Context, files *tree, from Sources) {

@@ -49,7 +49,9 @@ func (t *tree) link(name, target string) {
 }
 
 func (t *tree) write(name string, content []byte) {
-	t.add(name, entry{Header: tar.Header{Typeflag: tar.TypeReg, Mode: 0o644, Size: int64(len(content))}, content: content})
+	t.add(name, entry{
+		Header: tar.Header{Typeflag: tar.TypeReg, Mode: 0o644, Size: int64(len(content))}, content: content,
+	})
 }
 
 // copy adds a file of this machine, following links.

@@ -15,7 +15,9 @@ func (o *Operator) DescribeFailure() {
 	}
 	if len(o.spaces) > 0 {
 		space := o.spaces[len(o.spaces)-1]
-		space.show("get", "chi,chk", "--output", `jsonpath={range .items[*]}{.kind}/{.metadata.name} generation {.metadata.generation}: {.status}{"\n"}{end}`)
+		space.show("get", "chi,chk", "--output",
+			`jsonpath={range .items[*]}{.kind}/{.metadata.name} generation {.metadata.generation}: `+
+				`{.status}{"\n"}{end}`)
 		space.describe()
 	}
 	o.describe()

@@ -61,7 +61,8 @@ func (s *Space) forward(ctx context.Context, target string, port int) (net.Conn,
 	lifetime, end := context.WithCancel(context.Background())
 	defer context.AfterFunc(ctx, end)()
 	var stderr bytes.Buffer
-	kubectl := exec.CommandContext(lifetime, "kubectl", "--namespace", s.Name, "port-forward", "--address", "127.0.0.1", target, ":"+strconv.Itoa(port))
+	kubectl := exec.CommandContext(lifetime, "kubectl", "--namespace", s.Name, "port-forward", "--address", "127.0.0.1",
+		target, ":"+strconv.Itoa(port))
 	kubectl.Stderr = &stderr
 	stdout, err := kubectl.StdoutPipe()
 	if err == nil {

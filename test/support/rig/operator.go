@@ -51,7 +51,8 @@ type Operator struct {
 func (c *Cluster) Install() *Operator {
 	GinkgoHelper()
 	operator := &Operator{Space: &Space{c, "gatehouse-e2e"}}
-	operator.Apply(`{apiVersion: v1, kind: Namespace, metadata: {name: "${NAMESPACE}", labels: {` + enforce + `: restricted}}}`)
+	operator.Apply(`{apiVersion: v1, kind: Namespace, metadata: {name: "${NAMESPACE}", labels: {` + enforce +
+		`: restricted}}}`)
 	DeferCleanup(operator.leave)
 	operator.install()
 	return operator
@@ -77,7 +78,8 @@ func (o *Operator) install() {
 		image := required("E2E_" + strings.ToUpper(service.component()) + "_IMAGE")
 		colon := strings.LastIndex(image, ":")
 		Expect(colon).To(BeNumerically(">", strings.LastIndex(image, "/")), "the image %s has no tag", image)
-		args = append(args, "--set-string", service.component()+".image.repository="+image[:colon]+","+service.component()+".image.tag="+image[colon+1:])
+		args = append(args, "--set-string", service.component()+".image.repository="+image[:colon]+","+
+			service.component()+".image.tag="+image[colon+1:])
 	}
 	must(run("", "helm", args...))
 	o.AwaitAdmission()
@@ -113,7 +115,8 @@ func (o *Operator) AwaitRollout(service Service) {
 	replicas := o.replicas(service)
 	Eventually(func(g Gomega) {
 		states := o.Kubectl("get", "pods", "--selector", service.Selector(), "--output",
-			`jsonpath={range .items[*]}{.status.conditions[?(@.type=="Ready")].status}{.metadata.deletionTimestamp} {end}`)
+			`jsonpath={range .items[*]}{.status.conditions[?(@.type=="Ready")].status}`+
+				`{.metadata.deletionTimestamp} {end}`)
 		g.Expect(states).To(Equal(strings.TrimSpace(strings.Repeat("True ", replicas))))
 	}).Should(Succeed(), "the pods of %s should be ready", service)
 }

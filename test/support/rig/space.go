@@ -35,7 +35,9 @@ type Space struct {
 func (o *Operator) NewSpace() *Space {
 	GinkgoHelper()
 	space := &Space{o.Cluster, "e2e-" + rand.String(5)}
-	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: space.Name, Labels: map[string]string{enforce: "restricted"}}}
+	namespace := &corev1.Namespace{
+		ObjectMeta: metav1.ObjectMeta{Name: space.Name, Labels: map[string]string{enforce: "restricted"}},
+	}
 	Expect(o.Client.Create(context.Background(), namespace)).To(Succeed())
 	o.spaces = append(o.spaces, space)
 	if os.Getenv("E2E_KEEP") != "true" {
@@ -67,7 +69,8 @@ func (s *Space) Expand(manifest string) string {
 
 // TryApply expands a manifest, gives it to kubectl apply, and returns the warnings.
 func (s *Space) TryApply(manifest string, flags ...string) (string, error) {
-	output, err := run(s.Expand(manifest), "kubectl", append([]string{"--namespace", s.Name, "apply", "--filename", "-"}, flags...)...)
+	output, err := run(s.Expand(manifest), "kubectl",
+		append([]string{"--namespace", s.Name, "apply", "--filename", "-"}, flags...)...)
 	return output.Stderr, err
 }
 
@@ -121,10 +124,12 @@ func (s *Space) Await(references ...string) {
 				return err
 			}
 			seen := resource.Status
-			if seen.ObservedGeneration == resource.Generation && seen.Phase == status.Completed && meta.IsStatusConditionTrue(seen.Conditions, status.Ready) {
+			if seen.ObservedGeneration == resource.Generation && seen.Phase == status.Completed &&
+				meta.IsStatusConditionTrue(seen.Conditions, status.Ready) {
 				return nil
 			}
-			return fmt.Errorf("%s is %q in generation %d of %d, and waits for %v", reference, seen.Phase, seen.ObservedGeneration, resource.Generation, seen.HostsWaiting)
+			return fmt.Errorf("%s is %q in generation %d of %d, and waits for %v", reference, seen.Phase,
+				seen.ObservedGeneration, resource.Generation, seen.HostsWaiting)
 		}).Should(Succeed())
 	}
 }

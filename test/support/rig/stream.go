@@ -29,7 +29,8 @@ func NewStream(pause time.Duration, action func(n int) error) *Stream {
 		defer close(stream.stopped)
 		for n := 0; ctx.Err() == nil; n++ {
 			if err := action(n); err != nil {
-				stream.failures = append(stream.failures, fmt.Errorf("attempt %d at %s: %w", n, time.Now().Format(time.StampMilli), err))
+				stream.failures = append(stream.failures,
+					fmt.Errorf("attempt %d at %s: %w", n, time.Now().Format(time.StampMilli), err))
 			}
 			stream.attempts.Add(1)
 			time.Sleep(pause)

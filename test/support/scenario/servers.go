@@ -82,7 +82,8 @@ func (s *Scenario) SentOf(kind probe.Kind) []string {
 // Send carries out requests as a reconcile would.
 func (s *Scenario) Send(requests []probe.Request) {
 	for _, request := range requests {
-		record, _ := request.Send(context.Background(), servers{s}, func() time.Time { return s.Now }) // It is recorded.
+		// It is recorded.
+		record, _ := request.Send(context.Background(), servers{s}, func() time.Time { return s.Now })
 		record()
 	}
 }

@@ -11,9 +11,11 @@ import (
 )
 
 var queries = map[string]string{
-	"version":    "SELECT extract(version(), '^[0-9]+[.][0-9]+')",
-	"server":     "SELECT DISTINCT if(name LIKE '%.%', splitByChar('.', name)[1], name || ':' || type) AS top FROM system.server_settings ORDER BY top",
-	"reloadable": "SELECT name FROM system.server_settings WHERE changeable_without_restart = 'Yes' AND name NOT LIKE '%.%' ORDER BY name",
+	"version": "SELECT extract(version(), '^[0-9]+[.][0-9]+')",
+	"server": "SELECT DISTINCT if(name LIKE '%.%', splitByChar('.', name)[1], " +
+		"name || ':' || type) AS top FROM system.server_settings ORDER BY top",
+	"reloadable": "SELECT name FROM system.server_settings WHERE changeable_without_restart = 'Yes' AND name NOT " +
+		"LIKE '%.%' ORDER BY name",
 	"profile":    "SELECT name || ':' || type FROM system.settings ORDER BY name",
 	"merge_tree": "SELECT name || ':' || type FROM system.merge_tree_settings ORDER BY name",
 }

@@ -36,13 +36,22 @@ func write(name, text string) error {
 
 func rules() string {
 	var page strings.Builder
-	page.WriteString("# Rules\n\nEvery finding belongs to one of these rules. [Admission](admission.md) explains the verdicts and the limits.\n")
+	page.WriteString(
+		"# Rules\n\nEvery finding belongs to one of these rules. " +
+			"[Admission](admission.md) explains the verdicts and the limits.\n")
 	for _, group := range []struct {
 		severity finding.Severity
 		heading  string
 	}{
-		{finding.Blocks, "Faults that cannot work\n\nThese are refused. A resource that already has one is left as it runs until it is mended."},
-		{finding.Refuses, "Other faults\n\nThese are refused. A resource that already has one keeps working, with a warning."},
+		{
+			finding.Blocks,
+			"Faults that cannot work\n\nThese are refused. A resource that already has one is left as it runs until " +
+				"it is mended.",
+		},
+		{
+			finding.Refuses,
+			"Other faults\n\nThese are refused. A resource that already has one keeps working, with a warning.",
+		},
 		{finding.Warns, "Warnings"},
 	} {
 		fmt.Fprintf(&page, "\n## %s\n\n| Rule | Finds |\n|---|---|\n", group.heading)
@@ -68,10 +77,13 @@ type section struct {
 
 func apiReference() (string, error) {
 	var page reference
-	page.text.WriteString("# API reference\n\nThe same descriptions are in `kubectl explain`. A ClickHouseInstallationTemplate has the `spec` of a\n" +
-		"ClickHouseInstallation. A field of the type *scalar* takes its value with or without quotes.\n")
+	page.text.WriteString(
+		"# API reference\n\nThe same descriptions are in `kubectl explain`. " +
+			"A ClickHouseInstallationTemplate has the `spec` of a\n" +
+			"ClickHouseInstallation. A field of the type *scalar* takes its value with or without quotes.\n")
 	for _, name := range []string{
-		"clickhouse.altinity.com_clickhouseinstallations", "clickhouse-keeper.altinity.com_clickhousekeeperinstallations",
+		"clickhouse.altinity.com_clickhouseinstallations",
+		"clickhouse-keeper.altinity.com_clickhousekeeperinstallations",
 		"clickhouse.altinity.com_clickhouseoperatorconfigurations",
 	} {
 		var definition apiextensionsv1.CustomResourceDefinition

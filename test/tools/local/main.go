@@ -76,7 +76,8 @@ func run(state, published string, command []string) (err error) {
 	if err != nil {
 		return err
 	}
-	fmt.Printf("Metrics are at %s for the webhook, %s for the reconciler and http://%s/metrics for the servers.\n", webhook.Metrics, reconciler.Metrics, servers)
+	fmt.Printf("Metrics are at %s for the webhook, %s for the reconciler and http://%s/metrics for the servers.\n",
+		webhook.Metrics, reconciler.Metrics, servers)
 
 	if len(command) > 0 {
 		return execute(ctx, plane.Kubeconfig, state, command)
@@ -84,7 +85,8 @@ func run(state, published string, command []string) (err error) {
 	if err := publish(plane.Kubeconfig, published); err != nil {
 		return err
 	}
-	fmt.Printf("Ready, with logs in %s. Stop with Ctrl-C. In another shell:\n  export KUBECONFIG=%s PATH=%s:$PATH\n", state, published, tools())
+	fmt.Printf("Ready, with logs in %s. Stop with Ctrl-C. In another shell:\n  export KUBECONFIG=%s PATH=%s:$PATH\n",
+		state, published, tools())
 	select {
 	case <-ctx.Done():
 		return nil

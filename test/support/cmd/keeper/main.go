@@ -14,8 +14,10 @@ import (
 )
 
 func main() {
-	config := flag.String("config-file", cmp.Or(os.Getenv("KEEPER_CONFIG"), "/etc/clickhouse-keeper/keeper_config.xml"), "Keeper's main configuration file")
-	home := flag.String("zookeeper", cmp.Or(os.Getenv("GATEHOUSE_ZOOKEEPER"), "/opt/zookeeper"), "the directory that test/support/fakekeeper/install.sh made")
+	config := flag.String("config-file", cmp.Or(os.Getenv("KEEPER_CONFIG"), "/etc/clickhouse-keeper/keeper_config.xml"),
+		"Keeper's main configuration file")
+	home := flag.String("zookeeper", cmp.Or(os.Getenv("GATEHOUSE_ZOOKEEPER"), "/opt/zookeeper"),
+		"the directory that test/support/fakekeeper/install.sh made")
 	flag.Parse()
 	log.SetFlags(log.LstdFlags | log.Lmicroseconds)
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, os.Interrupt)
