@@ -53,7 +53,7 @@ func TestWhenADeletionLeavesEverythingAlone(t *testing.T) {
 			deletion := plan.Deletion{Form: s.Form, Owner: s.Owner, Live: s.Live}
 			c.change(&deletion)
 			_, drops := deletion.Orders()
-			g.Expect(len(drops) > 0).To(Equal(c.destroys))
+			g.Expect(drops).To(scenario.OneIf(c.destroys))
 			s.Apply(slices.Concat(deletion.Steps()...))
 			g.Expect(s.Claim("0-0") == nil).To(Equal(c.destroys))
 			g.Expect(s.StatefulSet("0-0") == nil).To(Equal(c.destroys))

@@ -170,7 +170,7 @@ func (w *world) patch(live client.Object, body []byte) (seen client.Object, done
 	patched.SetLabels(merged(live.GetLabels(), patch.Metadata.Labels))
 	patched.SetAnnotations(merged(live.GetAnnotations(), patch.Metadata.Annotations))
 	if set, isSet := patched.(*appsv1.StatefulSet); isSet {
-		set.Generation = set.Generation + 1
+		set.Generation++
 		set.Spec.Template.Labels = merged(set.Spec.Template.Labels, patch.Spec.Template.Metadata.Labels)
 		if patch.Spec.Replicas != nil {
 			set.Spec.Replicas = patch.Spec.Replicas

@@ -19,7 +19,10 @@ func FuzzSpec(f *testing.F) {
 			f.Add([]byte(fixture.New(engine.ClickHouse, edits(c.edits)...).Resource().Spec))
 		}
 	}
-	for _, spec := range []string{`null`, `[]`, `""`, `{}`, `1`, `{"normalized": 1}`, `{"configuration": {"clusters": [null, {"layout": {"shards": [null]}}]}}`} {
+	for _, spec := range []string{
+		`null`, `[]`, `""`, `{}`, `1`, `{"normalized": 1}`,
+		`{"configuration": {"clusters": [null, {"layout": {"shards": [null]}}]}}`,
+	} {
 		f.Add([]byte(spec))
 	}
 	f.Fuzz(func(t *testing.T, spec []byte) {
@@ -27,7 +30,8 @@ func FuzzSpec(f *testing.F) {
 			return
 		}
 		for _, e := range engine.All() {
-			resource, deps := fixture.New(e).Resource(), fixture.Dependencies(template("base", "spec.templating.policy=auto", "pod.name=pod"))
+			resource := fixture.New(e).Resource()
+			deps := fixture.Dependencies(template("base", "spec.templating.policy=auto", "pod.name=pod"))
 			resource.Spec, resource.Annotations = spec, map[string]string{"argocd.argoproj.io/tracking-id": "x"}
 			review.Template(resource, deps)
 			review.Configuration(resource, deps)
@@ -53,8 +57,10 @@ func FuzzSpec(f *testing.F) {
 // FuzzSettings checks that whatever key and value are admitted give well-formed XML.
 func FuzzSettings(f *testing.F) {
 	for _, seed := range [][2]string{
-		{"a/b", `"x"`}, {"a", `{"b": [1, 0.001, true, null]}`}, {"a b", `1`}, {"a><b", `1`}, {"", `1`}, {"é/ü", `"R&D <é> ]]>"`},
-		{"a", `"<b>&amp;</b>"`}, {"a", `"</v><v>"`}, {"a", `["<b/>", "&"]`}, {"a", `"_removed_"`}, {"u/password", `"\u0000"`}, {"ª", `1`},
+		{"a/b", `"x"`}, {"a", `{"b": [1, 0.001, true, null]}`}, {"a b", `1`}, {"a><b", `1`}, {"", `1`},
+		{"é/ü", `"R&D <é> ]]>"`},
+		{"a", `"<b>&amp;</b>"`}, {"a", `"</v><v>"`}, {"a", `["<b/>", "&"]`}, {"a", `"_removed_"`},
+		{"u/password", `"\u0000"`}, {"ª", `1`},
 		{"u/a", `{"valueFrom": {"secretKeyRef": {"name": "s", "key": "k"}}}`}, {"u/networks", `""`},
 	} {
 		f.Add(seed[0], seed[1], true)
@@ -64,7 +70,8 @@ func FuzzSettings(f *testing.F) {
 			return
 		}
 		for _, section := range []string{"settings", "users", "profiles"} {
-			resource := fixture.Empty("ClickHouseInstallation", "annotations.gatehouse~dev/xml-values="+map[bool]string{true: "raw", false: "text"}[raw]).Resource()
+			resource := fixture.Empty("ClickHouseInstallation",
+				"annotations.gatehouse~dev/xml-values="+map[bool]string{true: "raw", false: "text"}[raw]).Resource()
 			resource.Spec = []byte(`{"configuration": {"` + section + `": {` + encode(key) + `: ` + value + `}}}`)
 			form := review.Admit(review.NewRequest(engine.ClickHouse, resource, nil), fixture.Dependencies()).Form
 			if form == nil {

@@ -24,12 +24,13 @@ func fileSyntax(s subject) {
 		}
 		outline, err := configfile.Parse(entry.Key, entry.Text())
 		text := strings.TrimSpace(entry.Text())
-		if !configfile.IsMerged(entry.Key) &&
-			(strings.HasPrefix(text, "<clickhouse>") || strings.HasPrefix(text, "<yandex>")) {
+		looksLikeConfig := strings.HasPrefix(text, "<clickhouse>") || strings.HasPrefix(text, "<yandex>")
+		switch {
+		case looksLikeConfig && !configfile.IsMerged(entry.Key):
 			s.Add(finding.NoEffect, entry.Path, "is not read as configuration").Fix("end its name with .xml")
-		} else if err != nil {
+		case err != nil:
 			s.Add(finding.BadFile, entry.Path, "is malformed: %s", err)
-		} else if !slices.Contains([]string{"", "clickhouse", "yandex"}, outline.Root) {
+		case !slices.Contains([]string{"", "clickhouse", "yandex"}, outline.Root):
 			s.Add(finding.BadFile, entry.Path,
 				"has the root element <%s>, which the server cannot merge", outline.Root).Fix("use <clickhouse>")
 		}

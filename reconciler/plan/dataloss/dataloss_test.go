@@ -86,7 +86,7 @@ func TestWhenKeeperForgetsARemovedHost(t *testing.T) {
 			s.DeleteWorkload("0-1")
 			c.change(s)
 			s.Later(time.Minute)
-			NewWithT(t).Expect(len(s.SentOf(probe.DropReplicas)) > 0).To(Equal(c.dropped))
+			NewWithT(t).Expect(s.SentOf(probe.DropReplicas)).To(scenario.OneIf(c.dropped))
 		})
 	}
 }
@@ -107,7 +107,7 @@ func TestWhenAClaimWithoutItsVolumeIsReplaced(t *testing.T) {
 			s.Claim("0-1").Status.Phase = corev1.ClaimLost
 			c.change(s)
 			deleted := scenario.Deleted(normalized.ClaimKind, s.Settle().Disruptions)
-			NewWithT(t).Expect(len(deleted) > 0).To(Equal(c.replaced))
+			NewWithT(t).Expect(deleted).To(scenario.OneIf(c.replaced))
 		})
 	}
 }
@@ -156,8 +156,8 @@ func TestWhatTheDeletionOfAResourceDestroys(t *testing.T) {
 			}
 			deletion := dataloss.Deletion{Form: s.Form, Owner: s.Owner, Live: s.Live}
 			drops := deletion.DropTables([]probe.Target{{Pod: s.Pod("0-0"), Cluster: &s.Form.Clusters[0]}})
-			g.Expect(len(scenario.Deleted(normalized.ClaimKind, deletion.Claims())) > 0).To(Equal(c.claim), "the claim")
-			g.Expect(len(drops) > 0).To(Equal(c.tables), "the tables")
+			g.Expect(scenario.Deleted(normalized.ClaimKind, deletion.Claims())).To(scenario.OneIf(c.claim), "the claim")
+			g.Expect(drops).To(scenario.OneIf(c.tables), "the tables")
 		})
 	}
 }

@@ -45,12 +45,11 @@ func (a *Asker) Requests() []Request {
 	return a.requests
 }
 
-func queue[T any](a *Asker, c call[T]) Answer[T] {
+func queue[T any](a *Asker, c call[T]) {
 	if !a.queued[c.Key] {
 		a.queued[c.Key] = true
 		a.requests = append(a.requests, c.request())
 	}
-	return Answer[T]{}
 }
 
 // ensure is for a call that need succeed only once for its occasion.
@@ -64,7 +63,8 @@ func ensure[T any](a *Asker, c call[T]) Answer[T] {
 		a.alarm.Set(max(retryAfter, topology.Backoff(now.Sub(a.inputs.TaskStart))))
 		return answer
 	}
-	return queue(a, c)
+	queue(a, c)
+	return Answer[T]{}
 }
 
 // fetch is for a call that is made anew in each reconcile.
@@ -72,7 +72,8 @@ func fetch[T any](a *Asker, c call[T]) Answer[T] {
 	if answer := c.last(); !answer.IsPending() && !answer.At.Before(a.session.Began) {
 		return answer
 	}
-	return queue(a, c)
+	queue(a, c)
+	return Answer[T]{}
 }
 
 func keyOf(kind Kind, host *topology.Host) Key {

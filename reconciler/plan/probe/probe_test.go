@@ -53,7 +53,7 @@ func TestWhenARequestIsSentAgain(t *testing.T) {
 			c.meanwhile(s)
 			round = s.Decide().Round
 			c.request(round)
-			g.Expect(len(round.Ask.Requests()) > 0).To(Equal(c.again))
+			g.Expect(round.Ask.Requests()).To(scenario.OneIf(c.again))
 		})
 	}
 }

@@ -41,7 +41,8 @@ func (a *Asker) Inspect(host *topology.Host) Answer[Server] {
 	c.do = func(ctx context.Context, servers Servers) (Server, error) {
 		return servers.Inspect(ctx, targetOf(host), inspection)
 	}
-	return queue(a, c)
+	queue(a, c)
+	return Answer[Server]{}
 }
 
 // HasLoaded reports whether a host's server last showed that it runs with some files. It queues nothing.

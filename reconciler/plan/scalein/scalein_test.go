@@ -20,8 +20,8 @@ import (
 const consent = "annotations.gatehouse~dev/allow-data-loss=chi-demo-main-0-1"
 
 // scaledIn has just lost the host 0-1 from its form.
-func scaledIn(edits ...string) *scenario.Scenario {
-	s := scenario.ClickHouse(append(edits, "layout.replicasCount=2", scenario.WithKeeper)...)
+func scaledIn() *scenario.Scenario {
+	s := scenario.ClickHouse("layout.replicasCount=2", scenario.WithKeeper)
 	return s.CreateTable("/events", "0-0", "0-1").Edit("layout.replicasCount=1")
 }
 

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/onsi/gomega"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/gatehouse-operator/gatehouse/api/engine"
@@ -165,4 +166,12 @@ func Deleted(kind string, steps []kube.Step) []string {
 		}
 	}
 	return names
+}
+
+// OneIf matches a list with one item, or else an empty one.
+func OneIf(present bool) gomega.OmegaMatcher {
+	if present {
+		return gomega.HaveLen(1)
+	}
+	return gomega.BeEmpty()
 }
