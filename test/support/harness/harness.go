@@ -54,6 +54,7 @@ func (c *Cluster) Start(controllers string) {
 	ctrl.SetLogger(zap.New(zap.WriteTo(GinkgoWriter)))
 	// These bound a wait for something that must happen. They assert no speed.
 	SetDefaultEventuallyTimeout(90 * time.Second)
+	EnforceDefaultTimeoutsWhenUsingContexts()
 	SetDefaultEventuallyPollingInterval(50 * time.Millisecond)
 	SetDefaultConsistentlyDuration(1500 * time.Millisecond)
 	SetDefaultConsistentlyPollingInterval(100 * time.Millisecond)

@@ -46,6 +46,7 @@ type Cluster struct {
 func Connect() *Cluster {
 	GinkgoHelper()
 	SetDefaultEventuallyTimeout(Patience)
+	EnforceDefaultTimeoutsWhenUsingContexts()
 	SetDefaultEventuallyPollingInterval(250 * time.Millisecond)
 	log.SetLogger(GinkgoLogr)
 

@@ -63,7 +63,9 @@ func (o *Operator) Uninstall() (install func()) {
 	GinkgoHelper()
 	install = sync.OnceFunc(o.install)
 	DeferCleanup(install)
-	must(run("", "helm", "uninstall", release, "--namespace", o.Name, "--wait", "--cascade", "foreground"))
+	// Helm's own wait sometimes gives up at once, on a Deployment that is still terminating.
+	must(run("", "helm", "uninstall", release, "--namespace", o.Name))
+	Eventually(o.Kubectl).WithArguments("get", "deployments,pods", "--output", "name").Should(BeEmpty())
 	o.uninstalled = time.Now()
 	return install
 }
