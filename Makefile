@@ -37,7 +37,7 @@ NAMESPACE := gatehouse-system
 HELMFLAGS ?= --wait
 
 .PHONY: help build demo run test test-unit test-engine test-fake-keeper simulate fuzz lint generate check-generated catalogue control-plane engine
-.PHONY: e2e bench bench-fleet bench-pods dist chart install-file plugin images deploy undeploy helm kustomize
+.PHONY: e2e bench bench-fleet bench-pods dist chart install-file plugin images deploy undeploy helm kustomize promtool
 
 help: ## List the targets.
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "%-16s %s\n", $$1, $$2 }' Makefile
@@ -54,7 +54,7 @@ run: build control-plane $(BIN)/local ## Run both services until interrupted. US
 test-unit: ## Run the tests of the pure packages, which need nothing but Go.
 	go test $(TESTFLAGS) ./api/... ./cmd/... ./reconciler/... ./webhook/... ./test/style
 
-test: control-plane helm kustomize ## Run the unit, golden, property, simulation, envtest and packaging suites.
+test: control-plane helm kustomize promtool ## Run the unit, golden, property, simulation, envtest and packaging suites.
 	go test -timeout 30m $(TESTFLAGS) $$(go list ./... | grep -v /test/integration)
 	go tool ginkgo --procs 4 --timeout 30m $(TESTFLAGS) ./test/integration
 
@@ -142,6 +142,11 @@ helm: $(HELM)
 
 kustomize: $(KUSTOMIZE)
 	@mkdir -p $(BIN) && ln -sf $(KUSTOMIZE:$(LOCAL)/%=../%) $(BIN)/kustomize
+
+# Neither Go nor conda-forge installs this one, so it comes from the PATH or from Debian.
+promtool:
+	@mkdir -p $(BIN) && own=$$(command -v promtool || { bash test/support/node/debian.sh $(LOCAL)/prometheus prometheus && \
+	  echo $(LOCAL)/prometheus/usr/bin/promtool; }) && { [ "$$own" = $(BIN)/promtool ] || ln -sf "$$own" $(BIN)/promtool; }
 
 control-plane:
 	@bash test/support/controlplane/install.sh $(LOCAL)

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -43,6 +44,10 @@ func addController(
 	if err != nil {
 		return err
 	}
+	pods, err := corev1client.NewForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient())
+	if err != nil {
+		return err
+	}
 	certificates := &optionalKind{kind: certificateKind(), api: api}
 	byIndex := func(name string) client.ListOption { return client.MatchingFields{ownerIndex: name} }
 	byLabels := func(name string) client.ListOption { return client.MatchingLabels(e.ChildLabels(name)) }
@@ -65,7 +70,7 @@ func addController(
 		Altinity: detector,
 
 		Servers: func(form *normalized.Form, dialer *connect.Dialer, ensembles render.Ensembles) probe.Servers {
-			return servers.Servers{Form: form, Dialer: dialer, Ensembles: ensembles}
+			return servers.Servers{Form: form, Dialer: dialer, Ensembles: ensembles, API: api, Pods: pods}
 		},
 		ParallelRequests: parallelRequests,
 		Guards:           plan.GuardsOf(e),

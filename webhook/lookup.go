@@ -114,7 +114,7 @@ func (l Lookup) Surroundings(
 		}
 	}
 	if check.NeedsNamesakes() {
-		deps.Namesakes = l.namesakes(ctx, form.Name)
+		deps.Namesakes = l.installations(ctx, client.MatchingFields{"metadata.name": form.Name})
 	}
 	if !check.NeedsCapacities() {
 		return deps, nil
@@ -133,8 +133,9 @@ func (l Lookup) Surroundings(
 	return deps, nil
 }
 
-// namesakes passes over a namespace that cannot be listed, since the reconciler looks again.
-func (l Lookup) namesakes(ctx context.Context, name string) []*normalized.Form {
+// installations returns those that are not being deleted. It passes over a namespace that cannot
+// be listed, since the reconciler looks again.
+func (l Lookup) installations(ctx context.Context, options ...client.ListOption) []*normalized.Form {
 	namespaces := l.Tenancy.Watched
 	if len(namespaces) == 0 {
 		namespaces = []string{corev1.NamespaceAll}
@@ -142,8 +143,7 @@ func (l Lookup) namesakes(ctx context.Context, name string) []*normalized.Form {
 	var forms []*normalized.Form
 	for _, namespace := range namespaces {
 		var list stored.InstallationList
-		if l.Reader.List(ctx, &list, client.InNamespace(namespace),
-			client.MatchingFields{"metadata.name": name}) != nil {
+		if l.Reader.List(ctx, &list, append(options, client.InNamespace(namespace))...) != nil {
 			continue
 		}
 		for _, other := range list.Items {

@@ -145,6 +145,9 @@ func (h handlers) warnOfDeletion(
 	findings := &finding.List{}
 	if request.Old != nil && request.Old.DeletionTimestamp == nil && !orphans {
 		if form, err := request.Old.Form(); err == nil {
+			if form.Engine == engine.Keeper {
+				impact.KeeperDeletion(form, h.lookup.installations(ctx), findings)
+			}
 			impact.Deletion(form, findings)
 		}
 	}

@@ -52,6 +52,18 @@ var serverStock = map[engine.Engine][]string{
 	},
 }
 
+// newStock holds the file that version 2 adds for each engine.
+var newStock = map[engine.Engine]normalized.File{engine.ClickHouse: lifecycle, engine.Keeper: keeperLimits}
+
+var lifecycle = normalized.File{Name: "01-clickhouse-07-lifecycle.xml", Stock: true, Text: `<clickhouse>
+  <!-- The server listens, and so its pod is ready, only once its tables are loaded. -->
+  <async_load_databases>0</async_load_databases>
+  <!-- This outlasts the 30 seconds of an idle connection, with one of which the server would not shut tables down. -->
+  <shutdown_wait_unfinished>45</shutdown_wait_unfinished>
+  <shutdown_wait_unfinished_queries>1</shutdown_wait_unfinished_queries>
+</clickhouse>
+`}
+
 var keeperLimits = normalized.File{Name: "01-keeper-04-limits.xml", Stock: true, Text: `<clickhouse>
   <keeper_server>
     <http_control>
@@ -87,8 +99,8 @@ func mendStock(form *normalized.Form) {
 	for i, file := range form.Inherited {
 		form.Inherited[i].Text = MendStockFile(file.Key, file.Text)
 	}
-	if form.Engine == engine.Keeper && !hasFile(form.Common.Files, keeperLimits.Name) {
-		form.Common.Files = append(form.Common.Files, keeperLimits)
+	if added := newStock[form.Engine]; !hasFile(form.Common.Files, added.Name) {
+		form.Common.Files = append(form.Common.Files, added)
 		slices.SortFunc(form.Common.Files, func(a, b normalized.File) int { return strings.Compare(a.Name, b.Name) })
 	}
 }

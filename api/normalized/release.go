@@ -4,6 +4,8 @@ import "k8s.io/apimachinery/pkg/util/version"
 
 // The releases of ClickHouse that brought something on which a default rests.
 var (
+	// KnowsPriorities is the first that can be told which replica to query last.
+	KnowsPriorities = version.MajorMinor(20, 6)
 	// KnowsClusterSecrets is the first that starts with one.
 	KnowsClusterSecrets = version.MajorMinor(20, 10)
 	// KeepsNamesInTLS is the first that compares a certificate with the name that it dialled, and not with its address.

@@ -101,3 +101,10 @@ type ServiceTemplate struct {
 	// Spec has no ports where the Service is to have all those of its one host.
 	Spec corev1.ServiceSpec `json:"spec"`
 }
+
+// OutlastsPod reports whether what a server writes to a volume is there for its next pod.
+func OutlastsPod(source corev1.VolumeSource) bool {
+	holdsFiles := source.ConfigMap != nil || source.Secret != nil || source.Projected != nil ||
+		source.DownwardAPI != nil || source.Image != nil
+	return source != corev1.VolumeSource{} && source.EmptyDir == nil && source.Ephemeral == nil && !holdsFiles
+}

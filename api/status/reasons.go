@@ -9,7 +9,11 @@ const (
 	SchemaFailed         = "SchemaFailed"
 	HookFailed           = "HookFailed"
 	RemovalFailed        = "RemovalFailed"
+	DataAtRisk           = "DataAtRisk"
 	DataLost             = "DataLost"
+	TablesMissing        = "TablesMissing"
+	PodForbidden         = "PodForbidden"
+	KeeperInUse          = "KeeperInUse"
 	KeeperMissing        = "KeeperMissing"
 	NoQuorum             = "NoQuorum"
 	CertificateProblem   = "CertificateProblem"
@@ -28,3 +32,27 @@ const (
 	DeletionFailed       = "DeletionFailed"
 	StateUnreadable      = "StateUnreadable"
 )
+
+// Cause is a reason of the condition Degraded.
+type Cause string
+
+// The causes.
+const (
+	HostOutOfService Cause = "HostOutOfService"
+	NoAnswer         Cause = "NoAnswer"
+	NoKeeperSession  Cause = "NoKeeperSession"
+	ReadOnlyTables   Cause = "ReadOnlyTables"
+	DiskFull         Cause = "DiskFull"
+	DiskNearlyFull   Cause = "DiskNearlyFull"
+	ReplicationLag   Cause = "ReplicationLag"
+)
+
+// Causes lists them, the gravest first.
+var Causes = []Cause{
+	HostOutOfService, NoAnswer, NoKeeperSession, ReadOnlyTables, DiskFull, DiskNearlyFull, ReplicationLag,
+}
+
+// FailsQueries reports whether a host with this cause turns some queries away.
+func (c Cause) FailsQueries() bool {
+	return c != DiskNearlyFull && c != ReplicationLag
+}

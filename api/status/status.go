@@ -22,12 +22,14 @@ const (
 
 // The condition types.
 const (
-	// Ready is true when every host runs the present spec and is ready.
+	// Ready is true when every host runs the present spec and serves.
 	Ready = "Ready"
 	// Reconciling is true while the cluster is being brought in line with the spec.
 	Reconciling = "Reconciling"
 	// Stalled is true when that is unlikely to end without help.
 	Stalled = "Stalled"
+	// Degraded is true when some host is unwell, whatever the spec.
+	Degraded = "Degraded"
 )
 
 // VersionPrefix tells Gatehouse's versions from the Altinity operator's in Status.OperatorVersion.
@@ -39,7 +41,7 @@ type Status struct {
 	Phase Phase `json:"status,omitempty"`
 	// The metadata.generation that this status describes.
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
-	// Ready, Reconciling and Stalled. Their messages name what is awaited.
+	// Ready, Reconciling, Stalled and Degraded. Their messages name what is awaited or wrong.
 	// +listType=map
 	// +listMapKey=type
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
@@ -56,7 +58,7 @@ type Status struct {
 	TaskIDsCompleted []string `json:"taskIDsCompleted,omitempty"`
 	// Why the current task was aborted.
 	Error string `json:"error,omitempty"`
-	// The last ten such errors, newest first.
+	// The last ten such errors since a task was completed, newest first.
 	Errors []string `json:"errors,omitempty"`
 
 	// The version of the operator that last worked on the resource.
@@ -70,7 +72,7 @@ type Status struct {
 	Shards int `json:"shards,omitempty"`
 	// The number of hosts in all clusters.
 	Hosts int `json:"hosts,omitempty"`
-	// Hosts whose pod is ready.
+	// Hosts that serve: their pod is ready, and the shared Services lead to it.
 	HostsReady int `json:"hostsReady,omitempty"`
 	// Hosts that match the spec and need no more work.
 	HostsCompleted int `json:"hostsCompleted,omitempty"`

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -12,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/gatehouse-operator/gatehouse/api/engine"
 	"github.com/gatehouse-operator/gatehouse/api/keys"
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
 	"github.com/gatehouse-operator/gatehouse/api/status"
@@ -85,6 +87,10 @@ func headline(resource *stored.Resource) string {
 	if ready := meta.FindStatusCondition(observed.Conditions, status.Ready); ready != nil && ready.Message != "" {
 		text += "\n" + ready.Reason + ": " + ready.Message
 	}
+	degraded := meta.FindStatusCondition(observed.Conditions, status.Degraded)
+	if degraded != nil && degraded.Message != "" && !strings.Contains(text, degraded.Message) {
+		text += "\n" + status.Degraded + ": " + degraded.Message
+	}
 	return text
 }
 
@@ -99,6 +105,9 @@ func hostRows(form *normalized.Form, waiting []status.WaitingHost, live kube.Liv
 		// Status lists only the first hosts that wait, so the pods speak for the rest.
 		ready, role, version, apparent := "no", "", "", "its pod"
 		if kube.IsReady(pod) {
+			apparent = "its place in the Services"
+		}
+		if kube.IsReady(pod) && pod.Labels[form.Engine.Label(engine.LabelReady)] == engine.Ready {
 			ready, apparent = "yes", ""
 		}
 		if pod != nil {

@@ -58,6 +58,9 @@ spec:
     - jsonPath: .status.conditions[?(@.type=="Ready")].reason
       name: reason
       type: string
+    - jsonPath: .status.conditions[?(@.type=="Degraded")].status
+      name: degraded
+      type: string
     name: v1
     schema:
       openAPIV3Schema:
@@ -1068,8 +1071,8 @@ spec:
                 description: The number of clusters.
                 type: integer
               conditions:
-                description: Ready, Reconciling and Stalled. Their messages name what
-                  is awaited.
+                description: Ready, Reconciling, Stalled and Degraded. Their messages
+                  name what is awaited or wrong.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -1140,7 +1143,8 @@ spec:
                 description: Why the current task was aborted.
                 type: string
               errors:
-                description: The last ten such errors, newest first.
+                description: The last ten such errors since a task was completed,
+                  newest first.
                 items:
                   type: string
                 type: array
@@ -1169,7 +1173,8 @@ spec:
                 description: Altinity's count of hosts deleted in a run.
                 type: integer
               hostsReady:
-                description: Hosts whose pod is ready.
+                description: 'Hosts that serve: their pod is ready, and the shared
+                  Services lead to it.'
                 type: integer
               hostsUnchanged:
                 description: Altinity's count of hosts left alone in a run.

@@ -17,7 +17,49 @@ spec:
           for: 15m
           labels: {severity: warning}
           annotations:
-            summary: "{{ $labels.kind }}/{{ $labels.resource }} in {{ $labels.resource_namespace }} has had hosts that are not ready for 15 minutes"
+            summary: "{{ $labels.kind }}/{{ $labels.resource }} in {{ $labels.resource_namespace }} has had hosts that do not serve for 15 minutes"
+        - alert: GatehouseHostOutOfService
+          expr: gatehouse_hosts_degraded{cause="HostOutOfService"} > 0
+          for: 10m
+          labels: {severity: warning}
+          annotations:
+            summary: "{{ $labels.kind }}/{{ $labels.resource }} in {{ $labels.resource_namespace }} has a host that is out of service"
+        - alert: GatehouseServerSilent
+          expr: gatehouse_hosts_degraded{cause="NoAnswer"} > 0
+          for: 5m
+          labels: {severity: warning}
+          annotations:
+            summary: "{{ $labels.kind }}/{{ $labels.resource }} in {{ $labels.resource_namespace }} has a server that is ready but does not answer"
+        - alert: GatehouseNoKeeperSession
+          expr: gatehouse_hosts_degraded{cause="NoKeeperSession"} > 0
+          for: 2m
+          labels: {severity: critical}
+          annotations:
+            summary: "{{ $labels.kind }}/{{ $labels.resource }} in {{ $labels.resource_namespace }} has no session with Keeper, so inserts fail"
+        - alert: GatehouseReadOnlyTables
+          expr: gatehouse_hosts_degraded{cause="ReadOnlyTables"} > 0
+          for: 5m
+          labels: {severity: critical}
+          annotations:
+            summary: "{{ $labels.kind }}/{{ $labels.resource }} in {{ $labels.resource_namespace }} has read-only tables, although Keeper answers"
+        - alert: GatehouseDiskFull
+          expr: gatehouse_hosts_degraded{cause="DiskFull"} > 0
+          for: 1m
+          labels: {severity: critical}
+          annotations:
+            summary: "{{ $labels.kind }}/{{ $labels.resource }} in {{ $labels.resource_namespace }} has a full disk, so inserts fail"
+        - alert: GatehouseDiskNearlyFull
+          expr: gatehouse_hosts_degraded{cause="DiskNearlyFull"} > 0
+          for: 10m
+          labels: {severity: warning}
+          annotations:
+            summary: "{{ $labels.kind }}/{{ $labels.resource }} in {{ $labels.resource_namespace }} has a disk with less than a tenth free"
+        - alert: GatehouseReplicationLag
+          expr: gatehouse_hosts_degraded{cause="ReplicationLag"} > 0
+          for: 10m
+          labels: {severity: warning}
+          annotations:
+            summary: "{{ $labels.kind }}/{{ $labels.resource }} in {{ $labels.resource_namespace }} has a replica that is behind its shard"
         - alert: GatehouseRolloutStuck
           expr: gatehouse_hosts_outdated > 0 and changes(gatehouse_hosts_outdated[1h]) == 0
           for: 1h

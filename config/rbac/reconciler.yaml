@@ -23,10 +23,17 @@ rules:
   resources:
   - pods
   verbs:
+  - create
   - delete
   - list
   - patch
   - watch
+- apiGroups:
+  - ""
+  resources:
+  - pods/log
+  verbs:
+  - get
 - apiGroups:
   - apiextensions.k8s.io
   resourceNames:
@@ -136,6 +143,12 @@ rules:
   - list
   - patch
   - watch
+- apiGroups:
+  - storage.k8s.io
+  resources:
+  - storageclasses
+  verbs:
+  - get
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role

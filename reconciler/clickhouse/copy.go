@@ -16,7 +16,9 @@ import (
 type Copy struct {
 	Target  *Client
 	Sources []*Client
-	Part    normalized.Schema
+	// OtherShards has a server of each shard that is in use, unless the sources are of the target's own.
+	OtherShards []*Client
+	Part        normalized.Schema
 	// DropLost lets it remove the target's entries in Keeper that a lost disk has left behind.
 	DropLost bool
 	Erase    Eraser
@@ -37,6 +39,9 @@ func (c Copy) Run(ctx context.Context) (changed bool, err error) {
 	}
 	if len(missing) == 0 {
 		return c.awaitDatabases(ctx, present)
+	}
+	if err := c.checkPaths(ctx, missing); err != nil {
+		return false, err
 	}
 	left, err := c.createAll(ctx, missing)
 	if ctx.Err() != nil && left < len(missing) {

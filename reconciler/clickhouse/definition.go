@@ -12,6 +12,11 @@ type objectName struct {
 	Database, Name string
 }
 
+// String is for messages.
+func (n objectName) String() string {
+	return n.Database + "." + n.Name
+}
+
 func (n objectName) quoted() string {
 	switch {
 	case n.Name == "":
@@ -40,8 +45,10 @@ var (
 	builtInDatabases = []string{"system", "INFORMATION_SCHEMA", "information_schema"}
 	// Any other database gets its tables from Keeper or from another system.
 	plainDatabases = []string{"Atomic", "Ordinary", "Lazy", "Memory", "Overlay"}
-	streams        = []string{"Kafka", "RabbitMQ", "NATS", "S3Queue", "AzureQueue", "FileLog"}
-	innerUUID      = regexp.MustCompile(`TO INNER UUID '([-0-9a-f]{36})'`)
+	// diskDatabases keep the definitions of their tables across a restart.
+	diskDatabases = []string{"Atomic", "Ordinary", "Lazy", replicatedDatabase}
+	streams       = []string{"Kafka", "RabbitMQ", "NATS", "S3Queue", "AzureQueue", "FileLog"}
+	innerUUID     = regexp.MustCompile(`TO INNER UUID '([-0-9a-f]{36})'`)
 )
 
 // isInner reports whether a table is made by its view.

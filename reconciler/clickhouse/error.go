@@ -12,9 +12,14 @@ import (
 // The codes of the server's errors that call for something other than another try.
 const (
 	unsupportedMethod = 1
+	badArguments      = 36
 	notImplemented    = 48
+	unknownTable      = 60
+	unknownDatabase   = 81
+	noSuchFile        = 107
 	timeoutExceeded   = 159
 	replicaExists     = 253
+	noTableDefinition = 390
 )
 
 // loginRefused are the codes with which releases refuse a login.
@@ -87,14 +92,19 @@ func errorFrom(body, sql string) *Error {
 			body = strings.ReplaceAll(body, text, hidden)
 		}
 	}
-	body = syntaxError.ReplaceAllString(echo.ReplaceAllString(strings.TrimSpace(body), ""), "$1")
-	body = quotedText.ReplaceAllStringFunc(body, func(match string) string {
+	refusal.Message = withoutSecrets(body)
+	return refusal
+}
+
+// withoutSecrets returns the start of one line of a server's.
+func withoutSecrets(text string) string {
+	text = syntaxError.ReplaceAllString(echo.ReplaceAllString(strings.TrimSpace(text), ""), "$1")
+	text = quotedText.ReplaceAllStringFunc(text, func(match string) string {
 		if before := quotedText.FindStringSubmatch(match)[1]; !naming.MatchString(before) {
 			return before + hidden
 		}
 		return match
 	})
-	body = credential.ReplaceAllString(body, hidden)
-	refusal.Message = strings.ToValidUTF8(body[:min(len(body), longestMessage)], "")
-	return refusal
+	text = credential.ReplaceAllString(text, hidden)
+	return strings.ToValidUTF8(text[:min(len(text), longestMessage)], "")
 }

@@ -16,15 +16,30 @@ var stateQuery = fmt.Sprintf(`SELECT version() AS version,
 	(SELECT any(value) FROM system.settings WHERE name = %[3]s) AS usersMarker,
 	(SELECT count() FROM system.processes WHERE port != 0 AND user != %[4]s) AS queries,
 	(SELECT max(elapsed) FROM system.processes WHERE port != 0 AND user != %[4]s) AS oldestQuery,
-	(SELECT sum(value) FROM system.metrics WHERE metric = 'DistributedFilesToInsert') AS unsent`,
+	(SELECT count() FROM system.processes WHERE port != 0 AND user != %[4]s AND match(query, '(?i)insert')) AS inserts,
+	(SELECT any(data_path) FROM system.databases WHERE name = 'system') AS dataPath`,
 	literal(normalized.CommonMacro), literal(normalized.HostMacro), literal(normalized.UsersSetting),
 	literal(normalized.ReconcilerUser))
 
 const loadingQuery = "SELECT count() AS loading FROM system.asynchronous_loader WHERE status = 'PENDING'"
 
+// awaitedRows selects the entries of a replication queue that bring rows. The server's own figures
+// for inserts and lag leave out a partition that was moved or replaced.
+const awaitedRows = "type IN ('GET_PART', 'ATTACH_PART', 'REPLACE_RANGE')"
+
 // None of these columns costs a request to Keeper.
-const replicationQuery = `SELECT count() AS replicated, countIf(is_readonly OR is_session_expired) AS readOnly,
-	sum(inserts_in_queue) AS fetches, max(absolute_delay) AS lag FROM system.replicas`
+var tablesQuery = `SELECT count() AS replicated, countIf(is_readonly OR is_session_expired) AS readOnly,
+	countIf(is_session_expired) AS withoutSession, max(absolute_delay) AS lag,
+	(SELECT count() FROM system.replication_queue WHERE ` + awaitedRows + `) AS fetches,
+	(SELECT max(dateDiff('second', create_time, now())) FROM system.replication_queue
+		WHERE type = 'REPLACE_RANGE') AS moveLag,
+	(SELECT count() FROM system.tables WHERE database IN (SELECT name FROM system.databases
+		WHERE engine IN ` + literals(diskDatabases) + ` AND name NOT IN ` + literals(builtInDatabases) + `
+	)) AS tables
+	FROM system.replicas`
+
+const disksQuery = `SELECT name, free_space AS free, total_space AS total FROM system.disks
+	WHERE lower(toString(type)) = 'local' AND total_space > 0 ORDER BY free_space / total_space LIMIT 1`
 
 // Status is what a server says of itself.
 type Status struct {
@@ -33,19 +48,27 @@ type Status struct {
 	CommonMarker, HostMarker, UsersMarker string
 	// ConfigError is its refusal of the files that it was told to reload.
 	ConfigError error
-	// Queries counts those of clients and peers.
-	Queries     int
-	OldestQuery time.Duration
-	// Unsent counts the inserts into Distributed tables that it has yet to pass on.
-	Unsent int
+	// Queries counts those of clients and peers, and Inserts those of them that may be writing.
+	Queries, Inserts int
+	OldestQuery      time.Duration
+	// DataPath is a directory in which it keeps its tables.
+	DataPath string
 
 	// Loading counts tables. Until it is zero, the fields below are not known.
 	Loading int
-	// Replicated and ReadOnly count tables.
-	Replicated, ReadOnly int
-	// Fetches counts the inserts that it still has to fetch, and Lag is the age of the oldest.
+	// Tables counts those of users. Of the Replicated ones, some may be ReadOnly, and of those some WithoutSession.
+	Tables, Replicated, ReadOnly, WithoutSession int
+	// Fetches counts the inserts and moved partitions that it still has to fetch, and Lag is the age of the oldest.
 	Fetches int
 	Lag     time.Duration
+	// FullestDisk is the zero value if the release does not tell.
+	FullestDisk Disk
+}
+
+// Disk is a local one. Its sizes are in bytes.
+type Disk struct {
+	Name        string
+	Free, Total uint64
 }
 
 // Inspect returns what a server says of itself, after it has reloaded its files if that is wanted.
@@ -74,7 +97,8 @@ func (c *Client) readState(ctx context.Context, into *Status) error {
 	type row struct {
 		Version                               string
 		CommonMarker, HostMarker, UsersMarker string
-		Queries, Unsent                       int
+		Queries, Inserts                      int
+		DataPath                              string
 		// OldestQuery is in seconds.
 		OldestQuery float64
 	}
@@ -85,7 +109,7 @@ func (c *Client) readState(ctx context.Context, into *Status) error {
 	into.Version = state.Version
 	into.CommonMarker, into.HostMarker, into.UsersMarker = state.CommonMarker, state.HostMarker, state.UsersMarker
 	into.Queries, into.OldestQuery = state.Queries, time.Duration(state.OldestQuery*float64(time.Second))
-	into.Unsent = state.Unsent
+	into.Inserts, into.DataPath = state.Inserts, state.DataPath
 	c.version, err = parseVersion(state.Version)
 	return err
 }
@@ -100,12 +124,20 @@ func (c *Client) readTables(ctx context.Context, into *Status) error {
 		}
 	}
 	type row struct {
-		Replicated, ReadOnly, Fetches int
-		// Lag is in seconds. A table that has never reached Keeper counts them from 1970.
-		Lag uint32
+		Tables, Replicated, ReadOnly, WithoutSession, Fetches int
+		// These are in seconds. A table that has never reached Keeper counts them from 1970.
+		Lag, MoveLag int64
 	}
-	tables, err := oneRow[row](ctx, c, statement{purpose: "replication", sql: replicationQuery})
-	into.Replicated, into.ReadOnly = tables.Replicated, tables.ReadOnly
-	into.Fetches, into.Lag = tables.Fetches, time.Duration(tables.Lag)*time.Second
+	tables, err := oneRow[row](ctx, c, statement{purpose: "replication", sql: tablesQuery})
+	into.Tables, into.Replicated = tables.Tables, tables.Replicated
+	into.ReadOnly, into.WithoutSession = tables.ReadOnly, tables.WithoutSession
+	into.Fetches, into.Lag = tables.Fetches, time.Duration(max(tables.Lag, tables.MoveLag))*time.Second
+	if err != nil || !c.version.atLeast(atomicSince) {
+		return err
+	}
+	disks, err := rows[Disk](ctx, c, statement{purpose: "disks", sql: disksQuery})
+	if len(disks) > 0 {
+		into.FullestDisk = disks[0]
+	}
 	return err
 }

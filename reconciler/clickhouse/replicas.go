@@ -38,29 +38,30 @@ type keeperEntries struct {
 	entries []entry
 }
 
+func (c *Client) macros(ctx context.Context) (normalized.Macros, error) {
+	pairs, err := rows[struct{ Macro, Substitution string }](ctx, c, statement{
+		purpose: "macros", sql: "SELECT macro, substitution FROM system.macros",
+	})
+	macros := normalized.Macros{}
+	for _, pair := range pairs {
+		macros[pair.Macro] = pair.Substitution
+	}
+	return macros, err
+}
+
 func (c *Client) keeperEntries(ctx context.Context) (keeperEntries, error) {
 	var own keeperEntries
 	if err := c.learnVersion(ctx); err != nil {
 		return own, err
 	}
-	pairs, err := rows[struct{ Macro, Substitution string }](ctx, c, statement{
-		purpose: "macros", sql: "SELECT macro, substitution FROM system.macros",
-	})
+	macros, err := c.macros(ctx)
 	if err != nil {
 		return own, err
 	}
-	macros := normalized.Macros{}
-	for _, pair := range pairs {
-		macros[pair.Macro] = pair.Substitution
-	}
 	own.Identity = Identity{macros["cluster"], macros["shard"], macros["replica"]}
-	path := "zookeeper_path"
-	if c.version.atLeast(loaderSince) {
-		path = "concat(if(zookeeper_name IN ('', 'default'), '', concat(zookeeper_name, ':')), zookeeper_path)"
-	}
 	tables, err := rows[struct{ Database, Table, Path, Replica string }](ctx, c, statement{
 		purpose: "replicas",
-		sql: "SELECT database, table, " + path +
+		sql: "SELECT database, table, " + c.pathInKeeper() +
 			" AS path, replica_name AS replica FROM system.replicas ORDER BY database, table",
 	})
 	for _, table := range tables {
@@ -186,12 +187,8 @@ func (c *Client) IsListedBy(ctx context.Context, peer *Client) (bool, error) {
 		return !strings.HasPrefix(replica.Path, "/")
 	})
 	for _, replica := range expected[:min(len(expected), sampledTables)] {
-		listed, err := rows[struct{ Name string }](ctx, peer, statement{
-			purpose: "listed",
-			sql: "SELECT name FROM system.zookeeper WHERE path = " +
-				literal(strings.TrimSuffix(replica.Path, "/")+"/replicas"),
-		})
-		if found := slices.Contains(listed, struct{ Name string }{replica.Name}); found || err != nil {
+		listed, err := peer.replicasAt(ctx, replica.Path)
+		if found := slices.Contains(listed, replica.Name); found || err != nil {
 			return found, err
 		}
 	}

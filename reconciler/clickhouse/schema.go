@@ -19,6 +19,37 @@ func (c *Client) databases(ctx context.Context) (map[string]string, error) {
 	return engines, err
 }
 
+// table is one that a server has itself, and not from another system.
+type table struct {
+	objectName
+
+	Engine string
+	// Readers counts the materialized views that read from it.
+	Readers int
+}
+
+// localTables returns those of the database system too.
+func (c *Client) localTables(ctx context.Context) ([]table, error) {
+	if err := c.learnVersion(ctx); err != nil {
+		return nil, err
+	}
+	databases, err := c.databases(ctx)
+	if err != nil {
+		return nil, err
+	}
+	local := []string{"system"}
+	for name, engine := range databases {
+		if engine == replicatedDatabase || slices.Contains(plainDatabases, engine) {
+			local = append(local, name)
+		}
+	}
+	return rows[table](ctx, c, statement{
+		purpose: "engines",
+		sql: "SELECT database, name, engine, length(dependencies_table) AS readers FROM system.tables " +
+			"WHERE database IN " + literals(local) + " ORDER BY database, name",
+	})
+}
+
 // faithful are the settings under which a server shows a definition in full.
 func (c *Client) faithful() url.Values {
 	settings := url.Values{}

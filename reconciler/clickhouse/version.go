@@ -16,12 +16,16 @@ var (
 	atomicSince        = Version{20, 10}
 	functionsSince     = Version{21, 11}
 	dependenciesSince  = Version{21, 12}
+	replicaNamesSince  = Version{22, 3}
 	databaseSyncSince  = Version{22, 12}
 	hiddenSecretsSince = Version{23, 5}
 	listenSince        = Version{23, 8}
+	asyncFlushSince    = Version{23, 8}
+	refreshesSince     = Version{23, 12}
 	// Of the long-term releases, this is the first with asynchronous loading, named Keepers in
 	// system.replicas, and a limit on drops that a query can lift.
-	loaderSince = Version{24, 3}
+	loaderSince     = Version{24, 3}
+	stopStreamSince = Version{26, 7}
 )
 
 func parseVersion(text string) (Version, error) {

@@ -80,6 +80,7 @@ func (r *run) observe(ctx context.Context, form *normalized.Form) (*topology.Inp
 	r.cache.answers.DropMissingPods(live)
 	inputs := &topology.Inputs{Form: form, Owner: r.owner(), Generation: r.resource.Generation, Live: live, Now: now}
 	inputs.TaskStart, inputs.TaskCompleted = r.report.Task(form)
+	inputs.PodMissingSince = r.report.PodMissingSince()
 	return inputs, nil
 }
 
@@ -117,24 +118,30 @@ func (r *run) propose(ctx context.Context, inputs topology.Inputs) (proposal, er
 			return inputs.Now
 		})
 	next := decision.Build(r.cache.renderer, facts, r.cache.drift)
-	next.Problems = slices.Concat(next.Problems, problems)
+	// A Keeper that is missing is the cause of whatever else then fails.
+	next.Problems = slices.Concat(problems.unresolved, next.Problems, problems.unreadable)
 	if len(next.Hosts) > 0 {
 		r.logPhases(ctx, next.Phases)
 	}
 	return proposal{Plan: next, inputs: inputs, session: session, facts: facts}, nil
 }
 
+// factProblems are the references to Keepers that lead nowhere, and the passwords that cannot be read.
+type factProblems struct {
+	unresolved, unreadable []topology.Problem
+}
+
 // facts gathers what rendering needs from outside the form.
 func (r *run) facts(
 	ctx context.Context, form *normalized.Form, live kube.Live,
-) (render.Facts, []topology.Problem, error) {
+) (render.Facts, factProblems, error) {
 	ensembles, unresolved, err := r.ensembles(ctx, form, live)
 	if err != nil {
-		return render.Facts{}, nil, err
+		return render.Facts{}, factProblems{}, err
 	}
 	clients, err := r.keeperClients(ctx, form, live)
 	if err != nil {
-		return render.Facts{}, nil, err
+		return render.Facts{}, factProblems{}, err
 	}
 	credentials, unreadable, err := r.credentials(ctx, form, live)
 	return render.Facts{
@@ -143,7 +150,7 @@ func (r *run) facts(
 		Credentials:     credentials,
 		CopyUsers:       kube.MountsConfigMap(live, form.UsersObject()),
 		ConfigMapsAlone: kube.MountsConfigMap(live, form.Common.ConfigMap),
-	}, slices.Concat(unresolved, unreadable), err
+	}, factProblems{unresolved, unreadable}, err
 }
 
 // apply carries out steps, adds what it sees to the live objects, and returns the steps that did not take effect.

@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/gatehouse-operator/gatehouse/api/engine"
 	"github.com/gatehouse-operator/gatehouse/api/stored"
 	"github.com/gatehouse-operator/gatehouse/reconciler/plan"
 	"github.com/gatehouse-operator/gatehouse/reconciler/report"
@@ -21,7 +22,7 @@ import (
 // ordersTake bounds what the servers are asked to do before a deletion.
 const ordersTake = 30 * time.Second
 
-// finalize deletes the claims that go with a resource, and waits for nothing. The garbage
+// finalize deletes the claims that go with a resource, and waits only for a Keeper's users. The garbage
 // collector sees to the other children. It reads past every cache, since it cannot be undone.
 func (r *run) finalize(ctx context.Context) error {
 	finalizer := r.Engine.Traits().Finalizer
@@ -34,7 +35,20 @@ func (r *run) finalize(ctx context.Context) error {
 	}
 	r.object, r.resource = latest, latest.Stored()
 
-	done, err := r.deleteChildren(ctx)
+	deletion, err := r.observeDeletion(ctx)
+	var users []*stored.Resource
+	if err == nil && r.Engine == engine.Keeper && deletion.Form != nil {
+		users, err = r.usersOf(ctx, deletion.Form)
+	}
+	if staying, awaited := deletion.AwaitedUsers(users, r.Now()); awaited {
+		r.requeueIn(PollEvery)
+		r.report.InUse(staying)
+		return r.writeStatus(ctx)
+	}
+	done := false
+	if err == nil {
+		done, err = r.deleteChildren(ctx, deletion)
+	}
 	if !done {
 		r.requeueIn(soon)
 		r.report.Terminating(err)
@@ -45,11 +59,11 @@ func (r *run) finalize(ctx context.Context) error {
 	return err
 }
 
-func (r *run) deleteChildren(ctx context.Context) (done bool, err error) {
+func (r *run) observeDeletion(ctx context.Context) (plan.Deletion, error) {
 	var definition apiextensionsv1.CustomResourceDefinition
-	err = r.Uncached.Get(ctx, client.ObjectKey{Name: r.Engine.Traits().CRD}, &definition)
+	err := r.Uncached.Get(ctx, client.ObjectKey{Name: r.Engine.Traits().CRD}, &definition)
 	if client.IgnoreNotFound(err) != nil {
-		return false, fmt.Errorf("reading the CRD: %w", err)
+		return plan.Deletion{}, fmt.Errorf("reading the CRD: %w", err)
 	}
 	deletion := plan.Deletion{
 		Owner:     r.owner(),
@@ -58,9 +72,10 @@ func (r *run) deleteChildren(ctx context.Context) (done bool, err error) {
 	}
 	deletion.Form, _ = r.resource.Form() // Without one, every claim is kept.
 	deletion.Live, err = r.Uncached.Children(ctx, r.key())
-	if err != nil {
-		return false, err
-	}
+	return deletion, err
+}
+
+func (r *run) deleteChildren(ctx context.Context, deletion plan.Deletion) (done bool, err error) {
 	if err := r.sendLastOrders(ctx, deletion); err != nil {
 		message := "Going on with the deletion after a failure: " + err.Error()
 		r.emit(ctx, nil, report.Event{Warning: true, Reason: "CleanupFailed", Message: message})

@@ -76,3 +76,12 @@ func liveNodes(form *normalized.Form, cluster *normalized.Cluster, live kube.Liv
 	}
 	return nil
 }
+
+// usersOf returns the installations that refer to a Keeper, or name one of its Services.
+func (r *run) usersOf(ctx context.Context, keeper *normalized.Form) ([]*stored.Resource, error) {
+	needs := []string{KeeperNeed(r.key())}
+	for _, name := range render.ServiceNames(keeper) {
+		needs = append(needs, ServiceNeed(client.ObjectKey{Namespace: keeper.Namespace, Name: name}))
+	}
+	return r.installationsWith(ctx, needs...)
+}

@@ -24,11 +24,7 @@ func (r *run) keeperClients(ctx context.Context, keeper *normalized.Form, live k
 		return clients, nil
 	}
 	clients.Ports = clientPorts(live)
-	needs := []string{KeeperNeed(r.key())}
-	for _, name := range render.ServiceNames(keeper) {
-		needs = append(needs, ServiceNeed(client.ObjectKey{Namespace: keeper.Namespace, Name: name}))
-	}
-	users, err := r.installationsWith(ctx, needs...)
+	users, err := r.usersOf(ctx, keeper)
 	if err != nil {
 		return clients, err
 	}

@@ -83,6 +83,6 @@ func (r *run) recordStep(ctx context.Context, step kube.Step) {
 		r.seen.Restarts++
 	}
 	if step.Reason != "" {
-		r.emit(ctx, step.Object, report.Event{Reason: step.Reason, Message: step.Message})
+		r.emit(ctx, step.Object, report.Event{Warning: step.Loss, Reason: step.Reason, Message: step.Message})
 	}
 }

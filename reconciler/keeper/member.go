@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -131,4 +132,16 @@ func (m Member) Members(ctx context.Context) ([]int, error) {
 		return nil, errors.New("/keeper/config lists no member")
 	}
 	return ids, nil
+}
+
+// Roots returns the nodes at the top of the ensemble that clients have made.
+func (m Member) Roots(ctx context.Context) ([]string, error) {
+	session, err := Open(ctx, []Member{m}, "", "")
+	if err != nil {
+		return nil, err
+	}
+	defer session.Close()
+	names, _, err := session.conn.Children("/")
+	slices.Sort(names)
+	return slices.DeleteFunc(names, func(name string) bool { return name == "keeper" || name == "zookeeper" }), err
 }

@@ -1,5 +1,5 @@
 // Package kube holds a resource's live objects, the steps that change them, the comparison that finds
-// drift, and the requests that carry steps out. Only Run and SecretHasVersion do any I/O.
+// drift, and the requests that carry steps out. Only Run, DryRunPod and SecretHasVersion do any I/O.
 package kube
 
 import (

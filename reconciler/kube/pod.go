@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -60,6 +61,13 @@ func IsRunning(pod *corev1.Pod) bool {
 		})
 }
 
+// ServerContainer returns the one that declares a pod's endpoint, or else its first.
+func ServerContainer(pod *corev1.Pod) *corev1.Container {
+	name := serverOf(pod)
+	index := slices.IndexFunc(pod.Spec.Containers, func(own corev1.Container) bool { return own.Name == name })
+	return &pod.Spec.Containers[max(index, 0)]
+}
+
 // serverOf returns the name of the container that declares a pod's endpoint, or "".
 func serverOf(pod *corev1.Pod) string {
 	endpoint := state.EndpointOf(pod).Port
@@ -81,6 +89,14 @@ func SidecarsAreReady(pod *corev1.Pod) bool {
 		})
 }
 
+// ServerIsReady goes by the server's own container, whatever else keeps its pod from being ready.
+func ServerIsReady(pod *corev1.Pod) bool {
+	server := ServerContainer(pod).Name
+	return slices.ContainsFunc(pod.Status.ContainerStatuses, func(container corev1.ContainerStatus) bool {
+		return container.Ready && container.Name == server
+	})
+}
+
 // HasStarted reports whether all containers of a pod have passed their startup probes.
 func HasStarted(pod *corev1.Pod) bool {
 	return IsRunning(pod) &&
@@ -95,6 +111,13 @@ func ReadinessChangedAt(pod *corev1.Pod) time.Time {
 		return changed.Time
 	}
 	return pod.CreationTimestamp.Time
+}
+
+// WasEverReady reports whether a pod can have had clients. One that never was has been unready since it was started.
+func WasEverReady(pod *corev1.Pod) bool {
+	started := cmp.Or(pod.Status.StartTime, &pod.CreationTimestamp)
+	return Condition(pod, corev1.PodReady).Status == corev1.ConditionTrue ||
+		ReadinessChangedAt(pod).After(started.Add(time.Second))
 }
 
 // Condition returns the zero value for one that a pod does not have.

@@ -34,8 +34,9 @@ type Step struct {
 	Host string
 	// Optional steps hold nothing back if they fail.
 	Optional bool
-	// Reason and Message make an event of the step.
+	// Reason and Message make an event of the step, which is a warning if it tells of a Loss.
 	Reason, Message string
+	Loss            bool
 }
 
 // Restarting is the reason of a step that replaces a pod.

@@ -1,7 +1,9 @@
 package kube
 
 import (
+	"path"
 	"slices"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -20,7 +22,13 @@ func ClaimsOf(set *appsv1.StatefulSet) []string {
 	for _, template := range set.Spec.VolumeClaimTemplates {
 		names = append(names, template.Name+"-"+PodName(set.Name))
 	}
-	for _, volume := range set.Spec.Template.Spec.Volumes {
+	return append(names, ClaimsIn(&set.Spec.Template.Spec)...)
+}
+
+// ClaimsIn returns the names of the PVCs among a pod's volumes.
+func ClaimsIn(spec *corev1.PodSpec) []string {
+	var names []string
+	for _, volume := range spec.Volumes {
 		if volume.PersistentVolumeClaim != nil {
 			names = append(names, volume.PersistentVolumeClaim.ClaimName)
 		}
@@ -44,4 +52,35 @@ func MountsConfigMap(live Live, name string) bool {
 		}
 	}
 	return false
+}
+
+// Storage is how long the files in a container's directory last.
+type Storage int
+
+// The kinds of storage.
+const (
+	// InContainer is lost whenever the container ends.
+	InContainer Storage = iota
+	// InPod is lost with the pod.
+	InPod
+	Lasting
+)
+
+// StorageAt goes by the deepest mount of a pod's server that holds a directory.
+func StorageAt(pod *corev1.Pod, directory string) Storage {
+	var deepest corev1.VolumeMount
+	for _, mount := range ServerContainer(pod).VolumeMounts {
+		top := strings.TrimSuffix(path.Clean(mount.MountPath), "/") + "/"
+		if strings.HasPrefix(path.Clean(directory)+"/", top) && len(mount.MountPath) > len(deepest.MountPath) {
+			deepest = mount
+		}
+	}
+	index := slices.IndexFunc(pod.Spec.Volumes, func(volume corev1.Volume) bool { return volume.Name == deepest.Name })
+	switch {
+	case deepest.Name == "" || index < 0:
+		return InContainer
+	case normalized.OutlastsPod(pod.Spec.Volumes[index].VolumeSource):
+		return Lasting
+	}
+	return InPod
 }

@@ -19,7 +19,8 @@ func describe(name, help string, more ...string) *prometheus.Desc {
 
 var (
 	hosts         = describe("hosts", "Hosts that the spec asks to run.")
-	hostsReady    = describe("hosts_ready", "Hosts whose pod is ready.")
+	hostsReady    = describe("hosts_ready", "Hosts that serve.")
+	hostsDegraded = describe("hosts_degraded", "Hosts that are unwell for a cause.", "cause")
 	hostsOutdated = describe("hosts_outdated", "Hosts whose pod has yet to be replaced.")
 	stalled       = describe("stalled_seconds", "For how long the resource has been stalled, or zero.", "reason")
 	quorum        = describe("keeper_quorum", "Whether the ensemble has a leader with a majority.")
@@ -28,6 +29,7 @@ var (
 
 type figures struct {
 	hosts, ready, outdated int
+	degraded               map[status.Cause]int
 	stalledSince           time.Time
 	stalledFor             string
 	quorum                 raft.Quorum
@@ -38,7 +40,13 @@ func figuresOf(seen Observation) figures {
 	if seen.Form != nil && seen.Form.Stop {
 		f.hosts = 0
 	}
+	if len(seen.Hosts) > 0 {
+		f.degraded = map[status.Cause]int{}
+	}
 	for _, host := range seen.Hosts {
+		for _, symptom := range host.Symptoms {
+			f.degraded[symptom.Cause]++
+		}
 		if host.Outdated {
 			f.outdated++
 		}
@@ -66,6 +74,11 @@ func (b *Store) Own() prometheus.Collector {
 			gauge(hostsReady, float64(f.ready))
 			gauge(hostsOutdated, float64(f.outdated))
 			gauge(stalled, seconds, f.stalledFor)
+			for _, cause := range status.Causes {
+				if f.degraded != nil {
+					gauge(hostsDegraded, float64(f.degraded[cause]), string(cause))
+				}
+			}
 			if e.Engine == engine.Keeper && f.quorum.Members > 0 {
 				gauge(quorum, oneIf(f.quorum.Exists()))
 				gauge(inQuorum, float64(f.quorum.Present))

@@ -2,7 +2,8 @@
 // cluster. Decide says what becomes of each host, and Build compares the objects that follow with the live ones.
 //
 // The two functions decideClickHouse and decideKeeper are the algorithm. Each of their lines is a package
-// that takes what was observed and what has been decided so far, and returns its own part.
+// that takes what was observed and what has been decided so far, and returns its own part. The steps that
+// write and delete objects come afterwards, from Build.
 package plan
 
 import (
@@ -44,7 +45,8 @@ func GuardsOf(e engine.Engine) Guards {
 type Decision struct {
 	// Round has no snapshot, and Membership is nil, if nothing can be decided about the hosts.
 	probe.Round
-	Hosts      lifecycle.Decisions
+	Decided    lifecycle.Decisions
+	Symptoms   map[*topology.Host][]health.Symptom
 	Membership *state.Membership
 	Quorum     raft.Quorum
 	Warnings   []string
@@ -80,18 +82,20 @@ func decideClickHouse(round probe.Round, guards Guards) *Decision {
 	removals := scalein.Decide(round, hosts, guards.Removal)
 	hosts.Removals = removals.Hosts
 	hosts.Restarts = rollout.Decide(round, hosts, guards.Restart)
+	claimMarks := dataloss.MarkClaims(round, hosts)
 	// What clients and peers are told.
 	hosts.Routes = traffic.Route(round, hosts)
 	postHooks := hooks.AfterClusters(round, hosts, preHooks.Records)
 	logins, warnings := peering.Logins(round)
-	members := peering.Members(round.Snapshot, hosts)
+	members := peering.Members(round.Snapshot, hosts, logins)
 
 	return &Decision{
 		Round:      round,
-		Hosts:      hosts,
+		Decided:    hosts,
+		Symptoms:   health.Symptoms(round, hosts),
 		Membership: &state.Membership{Members: members, Hooks: postHooks.Records, Peering: logins},
 		Warnings:   warnings,
-		Effects:    topology.Join(preHooks.Effects, lostClaims, removals.Effects, postHooks.Effects),
+		Effects:    topology.Join(preHooks.Effects, lostClaims, removals.Effects, claimMarks, postHooks.Effects),
 	}
 }
 
@@ -105,7 +109,8 @@ func decideKeeper(round probe.Round, guards Guards) *Decision {
 
 	return &Decision{
 		Round:      round,
-		Hosts:      hosts,
+		Decided:    hosts,
+		Symptoms:   health.Symptoms(round, hosts),
 		Membership: members.Membership,
 		Quorum:     members.Quorum,
 		Effects:    members.Effects,
@@ -114,7 +119,7 @@ func decideKeeper(round probe.Round, guards Guards) *Decision {
 
 const (
 	// maxRounds bounds a reconcile, whose answers may lead to ever more questions.
-	maxRounds = 8
+	maxRounds = 12
 	// inspectionsLast is how long orders may take before the servers are asked about themselves again.
 	inspectionsLast = 2 * time.Second
 )

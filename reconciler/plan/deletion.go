@@ -2,6 +2,7 @@ package plan
 
 import (
 	"slices"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/gatehouse-operator/gatehouse/api/engine"
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
+	"github.com/gatehouse-operator/gatehouse/api/stored"
 	"github.com/gatehouse-operator/gatehouse/reconciler/kube"
 	"github.com/gatehouse-operator/gatehouse/reconciler/plan/adopt"
 	"github.com/gatehouse-operator/gatehouse/reconciler/plan/dataloss"
@@ -40,6 +42,26 @@ func (d Deletion) keepsAll() bool {
 
 func (d Deletion) gate() dataloss.Deletion {
 	return dataloss.Deletion{Form: d.Form, Owner: d.Owner, Live: d.Live}
+}
+
+// usersLeaveWithin bounds the wait for an installation that is being deleted too, and drops its replicas.
+const usersLeaveWithin = 45 * time.Second
+
+// AwaitedUsers reports whether a Keeper must stay for some of the installations that use it, and names
+// those that are not being deleted. Once its members have gone, as with its namespace, nothing is left to wait with.
+func (d Deletion) AwaitedUsers(users []*stored.Resource, now time.Time) (staying []string, awaited bool) {
+	if d.keepsAll() || len(kube.All[*appsv1.StatefulSet](d.Live)) == 0 {
+		return nil, false
+	}
+	for _, user := range users {
+		if user.DeletionTimestamp == nil {
+			staying = append(staying, user.Namespace+"/"+user.Name)
+			continue
+		}
+		finalizing := slices.Contains(user.Finalizers, engine.ClickHouse.Traits().Finalizer)
+		awaited = awaited || finalizing && now.Sub(user.DeletionTimestamp.Time) < usersLeaveWithin
+	}
+	return staying, awaited || len(staying) > 0
 }
 
 // Orders returns what the servers should do before they go: first run their hooks, and then drop tables.

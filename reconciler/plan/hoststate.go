@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/gatehouse-operator/gatehouse/reconciler/kube"
+	"github.com/gatehouse-operator/gatehouse/reconciler/plan/health"
 	"github.com/gatehouse-operator/gatehouse/reconciler/plan/lifecycle"
 	"github.com/gatehouse-operator/gatehouse/reconciler/plan/resources"
 	"github.com/gatehouse-operator/gatehouse/reconciler/plan/topology"
@@ -12,8 +13,10 @@ import (
 
 // HostState is what is reported of one host.
 type HostState struct {
-	Name            string
+	Name string
+	// Ready says that its pod is, and that the shared Services lead to it.
 	Ready, Outdated bool
+	Symptoms        []health.Symptom
 	// Busy says that it waits for itself, not for other hosts.
 	Busy bool
 	// Wait is nil once the host matches the spec.
@@ -31,12 +34,13 @@ func (h HostState) LacksPod() bool {
 }
 
 func (d *Decision) hostState(host *topology.Host, built resources.Host) HostState {
-	outdated := d.Hosts.IsOutdated(host)
+	outdated := d.Decided.IsOutdated(host)
 	return HostState{
 		Name:     host.Name,
-		Ready:    kube.IsReady(host.Pod),
+		Ready:    kube.IsReady(host.Pod) && host.InService,
+		Symptoms: d.Symptoms[host],
 		Outdated: outdated,
-		Busy:     !outdated || d.Hosts.Restarts[host].IsUnderWay(),
+		Busy:     !outdated || d.Decided.Restarts[host].IsUnderWay(),
 		Wait:     d.firstWait(host, built),
 	}
 }
@@ -56,15 +60,15 @@ func (d *Decision) firstWait(host *topology.Host, built resources.Host) *topolog
 	case d.Form.Stop:
 		return nil
 	case pod == nil:
-		return &topology.Wait{Reason: topology.ForPodCreation}
+		return cmp.Or(host.Obstacle, &topology.Wait{Reason: topology.ForPodCreation})
 	case kube.IsTerminating(pod):
 		return &topology.Wait{Reason: topology.ForOldPodStop, Since: pod.DeletionTimestamp.Time}
-	case d.Hosts.IsOutdated(host), d.Hosts.Restarts[host].DeletesPod():
-		return cmp.Or(d.Hosts.Wait(host), &topology.Wait{Reason: topology.ForRestart})
+	case d.Decided.IsOutdated(host), d.Decided.Restarts[host].DeletesPod():
+		return cmp.Or(d.Decided.Wait(host), &topology.Wait{Reason: topology.ForRestart})
 	case !host.Up, !kube.IsReady(pod) && !host.Cluster.HostLifecycle.IgnoreReadiness:
-		return topology.Diagnose(pod)
+		return cmp.Or(host.Obstacle, topology.Diagnose(pod))
 	}
-	return cmp.Or(d.Hosts.Wait(host), host.Config, d.awaitOwnSteps(host, built))
+	return cmp.Or(d.Decided.Wait(host), host.Config, d.awaitOwnSteps(host, built))
 }
 
 // awaitOwnSteps is for a host that lacks only what this plan does to it.
@@ -72,7 +76,7 @@ func (d *Decision) awaitOwnSteps(host *topology.Host, built resources.Host) *top
 	switch {
 	case built.StaleFiles:
 		return &topology.Wait{Reason: topology.ForConfigReload}
-	case d.Hosts.Stage(host) != host.Stage, d.Hosts.Routes[host].InService != host.InService:
+	case d.Decided.Stage(host).Phase != host.Stage.Phase, d.Decided.Routes[host].InService != host.InService:
 		return &topology.Wait{Reason: topology.ForServices}
 	}
 	return nil
@@ -88,12 +92,13 @@ type Phases struct {
 
 func (d *Decision) phases() map[string]Phases {
 	all := map[string]Phases{}
-	for _, host := range d.Snapshot.Hosts {
-		if own := (Phases{Stage: d.Hosts.Stage(host).Phase, Restart: d.Hosts.Restarts[host].Phase}); own != (Phases{}) {
+	for _, host := range d.Hosts {
+		own := Phases{Stage: d.Decided.Stage(host).Phase, Restart: d.Decided.Restarts[host].Phase}
+		if own != (Phases{}) {
 			all[host.Name] = own
 		}
 	}
-	for name, removal := range d.Hosts.Removals {
+	for name, removal := range d.Decided.Removals {
 		all[name] = Phases{Removal: removal.Phase}
 	}
 	for _, member := range d.Membership.Members {

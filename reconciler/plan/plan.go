@@ -45,7 +45,7 @@ func (d *Decision) Build(renderer *render.Renderer, facts render.Facts, drift *k
 // BuildFor takes objects that were rendered with the decision's membership.
 func (d *Decision) BuildFor(desired *render.Objects, drift *kube.DriftCache) Plan {
 	built := resources.Build(resources.Request{
-		Round: d.Round, Decided: d.Hosts, Desired: desired, Membership: d.Membership, Drift: drift,
+		Round: d.Round, Decided: d.Decided, Desired: desired, Membership: d.Membership, Drift: drift,
 	})
 	plan := Plan{
 		Effects:   topology.Join(d.hostEffects(), d.Effects, built.Effects),
@@ -57,7 +57,7 @@ func (d *Decision) BuildFor(desired *render.Objects, drift *kube.DriftCache) Pla
 		RecheckIn: d.Alarm.In(),
 	}
 	plan.Problems = distinct(plan.Problems)
-	for i, host := range d.Snapshot.Hosts {
+	for i, host := range d.Hosts {
 		plan.Hosts = append(plan.Hosts, d.hostState(host, built.Hosts[i]))
 	}
 	return plan
@@ -65,19 +65,19 @@ func (d *Decision) BuildFor(desired *render.Objects, drift *kube.DriftCache) Pla
 
 // hostEffects returns what the clusters wait for and the problems of the hosts, with causes before their results.
 func (d *Decision) hostEffects() (effects topology.Effects) {
-	for _, host := range d.Snapshot.Hosts {
-		effects.Problems = append(effects.Problems, host.Hold.AllProblems()...)
+	for _, host := range d.Hosts {
+		effects.Problems = slices.Concat(effects.Problems, host.Hold.AllProblems(), host.Obstacle.AllProblems())
 	}
 	for _, cluster := range d.Form.Clusters {
-		effects.Await(d.Hosts.Roots[cluster.Name])
+		effects.Await(d.Decided.Roots[cluster.Name])
 	}
-	for _, host := range d.Snapshot.Hosts {
+	for _, host := range d.Hosts {
 		effects.Problems = append(effects.Problems, host.Config.AllProblems()...)
 	}
-	for _, host := range d.Snapshot.Hosts {
-		restart := d.Hosts.Restarts[host]
+	for _, host := range d.Hosts {
+		restart := d.Decided.Restarts[host]
 		effects.Problems = slices.Concat(effects.Problems,
-			d.Hosts.Startups[host].Wait.AllProblems(), restart.Problems, restart.Wait.AllProblems(),
+			d.Decided.Startups[host].Wait.AllProblems(), restart.Problems, restart.Wait.AllProblems(),
 			restart.Hold.AllProblems())
 	}
 	return effects
@@ -94,7 +94,7 @@ func distinct(problems []topology.Problem) []topology.Problem {
 }
 
 func (d *Decision) leaving() (count int) {
-	for _, removal := range d.Hosts.Removals {
+	for _, removal := range d.Decided.Removals {
 		if removal.Phase != lifecycle.Abandoned && (removal.Phase != lifecycle.Paused || removal.Needed) {
 			count++
 		}

@@ -23,6 +23,7 @@ func remoteServers(form *normalized.Form, membership *state.Membership) *element
 	}
 	// The clusters that span all hosts log in as the first one does.
 	first := Peering(membership.Peering).login(form, form.Clusters[0].Secret)
+	knowsPriorities := Peering(membership.Peering).KnowsPriorities(form)
 	replicated := shard(true)
 	sharded, everyShard := cluster("all-sharded", first), cluster("all-clusters", first)
 	var clusters []*element
@@ -39,11 +40,15 @@ func remoteServers(form *normalized.Form, membership *state.Membership) *element
 				weighted.add(number("weight", *line.Weight))
 			}
 			for _, member := range hosts {
-				weighted.add(replica(form, member, login))
 				host := replica(form, member, first)
+				sharded.add(shard(false).add(host))
+				// An older release can only do without the host, which is safe if no insert is meant for each replica.
+				if member.Avoided && !knowsPriorities && line.InternalReplication {
+					continue
+				}
+				weighted.add(replica(form, member, login))
 				plain.add(host)
 				replicated.add(host)
-				sharded.add(shard(false).add(host))
 			}
 			own.add(weighted)
 			everyShard.add(plain)
@@ -74,6 +79,10 @@ func replica(form *normalized.Form, member state.Member, login login) *element {
 		leaf("host", verifiable(form, member.Hostname())), number("port", member.Port), flag("secure", member.Secure))
 	if login.asPeer {
 		entry.add(leaf("user", normalized.PeerUser), fromEnv("password", peerVariable))
+	}
+	if member.Avoided {
+		// The lowest number is tried first, and the others have 1.
+		entry.add(number("priority", 2))
 	}
 	entry.oneLine = true
 	return entry

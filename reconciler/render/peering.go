@@ -32,6 +32,12 @@ func (p Peering) release(form *normalized.Form) *version.Version {
 	return normalized.Older(live, form.OldestRelease())
 }
 
+// KnowsPriorities reports whether every server can be told to avoid a host that stays in its clusters.
+func (p Peering) KnowsPriorities(form *normalized.Form) bool {
+	oldest := p.release(form)
+	return oldest == nil || oldest.AtLeast(normalized.KnowsPriorities)
+}
+
 // ClosesDefault reports whether default is to have a password, or not to exist.
 func (p Peering) ClosesDefault(form *normalized.Form) bool {
 	return form.Peers.DefaultClosed || form.Peers.OwnPod == normalized.ByPassword && p.HasGenerated()

@@ -32,7 +32,7 @@ func completeServer(server *corev1.Container, form *normalized.Form, host *norma
 		keepAlive(server)
 		return
 	}
-	addProbes(server, alive, ready)
+	addProbes(server, form.Engine, alive, ready)
 }
 
 // ServerPorts returns the ports of a host's server container. A number may be listed only
@@ -73,16 +73,20 @@ func addEnv(container *corev1.Container, variable corev1.EnvVar) {
 	}
 }
 
-func addProbes(server *corev1.Container, alive, ready corev1.ProbeHandler) {
+func addProbes(server *corev1.Container, e engine.Engine, alive, ready corev1.ProbeHandler) {
+	// ClickHouse listens only once its tables are loaded, so any liveness probe must wait for that.
+	if server.StartupProbe == nil && (server.LivenessProbe == nil || e == engine.ClickHouse) {
+		// With many tables, that may take an hour.
+		server.StartupProbe = &corev1.Probe{
+			ProbeHandler: alive, PeriodSeconds: 1, TimeoutSeconds: 5, FailureThreshold: 3600,
+		}
+		if server.LivenessProbe != nil {
+			server.StartupProbe.ProbeHandler = server.LivenessProbe.ProbeHandler
+		}
+	}
 	if server.LivenessProbe == nil {
 		server.LivenessProbe = &corev1.Probe{
 			ProbeHandler: alive, PeriodSeconds: 10, TimeoutSeconds: 5, FailureThreshold: 6,
-		}
-		if server.StartupProbe == nil {
-			// A server with many tables may take an hour to load them.
-			server.StartupProbe = &corev1.Probe{
-				ProbeHandler: alive, PeriodSeconds: 1, TimeoutSeconds: 5, FailureThreshold: 3600,
-			}
 		}
 	}
 	if server.ReadinessProbe == nil {

@@ -63,3 +63,18 @@ func claims(form *normalized.Form, position normalized.Position) []*corev1.Persi
 	}
 	return list
 }
+
+// NextPod returns the pod that a host's StatefulSet will ask for, but for its owner.
+func NextPod(form *normalized.Form, position normalized.Position) *corev1.Pod {
+	set := statefulSet(form, position)
+	pod := &corev1.Pod{ObjectMeta: set.Spec.Template.ObjectMeta, Spec: set.Spec.Template.Spec}
+	pod.Name, pod.Namespace = position.Host.PodName(), form.Namespace
+	pod.Spec.Hostname, pod.Spec.Subdomain = pod.Name, set.Spec.ServiceName
+	for _, template := range set.Spec.VolumeClaimTemplates {
+		source := &corev1.PersistentVolumeClaimVolumeSource{ClaimName: position.Host.ClaimName(template.Name)}
+		pod.Spec.Volumes = append(pod.Spec.Volumes, corev1.Volume{
+			Name: template.Name, VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: source},
+		})
+	}
+	return pod
+}

@@ -22,11 +22,12 @@ func Events(before, after *status.Status) []Event {
 	if after.Phase == status.Completed && (began || before.Phase != status.Completed) {
 		events = append(events, Event{false, "ReconcileCompleted", "Completed the task " + after.TaskID})
 	}
-	was := meta.FindStatusCondition(before.Conditions, status.Stalled)
-	is := meta.FindStatusCondition(after.Conditions, status.Stalled)
-	if meta.IsStatusConditionTrue(after.Conditions, status.Stalled) &&
-		(began || was == nil || was.Status != is.Status || was.Reason != is.Reason) {
-		events = append(events, Event{true, is.Reason, is.Message})
+	for _, kind := range []string{status.Stalled, status.Degraded} {
+		was, is := meta.FindStatusCondition(before.Conditions, kind), meta.FindStatusCondition(after.Conditions, kind)
+		if meta.IsStatusConditionTrue(after.Conditions, kind) &&
+			(began && kind == status.Stalled || was == nil || was.Status != is.Status || was.Reason != is.Reason) {
+			events = append(events, Event{true, is.Reason, is.Message})
+		}
 	}
 	return events
 }

@@ -68,6 +68,17 @@ func (r *Reporter) listMembers(keeper *normalized.Form) {
 	r.Members = render.KeeperMembers(keeper, r.Members)
 }
 
+// PodMissingSince returns, by host, since when the last status has known of no pod.
+func (r *Reporter) PodMissingSince() map[string]time.Time {
+	moments := map[string]time.Time{}
+	for _, waiting := range r.HostsWaiting {
+		if waiting.MissingSince != nil {
+			moments[waiting.Name] = waiting.MissingSince.Time
+		}
+	}
+	return moments
+}
+
 // missingSince dates the absence of a pod, which only the status remembers.
 func (r *Reporter) missingSince(host string) *metav1.Time {
 	for _, waiting := range r.HostsWaiting {

@@ -60,6 +60,7 @@ func (r *Reporter) Refused(form *normalized.Form, problem topology.Problem) {
 	r.set(status.Ready, false, problem.Reason, problem.Message)
 	r.set(status.Reconciling, false, problem.Reason, "")
 	r.set(status.Stalled, true, problem.Reason, problem.Message)
+	r.setStatus(status.Degraded, metav1.ConditionUnknown, problem.Reason, "")
 }
 
 // Suspended reports a resource that is left alone.
@@ -72,6 +73,7 @@ func (r *Reporter) Suspended(form *normalized.Form) {
 	r.setStatus(status.Ready, metav1.ConditionUnknown, reason, message)
 	r.set(status.Reconciling, false, reason, message)
 	r.set(status.Stalled, false, reason, "")
+	r.setStatus(status.Degraded, metav1.ConditionUnknown, reason, "")
 }
 
 // Terminating reports a resource that is being deleted.
@@ -80,6 +82,15 @@ func (r *Reporter) Terminating(obstacle error) {
 	r.set(status.Ready, false, string(status.Terminating), "")
 	if obstacle != nil {
 		r.set(status.Stalled, true, status.DeletionFailed, obstacle.Error())
+	}
+}
+
+// InUse reports a Keeper whose deletion waits for the installations that use it. Some of those may be staying.
+func (r *Reporter) InUse(staying []string) {
+	r.Terminating(nil)
+	if len(staying) > 0 {
+		r.set(status.Stalled, true, status.KeeperInUse, "the Keeper runs on for as long as these installations "+
+			"use it: "+strings.Join(first(staying), ", ")+"; delete them, or give them another Keeper")
 	}
 }
 
@@ -116,6 +127,7 @@ func (r *Reporter) Progress(form *normalized.Form, observed plan.Plan) {
 	r.set(status.Stalled, problem.Reason != "", cmp.Or(problem.Reason, "NotStalled"), problem.Message)
 	working := problem.Reason == "" && awaited != ""
 	r.set(status.Reconciling, working, cmp.Or(problem.Reason, pick(working, progressing, "Reconciled")), awaited)
+	cause, symptoms := r.diagnose(observed.Hosts)
 	switch {
 	case problem.Reason != "":
 		r.set(status.Ready, false, problem.Reason, problem.Message)
@@ -123,6 +135,8 @@ func (r *Reporter) Progress(form *normalized.Form, observed plan.Plan) {
 		r.set(status.Ready, false, progressing, awaited)
 	case form.Stop:
 		r.set(status.Ready, false, "Stopped", "spec.stop is set")
+	case cause != "" && cause.FailsQueries():
+		r.set(status.Ready, false, string(cause), symptoms)
 	default:
 		r.set(status.Ready, true, "HostsReady", "")
 	}
@@ -156,7 +170,7 @@ func (r *Reporter) complete() {
 		return
 	}
 	r.Phase, r.Error, r.TaskIDsCompleted = status.Completed, "", push(r.TaskIDsCompleted, r.TaskID)
-	r.Legacy = status.Legacy{}
+	r.Errors, r.Legacy = nil, status.Legacy{}
 }
 
 // abort leaves a completed task completed: what fails afterwards shows in the conditions.
@@ -164,7 +178,12 @@ func (r *Reporter) abort(problem topology.Problem) {
 	if r.Phase == status.Completed {
 		return
 	}
-	r.Error = bounded("[" + problem.Reason + "] " + problem.Message)
+	prefix := "[" + problem.Reason + "] "
+	if strings.HasPrefix(r.Error, prefix) {
+		// The same problem in other figures is no new error.
+		r.Errors = slices.DeleteFunc(r.Errors, func(earlier string) bool { return earlier == r.Error })
+	}
+	r.Error = bounded(prefix + problem.Message)
 	r.Phase, r.Errors, r.TaskIDsCompleted = status.Aborted, push(r.Errors, r.Error), push(r.TaskIDsCompleted, r.TaskID)
 }
 

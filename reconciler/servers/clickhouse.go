@@ -7,7 +7,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/gatehouse-operator/gatehouse/api/normalized"
 	"github.com/gatehouse-operator/gatehouse/reconciler/clickhouse"
 	"github.com/gatehouse-operator/gatehouse/reconciler/plan/probe"
 	"github.com/gatehouse-operator/gatehouse/reconciler/state"
@@ -74,18 +73,19 @@ func (s Servers) IsListedInKeeper(
 
 // CopySchema implements probe.Servers.
 func (s Servers) CopySchema(
-	ctx context.Context, target probe.Target, sources []probe.Target, part normalized.Schema,
+	ctx context.Context, target probe.Target, copying probe.Copying,
 ) (changed bool, err error) {
 	eraser := &eraser{servers: s, cluster: target.Cluster}
 	defer eraser.close()
-	all := slices.Concat([]probe.Target{target}, sources)
+	all := slices.Concat([]probe.Target{target}, copying.Sources, copying.OtherShards)
 	err = s.withClients(ctx, slow, all, func(ctx context.Context, clients []*clickhouse.Client) (err error) {
 		changed, err = clickhouse.Copy{
-			Target:   clients[0],
-			Sources:  clients[1:],
-			Part:     part,
-			DropLost: target.Cluster.HostLifecycle.DropLost,
-			Erase:    eraser.erase,
+			Target:      clients[0],
+			Sources:     clients[1 : 1+len(copying.Sources)],
+			OtherShards: clients[1+len(copying.Sources):],
+			Part:        copying.Part,
+			DropLost:    copying.DropLost,
+			Erase:       eraser.erase,
 		}.Run(ctx)
 		return err
 	})

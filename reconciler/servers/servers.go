@@ -1,5 +1,5 @@
-// Package servers carries out a plan's requests on ClickHouse and Keeper, as kube.Run does its steps on the
-// API server. Each request is bounded in time. One that needs longer goes on in the next reconcile.
+// Package servers carries out a plan's requests on ClickHouse and Keeper, and its questions to the API
+// server. Each request is bounded in time. One that needs longer goes on in the next reconcile.
 package servers
 
 import (
@@ -8,6 +8,9 @@ import (
 	"net"
 	"regexp"
 	"time"
+
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/gatehouse-operator/gatehouse/api/engine"
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
@@ -27,6 +30,9 @@ type Servers struct {
 	Form      *normalized.Form
 	Dialer    *connect.Dialer
 	Ensembles render.Ensembles
+	// API must have no cache.
+	API  client.Client
+	Pods corev1client.PodsGetter
 }
 
 // Inspect implements probe.Servers.

@@ -70,6 +70,8 @@ type Member struct {
 	Address string `json:"address,omitempty"`
 	Port    int32  `json:"port"`
 	Secure  bool   `json:"secure,omitempty"`
+	// Avoided says that peers are to query another host of its shard, since it is being restarted.
+	Avoided bool `json:"avoided,omitempty"`
 
 	// ID is a Keeper's.
 	ID     int          `json:"id,omitempty"`

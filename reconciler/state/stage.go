@@ -47,6 +47,33 @@ type Stage struct {
 	// Previous is the template to roll back to, and Generation the edit that was rolled back.
 	Previous   *corev1.PodTemplateSpec `json:"previous,omitempty"`
 	Generation int64                   `json:"generation,omitempty"`
+	// Loss says why the host is without its data, or will be after its restart.
+	Loss Loss `json:"loss,omitempty"`
+	// EmptyDisk is the PVC, or else the pod, on which a host that is Rebuilding was found without rows.
+	EmptyDisk types.UID `json:"emptyDisk,omitempty"`
+	// TablesSeenIn is the last run of its server that had tables, in any phase. If a later one has none, they
+	// were lost and not dropped.
+	TablesSeenIn string `json:"tablesSeenIn,omitempty"`
+}
+
+// Loss says whether the loss of a host's data was meant.
+type Loss string
+
+// The losses.
+const (
+	// Unplanned is also that of a host which is to keep its data.
+	Unplanned Loss = ""
+	// PastConsent is an unplanned one at which allow-data-loss named the host already, and has ever since.
+	PastConsent Loss = "PastConsent"
+	// Covered is a disk that was given up because siblings had its rows.
+	Covered Loss = "Covered"
+	// Accepted is one that had no rows, or was given up by the user.
+	Accepted Loss = "Accepted"
+)
+
+// IsPlanned reports whether the host was meant to come back empty.
+func (l Loss) IsPlanned() bool {
+	return l == Covered || l == Accepted
 }
 
 // servingStage is not empty, so that an apply always overrides a patch.
@@ -59,7 +86,8 @@ func StageOf(set *appsv1.StatefulSet) (Stage, error) {
 	}
 	var stage Stage
 	err := json.Unmarshal([]byte(set.Annotations[StageKey]), &stage)
-	complete := stage.LacksSchema() || stage.Phase == Starting || stage.Phase == RolledBack && stage.Previous != nil
+	complete := stage.LacksSchema() || stage.Phase == Starting || stage.Phase == RolledBack && stage.Previous != nil ||
+		stage.Phase == Serving && stage.TablesSeenIn != ""
 	if err != nil || !complete {
 		return Stage{Phase: Unreadable}, unreadableAnnotation(StageKey, "StatefulSet", set)
 	}
@@ -68,7 +96,7 @@ func StageOf(set *appsv1.StatefulSet) (Stage, error) {
 
 // Encode returns the value of StageKey.
 func (s Stage) Encode() string {
-	if s.Phase == Serving {
+	if s == (Stage{}) {
 		return servingStage
 	}
 	return encode(s)

@@ -33,6 +33,8 @@ const (
 const (
 	// DrainKey holds a Drain.
 	DrainKey = keys.Prefix + "draining"
+	// PausedKey holds a list of Writer.
+	PausedKey = keys.Prefix + "paused"
 	// EndpointKey holds an Endpoint.
 	EndpointKey = keys.Prefix + "endpoint"
 	// RefreshKey holds a VolumeRefresh.

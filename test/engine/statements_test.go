@@ -29,7 +29,11 @@ func TestAnInspectionShowsTheMarkersAndTheQueriesOfOthers(t *testing.T) {
 	g, s := NewWithT(t), serve(t, twoByTwo(), 0)
 	seen, err := s.Inspect(t.Context(), true)
 	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(seen.FullestDisk).To(And(HaveField("Name", "default"), HaveField("Free", BeNumerically(">", 0))))
+	g.Expect(seen.DataPath).To(HavePrefix("./data/"), "as the base files have it")
 	g.Expect(seen).To(Equal(clickhouse.Status{
+		FullestDisk:  seen.FullestDisk,
+		DataPath:     seen.DataPath,
 		Version:      s.run("SELECT version()"),
 		CommonMarker: state.MarkerOf(s.objects.Common),
 		HostMarker:   state.MarkerOf(s.objects.Hosts[0].ConfigMap),

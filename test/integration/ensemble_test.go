@@ -58,9 +58,20 @@ var _ = Describe("An installation that refers to a Keeper", func() {
 		Expect(nodes()).To(HaveExactElements("0-0:2181", "0-1:2181", "0-2:2181"))
 		installation.Converge("config.zookeeper.keeper.name=demo")
 
-		ensemble.Delete()
+		ensemble.Delete("--cascade=orphan")
 		installation.AwaitStalled(status.KeeperMissing, "demo")
 		Expect(nodes()).To(HaveLen(3))
+	})
+
+	It("holds up the deletion of that Keeper until it is deleted itself", func() {
+		start()
+		members := ensemble.Pods()
+		user := installation.Name + "/demo"
+		Expect(ensemble.Run("", "delete", "chk", "demo", "--wait=false").Stderr).To(ContainSubstring("used by " + user))
+		ensemble.AwaitStalled(status.KeeperInUse, user)
+		Expect(ensemble.Pods()).To(Equal(members))
+		installation.Delete()
+		Eventually(ensemble.Pods).Should(BeEmpty())
 	})
 
 	It("is refused, or else held, while a namesake has the same ensemble and root", func() {

@@ -1,6 +1,7 @@
 package integration_test
 
 import (
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/gatehouse-operator/gatehouse/api/engine"
+	"github.com/gatehouse-operator/gatehouse/api/status"
 	"github.com/gatehouse-operator/gatehouse/test/support/harness"
 )
 
@@ -43,11 +45,18 @@ var _ = Describe("Metrics", func() {
 		s.Converge("layout.replicasCount=2", "metadata.labels={example.com/team: a, chi: other}")
 		s.Apply("container.image="+harness.BrokenImage, "spec.reconcile.statefulSet.update.timeout=3")
 		Eventually(ctx, operator).Should(ContainElement("clickhouse_operator_chi_reconciles_aborted" + labels + "1"))
-		Eventually(ctx, ownSeries(s)).Should(ConsistOf(
+		var degraded []string
+		for _, cause := range status.Causes {
+			count := map[status.Cause]int{status.HostOutOfService: 1}[cause]
+			degraded = append(degraded, fmt.Sprintf(
+				`gatehouse_hosts_degraded{cause=%q,kind="chi",resource="demo",resource_namespace="_"} %d`,
+				cause, count))
+		}
+		Eventually(ctx, ownSeries(s)).Should(And(HaveLen(4+len(degraded)), ContainElements(degraded), ContainElements(
 			`gatehouse_hosts{kind="chi",resource="demo",resource_namespace="_"} 2`,
 			`gatehouse_hosts_ready{kind="chi",resource="demo",resource_namespace="_"} 1`,
 			`gatehouse_hosts_outdated{kind="chi",resource="demo",resource_namespace="_"} 1`,
-			MatchRegexp(`^gatehouse_stalled_seconds.*reason="PodFailing".* [1-9]`)))
+			MatchRegexp(`^gatehouse_stalled_seconds.*reason="PodFailing".* [1-9]`))))
 
 		s.Converge("container.image=clickhouse/server:25.8", "spec.reconcile=")
 		Eventually(ctx, operator).Should(ContainElements(

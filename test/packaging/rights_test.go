@@ -67,6 +67,7 @@ var _ = Describe("Rights", func() {
 
 		listTemplates, watchTemplates = "list clickhouseinstallationtemplates", "watch clickhouseinstallationtemplates"
 		getDefinitions                = "get customresourcedefinitions"
+		getClasses                    = "get storageclasses"
 	)
 
 	DescribeTable("let the webhook write nothing and read no Secret, and have no wildcard", func(values string) {
@@ -90,8 +91,8 @@ var _ = Describe("Rights", func() {
 		all, rendered := rights(render(""), "reconciler"), render(listed)
 		reconciler, webhook := rights(rendered, "reconciler"), rights(rendered, "webhook")
 		Expect(reconciler).To(HaveLen(6))
-		Expect(reconciler[everywhere]).To(ConsistOf(getDefinitions))
-		Expect(append(reconciler["a"], getDefinitions)).To(ConsistOf(all[everywhere]))
+		Expect(reconciler[everywhere]).To(ConsistOf(getDefinitions, getClasses))
+		Expect(append(reconciler["a"], getDefinitions, getClasses)).To(ConsistOf(all[everywhere]))
 		Expect(reconciler["b"]).To(Equal(reconciler["a"]))
 		Expect(reconciler["ops"]).To(ConsistOf(append(all["ops"], listTemplates, watchTemplates)))
 		Expect(reconciler["vault"]).To(ConsistOf("get secrets", "list secrets", "watch secrets"))
@@ -112,7 +113,8 @@ var _ = Describe("Rights", func() {
 	It("open the whole cluster only to reading, for a wildcard", func() {
 		rendered := render(wildcard)
 		Expect(rights(rendered, "reconciler")[everywhere]).
-			To(ConsistOf(getDefinitions, listTemplates, watchTemplates, "get secrets", "list secrets", "watch secrets"))
+			To(ConsistOf(getDefinitions, getClasses, listTemplates, watchTemplates,
+				"get secrets", "list secrets", "watch secrets"))
 		Expect(rights(rendered, "webhook")[everywhere]).To(ConsistOf(listTemplates))
 		Expect(hooked(rendered)).
 			To(And(HaveKeyWithValue("defaults", BeNil()), HaveKeyWithValue("normalize", ConsistOf("a"))))

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/gatehouse-operator/gatehouse/api/engine"
+	"github.com/gatehouse-operator/gatehouse/api/normalized"
 	"github.com/gatehouse-operator/gatehouse/reconciler/clickhouse"
 	"github.com/gatehouse-operator/gatehouse/reconciler/kube"
 )
@@ -17,22 +18,28 @@ import (
 // rows is a set of inserts, by their number.
 type rows uint64
 
-// disk holds one replica of the one table.
+// disk holds one replica of the replicated table, and one table that is not.
 type disk struct {
 	host, shard string
 	hasTable    bool
 	rows        rows
+	// localRows counts those of the other table.
+	localRows int64
 	// replaced says that it follows one that was lost, of which the reconciler can learn only later.
 	replaced bool
 }
 
 type tables struct {
 	created bool
-	disks   map[types.UID]*disk
+	// local says that clients also write to the unreplicated table, and streams that each host consumes one.
+	local, streams bool
+	disks          map[types.UID]*disk
 	// registered holds the hosts that Keeper lists, and lost those whose disk was taken.
 	registered, lost map[string]bool
 	insertedAt       []time.Time
 	acknowledged     map[string]rows
+	// lostShard is one that has lost every disk, or "".
+	lostShard string
 }
 
 func newTables() tables {
@@ -53,6 +60,7 @@ func (w *world) createTables() {
 	for _, p := range w.running() {
 		w.tables.created, p.disk.hasTable, w.tables.registered[p.host] = w.spec.engine == engine.ClickHouse, true, true
 	}
+	w.tables.local, w.tables.streams = w.IntN(3) == 0, w.IntN(3) == 0
 	w.insert()
 }
 
@@ -70,6 +78,9 @@ func (w *world) discard(claim *corev1.PersistentVolumeClaim) {
 	if gone := w.tables.disks[claim.UID]; gone != nil {
 		if lost := gone.rows & w.tables.acknowledged[gone.shard] &^ w.elsewhere(gone); lost != 0 {
 			w.breach("no row is lost", "%d went with the claim %s", bits.OnesCount64(uint64(lost)), claim.Name)
+		}
+		if gone.localRows > 0 && !w.hasConsent(gone.host) && (!w.deleted || !w.spec.deleteClaims) {
+			w.breach("no row is lost", "%d unreplicated ones went with the claim %s", gone.localRows, claim.Name)
 		}
 	}
 	delete(w.tables.disks, claim.UID)
@@ -99,7 +110,8 @@ func (w *world) replicate() {
 	running := w.running()
 	for _, p := range running {
 		for _, source := range running {
-			if p.disk.hasTable && p.shard == source.shard && !w.now.Before(p.lagsUntil) && !w.chance(3) {
+			connected := p.disk.hasTable && !w.isReadOnly(p) && !w.isReadOnly(source)
+			if connected && p.shard == source.shard && !w.now.Before(p.lagsUntil) && !w.chance(3) {
 				p.disk.rows |= source.disk.rows
 			}
 		}
@@ -117,19 +129,41 @@ func (w *world) insert() {
 			w.breach("no host serves without its schema", "%s does", p.pod)
 		}
 	}
-	p, count := selected[w.IntN(len(selected))], len(w.tables.insertedAt)
-	if p.disk.hasTable && count < 64 && !w.chance(3) {
-		p.disk.rows, w.tables.insertedAt = p.disk.rows|1<<count, append(w.tables.insertedAt, w.now)
-		if p.shard == "0" || w.spec.shards > 1 {
-			w.tables.acknowledged[p.shard] |= 1 << count
-		}
+	p := selected[w.IntN(len(selected))]
+	if !w.chance(3) {
+		w.store(p)
+	}
+	if w.tables.local && p.disk.hasTable && w.chance(20) {
+		p.disk.localRows++
+	}
+}
+
+// consume has a host take a row from its stream, whether or not it is in service.
+func (w *world) consume() {
+	running := w.running()
+	if !w.tables.created || !w.tables.streams || w.deleted || len(running) == 0 || !w.chance(4) {
+		return
+	}
+	if p := running[w.IntN(len(running))]; !p.paused && w.membership().Member(p.host) != nil {
+		w.store(p)
+	}
+}
+
+func (w *world) store(p *process) {
+	count := len(w.tables.insertedAt)
+	if !p.disk.hasTable || w.isReadOnly(p) || count == 64 {
+		return
+	}
+	p.disk.rows, w.tables.insertedAt = p.disk.rows|1<<count, append(w.tables.insertedAt, w.now)
+	if !slices.Contains(w.form.Policy.AllowDataLoss, p.host) {
+		w.tables.acknowledged[p.shard] |= 1 << count
 	}
 }
 
 // backlog returns how many rows a replica has yet to fetch, and the age of the oldest.
 func (w *world) backlog(p *process) (fetches int, lag time.Duration) {
 	missing := uint64(w.elsewhere(p.disk) &^ p.disk.rows)
-	if missing == 0 || !p.disk.hasTable {
+	if missing == 0 || !p.disk.hasTable || w.isReadOnly(p) {
 		return 0, 0
 	}
 	return bits.OnesCount64(missing), w.now.Sub(w.tables.insertedAt[bits.TrailingZeros64(missing)]).
@@ -141,7 +175,10 @@ func (w *world) statusOf(p *process) clickhouse.Status {
 		CommonMarker: p.markers.Common, HostMarker: p.markers.Host, UsersMarker: p.markers.Users,
 	}
 	if p.disk.hasTable {
-		status.Replicated = 1
+		status.Tables, status.Replicated = 2, 1
+	}
+	if w.isReadOnly(p) {
+		status.ReadOnly = 1
 	}
 	status.Fetches, status.Lag = w.backlog(p)
 	if w.befalls(3, "a query on "+p.pod) {
@@ -159,6 +196,9 @@ func (w *world) dropReplica(host string) {
 		if own.rows&^w.elsewhere(own)&w.tables.acknowledged[own.shard] != 0 {
 			w.breach("no row is lost", "Keeper forgets %s, which alone has some", host)
 		}
+		if own.localRows > 0 && !w.hasConsent(host) {
+			w.breach("no row is lost", "Keeper forgets %s, which has unreplicated ones", host)
+		}
 		own.hasTable, own.rows = false, 0
 	}
 	delete(w.tables.registered, host)
@@ -174,12 +214,13 @@ func (w *world) dropTable(p *process) {
 
 // checkReplicaTaken is called before a server that runs is stopped or taken out of the Service.
 func (w *world) checkReplicaTaken(victim *process, stopped bool) {
-	siblings, standIn := 0, false
-	for _, position := range w.form.Hosts() {
-		if position.Shard.Name == victim.shard && position.Host.StatefulSet != victim.host {
-			siblings++
-		}
+	isSibling := func(position normalized.Position) bool {
+		return position.Shard.Name == victim.shard && position.Host.StatefulSet != victim.host
 	}
+	if !slices.ContainsFunc(w.form.Hosts(), isSibling) || !victim.disk.hasTable || w.isReadOnly(victim) {
+		return
+	}
+	standIn := false
 	_, ownLag := w.backlog(victim)
 	for _, other := range w.running() {
 		_, lag := w.backlog(other)
@@ -188,8 +229,8 @@ func (w *world) checkReplicaTaken(victim *process, stopped bool) {
 		standIn = standIn ||
 			other != victim && other.shard == victim.shard && (other.disk.hasTable || other.disk.replaced) && current
 	}
-	if siblings > 0 && !standIn && !w.blocksItsShard(victim) && victim.disk.hasTable && ownLag <= 10*time.Second &&
-		(!stopped || w.isSelected(victim.object())) {
+	isWell := ownLag <= 10*time.Second && !w.blocksItsShard(victim)
+	if !standIn && isWell && (!stopped || w.isSelected(victim.object())) {
 		w.breach("no last replica is taken", "%s was", victim.pod)
 	}
 }
@@ -207,8 +248,8 @@ func (w *world) checkTables() {
 	w.replicate()
 	for _, p := range w.running() {
 		switch {
-		case !p.disk.hasTable || p.deaf || !w.tables.registered[p.host]:
-			w.breach("convergence", "%s has no table, or does not listen", p.pod)
+		case !p.disk.hasTable || p.deaf || p.paused || !w.tables.registered[p.host]:
+			w.breach("convergence", "%s has no table, or does not listen or consume", p.pod)
 		case w.tables.acknowledged[p.shard]&^p.disk.rows != 0:
 			w.breach("no row is lost", "%s lacks some", p.pod)
 		}

@@ -34,6 +34,8 @@ type process struct {
 	synced     time.Time
 	// deaf says that it does not listen to its peers, and dismissed that a Keeper has seen its own removal.
 	deaf, dismissed bool
+	// paused says that it takes nothing from its stream.
+	paused bool
 }
 
 func (p *process) crash(until time.Time) {
@@ -154,6 +156,7 @@ func (w *world) createPod(set *appsv1.StatefulSet) {
 		return
 	}
 	pod.Spec.Volumes = append(slices.Clone(pod.Spec.Volumes), corev1.Volume{
+		Name: "data",
 		VolumeSource: corev1.VolumeSource{
 			PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claim.Name},
 		},
@@ -177,7 +180,7 @@ func (w *world) runPod(pod *corev1.Pod, p *process) {
 	_, listed := p.id()
 	if !p.runs && !w.now.Before(p.downUntil) && imageOf(&pod.Spec) != brokenImage &&
 		(listed || w.spec.engine != engine.Keeper) {
-		p.runs, p.deaf, p.dismissed = true, false, false
+		p.runs, p.deaf, p.dismissed, p.paused = true, false, false, false
 	}
 }
 

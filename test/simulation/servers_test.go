@@ -7,8 +7,11 @@ import (
 	"maps"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/gatehouse-operator/gatehouse/api/engine"
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
+	"github.com/gatehouse-operator/gatehouse/reconciler/clickhouse"
 	"github.com/gatehouse-operator/gatehouse/reconciler/keeper"
 	"github.com/gatehouse-operator/gatehouse/reconciler/plan/probe"
 	"github.com/gatehouse-operator/gatehouse/reconciler/state"
@@ -20,8 +23,9 @@ type servers struct {
 }
 
 var (
-	errNoAnswer = errors.New("no answer")
-	errNoQuorum = errors.New("no quorum")
+	errNoAnswer  = errors.New("no answer")
+	errNoQuorum  = errors.New("no quorum")
+	errForgotten = errors.New("the table is read-only on its peers")
 )
 
 // reach returns the processes of some targets, if all of them answer.
@@ -88,17 +92,64 @@ func (s servers) IsListedInKeeper(
 	return listed, err
 }
 
-func (s servers) CopySchema(
-	_ context.Context, target probe.Target, sources []probe.Target, _ normalized.Schema,
-) (changed bool, err error) {
-	err = s.carryOut(probe.CopySchema, slices.Insert(sources, 0, target), func(p *process, sources []*process) error {
+func (s servers) CopySchema(_ context.Context, target probe.Target, copying probe.Copying) (changed bool, err error) {
+	all := slices.Insert(copying.Sources, 0, target)
+	err = s.carryOut(probe.CopySchema, all, func(p *process, sources []*process) error {
 		changed = lacksTableOf(p, sources)
-		if changed {
+		forgotten := !slices.ContainsFunc(sources, func(source *process) bool {
+			return source.shard != p.shard || source.disk.hasTable && !s.isReadOnly(source)
+		})
+		switch {
+		case changed && forgotten:
+			return errForgotten
+		case changed:
 			p.disk.hasTable, s.tables.registered[p.host] = true, true
 		}
 		return nil
 	})
 	return changed, err
+}
+
+func (s servers) ListHoldings(_ context.Context, target probe.Target) (held clickhouse.Holdings, err error) {
+	err = s.onHost(probe.ListHoldings, target, func(p *process) { held = s.holdingsOf(p) })
+	return held, err
+}
+
+var stream = state.Writer{Database: "shop", Name: "stream", PausedBy: "SYSTEM STOP"}
+
+func (s servers) Quiesce(
+	_ context.Context, target probe.Target, recorded state.Writers,
+) (unrecorded state.Writers, err error) {
+	err = s.onHost(probe.Quiesce, target, func(p *process) {
+		switch {
+		case !s.tables.streams || !p.disk.hasTable:
+		case slices.Contains(recorded, stream):
+			p.paused = true
+		default:
+			unrecorded = state.Writers{stream}
+		}
+	})
+	return unrecorded, err
+}
+
+func (s servers) Resume(_ context.Context, target probe.Target, paused state.Writers) error {
+	return s.onHost(probe.Resume, target, func(p *process) { p.paused = p.paused && !slices.Contains(paused, stream) })
+}
+
+// DryRunPod admits every pod, as the model's StatefulSet controller makes them.
+func (s servers) DryRunPod(_ context.Context, next, _ *corev1.Pod) error {
+	if s.operator.dead || s.befalls(25, "dry run of "+next.Name) {
+		return errAPI
+	}
+	return nil
+}
+
+func (s servers) HasStorageClass(context.Context, string) (bool, error) {
+	panic("every claim of the model is bound")
+}
+
+func (s servers) ReadLastWords(context.Context, *corev1.Pod) (string, error) {
+	panic("no container of the model shows an exit code")
 }
 
 // FlushPeerDNS changes nothing, since the model has no addresses.

@@ -62,7 +62,7 @@ func TestWithoutAGuardSomeHistoryBreaksOne(t *testing.T) {
 	}{
 		{engine.ClickHouse, topology.GuardLastReplica, "no last replica is taken"},
 		{engine.ClickHouse, topology.GuardCanary, "a bad spec stops at the canary"},
-		{engine.ClickHouse, topology.GuardHandOver, "no row is lost"},
+		{engine.ClickHouse, topology.GuardDataLoss, "no row is lost"},
 		{engine.Keeper, topology.GuardQuorum, "no quorum is broken"},
 	} {
 		t.Run(fmt.Sprint(c.engine, " ", c.guard), func(t *testing.T) {

@@ -30,6 +30,8 @@ type spec struct {
 	engine                           engine.Engine
 	shards, replicas, image, setting int
 	stop, rollBack, deleteClaims     bool
+	// consents are the hosts in allow-data-loss, besides those of a shard that is removed.
+	consents string
 }
 
 // admitted is a spec as the webhook stores it.
@@ -59,9 +61,12 @@ func (s spec) admit() admitted {
 	if s.rollBack {
 		edits = append(edits, "spec.reconcile.statefulSet.update.onFailure=rollback")
 	}
+	consents := s.consents
 	if s.shards == 1 && s.engine == engine.ClickHouse {
-		edits = append(edits,
-			"annotations.gatehouse~dev/allow-data-loss=chi-demo-main-1-0,chi-demo-main-1-1,chi-demo-main-1-2")
+		consents += "chi-demo-main-1-0,chi-demo-main-1-1,chi-demo-main-1-2"
+	}
+	if consents != "" {
+		edits = append(edits, "annotations.gatehouse~dev/allow-data-loss="+consents)
 	}
 	resource := fixture.New(s.engine, edits...).Over(nil)
 	known, _ := admissions.LoadOrStore(s, admitted{resource, fixture.FormOf(resource)})
@@ -79,6 +84,8 @@ type world struct {
 	spec    spec
 	form    *normalized.Form
 	deleted bool
+	// consented holds the hosts that allow-data-loss has named, until one is back in the spec and runs.
+	consented map[string]bool
 
 	api       api
 	processes map[string]*process
@@ -126,7 +133,7 @@ func run(e engine.Engine, seed uint64, guards plan.Guards, narrate bool) (broken
 		Rand: rand.New(rand.NewPCG(seed, 0)), //nolint:gosec // Seeded, so that a failure repeats.
 		seed: seed,
 		now:  time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC), calm: true, processes: map[string]*process{}, api: newAPI(),
-		tables: newTables(),
+		tables: newTables(), consented: map[string]bool{},
 	}
 	if narrate {
 		w.story = []string{}
@@ -156,14 +163,34 @@ func run(e engine.Engine, seed uint64, guards plan.Guards, narrate bool) (broken
 		w.mend()
 		w.checkOutcome()
 	}
+	if ending == 2 && e == engine.ClickHouse && w.broken == "" {
+		w.loseAndAcceptShard()
+	}
 	if ending < 2 {
 		w.deleteResource()
 	}
 	return w.broken, strings.Join(w.story, "\n")
 }
 
+// loseAndAcceptShard is for a world that is at rest.
+func (w *world) loseAndAcceptShard() {
+	for range 30 {
+		w.tick()
+	}
+	w.loseShard("0")
+	if w.tables.lostShard == "" {
+		return
+	}
+	w.checkLostShard()
+	accepting := w.spec
+	accepting.consents += "chi-demo-main-0-0,"
+	w.write(accepting)
+	w.settle()
+}
+
 // mend ends a history with a spec that can work.
 func (w *world) mend() {
+	w.restoreReplicas()
 	mended := w.spec
 	mended.image, mended.stop = mended.image%brokenImage, false
 	// A host that cannot start has no way to hand over its rows or to vote, so it is mended before it leaves.
@@ -179,6 +206,7 @@ func (w *world) mend() {
 		w.write(whole)
 		w.settle()
 	}
+	mended.consents = w.spec.consents
 	if mended != w.spec || mended.rollBack {
 		w.write(mended)
 	}
@@ -211,6 +239,14 @@ func (w *world) write(next spec) {
 	w.tell("edit %+v", next)
 	admitted := next.admit()
 	w.spec, w.form = next, admitted.form
+	for _, p := range w.running() {
+		if w.form.HostsByStatefulSet()[p.host].Host != nil {
+			delete(w.consented, p.host)
+		}
+	}
+	for _, host := range w.form.Policy.AllowDataLoss {
+		w.consented[host] = true
+	}
 	if next.shards == 1 {
 		delete(w.tables.acknowledged, "1")
 	}
@@ -242,6 +278,8 @@ func (w *world) misfortune() {
 	case w.spec.engine == engine.Keeper:
 		w.tell("the ensemble elects anew")
 		w.ensemble.leader = nil
+	case choice == 3 && w.IntN(8) == 0:
+		w.forget()
 	case choice < 5:
 		w.tell("%s lags", pod.Name)
 		victim.lagsUntil = until
@@ -262,12 +300,14 @@ func (w *world) tick() {
 	}
 	w.reportStatuses()
 	w.insert()
+	w.consume()
 	w.reconcile()
 }
 
 func (w *world) settle() {
 	for range 400 {
 		w.tick()
+		w.consentIfAsked()
 		if w.broken != "" || w.isIdle() && !slices.ContainsFunc(w.running(), (*process).isUnwell) {
 			return
 		}

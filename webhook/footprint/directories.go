@@ -123,8 +123,7 @@ func Lasting(pod *normalized.Pod, host *normalized.Host, name string) Location {
 		return Location{Volume: "the node's disk", Within: source.HostPath.Path}
 	case source.NFS != nil:
 		return Location{Volume: "the server " + source.NFS.Server, Within: source.NFS.Path}
-	case source == corev1.VolumeSource{}, source.EmptyDir != nil, source.Ephemeral != nil, source.Image != nil,
-		source.ConfigMap != nil, source.Secret != nil, source.Projected != nil, source.DownwardAPI != nil:
+	case !normalized.OutlastsPod(source):
 		return Location{}
 	}
 	return Location{Volume: "the volume " + name}

@@ -4,6 +4,7 @@ package footprint
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/gatehouse-operator/gatehouse/api/engine"
@@ -19,6 +20,13 @@ type Footprint struct {
 	Directories []Directory
 	// Replica is nil for a server that has no ensemble, and for a Keeper.
 	Replica *Replica
+}
+
+// IsEphemeral reports whether the server's own data goes with its pod.
+func (f Footprint) IsEphemeral() bool {
+	return slices.ContainsFunc(f.Directories, func(directory Directory) bool {
+		return directory.Source != OfDisk && directory.Location == Location{}
+	})
 }
 
 // Replica holds what the paths of replicated tables are made of.

@@ -165,7 +165,8 @@ func frozenClaims(change comparison, findings *finding.List) {
 		} {
 			if !field.same {
 				findings.Add(finding.ClaimFrozen, change.claimPath(wanted.Name).Child("spec", field.name),
-					"applies only to new claims, not to the %d that exist", len(names))
+					"applies only to new claims, and to those of %s that were never bound",
+					finding.Enumerate(names, named))
 			}
 		}
 	})

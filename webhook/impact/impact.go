@@ -156,7 +156,7 @@ func restarts(change comparison, findings *finding.List) {
 		old := change.before[position.Host.StatefulSet]
 		if old.Host != nil && (change.New.Stop || change.Old.PodRevision(old) != change.New.PodRevision(position)) {
 			restarted = append(restarted, position.Host.StatefulSet)
-			if pod := &change.Old.Pods[old.Host.Pod]; len(pod.DataClaims()) == 0 && !hasLastingVolume(pod) {
+			if change.footprintBefore[old.Host.StatefulSet].IsEphemeral() {
 				storageless++
 			}
 		}
@@ -174,12 +174,7 @@ func restarts(change comparison, findings *finding.List) {
 	found := findings.Add(finding.Restart, "",
 		"this %s %s: %s", verb, finding.Count(len(restarted), "host"), finding.Enumerate(restarted, named))
 	if storageless > 0 {
-		found.Fix("the data of %s without a claim is lost", finding.Count(storageless, "host"))
+		found.Fix("for the %s without a claim, that waits for your consent if rows would be lost",
+			finding.Count(storageless, "host"))
 	}
-}
-
-func hasLastingVolume(pod *normalized.Pod) bool {
-	return slices.ContainsFunc(pod.Spec.Volumes, func(volume corev1.Volume) bool {
-		return volume.HostPath != nil || volume.PersistentVolumeClaim != nil || volume.NFS != nil
-	})
 }

@@ -29,6 +29,8 @@ type Input struct {
 	// Previous is the form that is stored, if any. It hands on what is history and not spec, such as
 	// the default image and Keeper ids.
 	Previous *normalized.Form
+	// StalledFor is the reason for which the stored resource is stalled, or "".
+	StalledFor string
 	// RawXML reads values that look like XML as XML, unless the annotation says otherwise.
 	RawXML bool
 	Legacy Legacy

@@ -5,10 +5,13 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/api/meta"
+
 	"github.com/gatehouse-operator/gatehouse/api/altinity"
 	"github.com/gatehouse-operator/gatehouse/api/engine"
 	"github.com/gatehouse-operator/gatehouse/api/keys"
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
+	"github.com/gatehouse-operator/gatehouse/api/status"
 	"github.com/gatehouse-operator/gatehouse/api/stored"
 	"github.com/gatehouse-operator/gatehouse/webhook/finding"
 )
@@ -111,6 +114,9 @@ func (r Request) History() History {
 	history := History{
 		ReadAs: cmp.Or(r.Old.Annotations[keys.ReadAs], r.Object.Annotations[keys.ReadAs]),
 		Kept:   lines(r.Old.Annotations[keys.KeptBehaviour]),
+	}
+	if conditions := r.Old.Status.Conditions; meta.IsStatusConditionTrue(conditions, status.Stalled) {
+		history.StalledFor = meta.FindStatusCondition(conditions, status.Stalled).Reason
 	}
 	previous := r.previous
 	if previous == nil || previous.Adoption != nil {

@@ -4,8 +4,10 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/gatehouse-operator/gatehouse/api/engine"
+	"github.com/gatehouse-operator/gatehouse/api/status"
 	"github.com/gatehouse-operator/gatehouse/api/stored"
 	"github.com/gatehouse-operator/gatehouse/test/support/fixture"
 	"github.com/gatehouse-operator/gatehouse/webhook/finding"
@@ -181,4 +183,37 @@ func TestAVanishedTemplateTakesNothingAway(t *testing.T) {
 		edits(keeperAt + "layout.replicas=[{}, {}] | claims.1={name: new, spec: " + fixture.Small + "}")...)
 	moved := pair.With("layout.replicas.1.templates.dataVolumeClaimTemplate=new")
 	NewWithT(t).Expect(refusals(moved, pair.Over(nil, harmless))).To(BeEmpty(), "the edit itself moves a replica")
+}
+
+func stalled(resource *stored.Resource, reason string) *stored.Resource {
+	resource.Status.Conditions = []metav1.Condition{
+		{Type: status.Stalled, Status: metav1.ConditionTrue, Reason: reason},
+	}
+	return resource
+}
+
+func TestConsentToARestartWithoutAClaimServesOneRestart(t *testing.T) {
+	const host = "chi-demo-main-0-0"
+	first := fixture.New(engine.ClickHouse, "refs.dataVolumeClaimTemplate=")
+	second := first.With("container.image=server:26.3")
+	for name, resource := range map[string]*stored.Resource{
+		"given before the edit": second.With(allowLoss + host).Over(first.With(allowLoss + host).Over(nil)),
+		"given with it":         second.With(allowLoss + host).Over(first.Over(nil)),
+		"given to its stall": second.With(allowLoss + host).
+			Over(stalled(second.Over(first.Over(nil)), status.DataAtRisk)),
+	} {
+		g := NewWithT(t)
+		g.Expect(fixture.FormOf(resource).Policy.AllowDataLoss).To(ConsistOf(host), name)
+		third := first.With("container.image=server:26.4", allowLoss+host).Over(resource)
+		g.Expect(fixture.FormOf(third).Policy.AllowDataLoss).To(BeEmpty(), name)
+	}
+}
+
+func TestConsentToALostShardIsNoneToTheNextRestart(t *testing.T) {
+	g, plain := NewWithT(t), fixture.New(engine.ClickHouse)
+	accepting := plain.With(allowLoss + "chi-demo-main-0-0")
+	resource := accepting.Over(stalled(plain.Over(nil), status.DataLost))
+	g.Expect(fixture.FormOf(resource).Policy.AllowDataLoss).To(HaveLen(1))
+	resource = accepting.With("container.image=server:26.3").Over(resource)
+	g.Expect(fixture.FormOf(resource).Policy.AllowDataLoss).To(BeEmpty())
 }

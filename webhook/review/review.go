@@ -49,6 +49,8 @@ type History struct {
 	// and Kept names the parts of the spec that still mean what they did then.
 	ReadAs string
 	Kept   []string
+	// StalledFor is the reason of its condition Stalled, or "".
+	StalledFor string
 
 	existing *adoption.Existing
 }
@@ -91,6 +93,7 @@ func Derive(e engine.Engine, resource *stored.Resource, history History, deps De
 		derived.Form, derived.Trace = normalize.Normalize(normalize.Input{
 			Spec: derived.Spec, Defaults: siteDefaults(e, deps), Tenancy: deps.Tenancy,
 			Previous: history.Form, RawXML: readsRawXML(history.ReadAs), Legacy: behaviours.Apply(derived.Spec),
+			StalledFor: history.StalledFor,
 		}, findings)
 	} else {
 		readValues(derived.Spec, deps, findings)

@@ -23,7 +23,7 @@ Takes the root context and the service's name.
     {{- range $resource := $rule.resources }}
       {{- $one := set (deepCopy $rule) "resources" (list $resource) }}
       {{- $in := $watched }}
-      {{- if eq $resource "customresourcedefinitions" }}{{ $in = list "*" }}{{ end }}
+      {{- if has $resource (list "customresourcedefinitions" "storageclasses") }}{{ $in = list "*" }}{{ end }}
       {{- if eq $resource "clickhouseoperatorconfigurations" }}{{ $in = $own }}{{ end }}
       {{- $needs = append $needs (dict "rule" $one "in" $in) }}
       {{- $reads := list }}

@@ -1,5 +1,5 @@
-// Package dataloss is the only one that builds a step or an order which destroys data: the deletion of a PVC,
-// and the removal of a replica or a table. Whenever there is a doubt, it keeps the data.
+// Package dataloss stands before all that destroys data. It alone builds the deletion of a PVC and the drop of a
+// replica or a table, and its Gate says whether a pod may go together with its data. In doubt, it keeps the data.
 package dataloss
 
 import (

@@ -53,9 +53,7 @@ func (d Deletion) DropTables(servers []probe.Target) []probe.Request {
 // mayKeepTables reports whether a volume could hold a table, and outlives the resource.
 func (d Deletion) mayKeepTables(volume corev1.Volume) bool {
 	if volume.PersistentVolumeClaim == nil {
-		holdsFiles := volume.ConfigMap != nil || volume.Secret != nil || volume.Projected != nil ||
-			volume.DownwardAPI != nil
-		return !holdsFiles && volume.EmptyDir == nil
+		return normalized.OutlastsPod(volume.VolumeSource)
 	}
 	pvc := kube.Get[*corev1.PersistentVolumeClaim](d.Live, volume.PersistentVolumeClaim.ClaimName)
 	if pvc == nil {

@@ -5,6 +5,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/gatehouse-operator/gatehouse/api/engine"
 	"github.com/gatehouse-operator/gatehouse/reconciler/kube"
 	"github.com/gatehouse-operator/gatehouse/reconciler/plan/lifecycle"
 	"github.com/gatehouse-operator/gatehouse/reconciler/plan/topology"
@@ -55,6 +56,7 @@ const (
 	policyIsRetain    keptBecause = "its policy is Retain"
 	statefulSetIsKept keptBecause = "its StatefulSet is kept"
 	mayBeLastCopy     keptBecause = "it may be the last copy of its data"
+	wasNotCleared     keptBecause = "its server went before it had been asked what only it holds"
 )
 
 func (l Leftovers) whyKept(pvc *corev1.PersistentVolumeClaim, claim state.Claim) keptBecause {
@@ -66,8 +68,16 @@ func (l Leftovers) whyKept(pvc *corev1.PersistentVolumeClaim, claim state.Claim)
 		return statefulSetIsKept
 	case l.needsCopy(claim) && len(l.otherCopies(pvc, claim)) == 0:
 		return mayBeLastCopy
+	case !l.InUse[kube.KeyOf(pvc)] && !isCleared(l.Snapshot, pvc, claim):
+		return wasNotCleared
 	}
 	return deletable
+}
+
+// isCleared reports whether the gate has let a PVC go, or has no say in that.
+func isCleared(snapshot *topology.Snapshot, pvc *corev1.PersistentVolumeClaim, claim state.Claim) bool {
+	return claim.Cleared || snapshot.Consents(claim.Host) || !mayHoldRows(pvc, claim) ||
+		snapshot.Form.Engine == engine.Keeper
 }
 
 func (l Leftovers) needsCopy(claim state.Claim) bool {

@@ -5,6 +5,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/gatehouse-operator/gatehouse/api/engine"
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
 	"github.com/gatehouse-operator/gatehouse/reconciler/kube"
 	"github.com/gatehouse-operator/gatehouse/reconciler/plan/health"
@@ -29,7 +30,9 @@ func ReplaceLostClaims(round probe.Round, decided lifecycle.Decisions) (effects 
 		switch {
 		case pvc == nil, pvc.Status.Phase != corev1.ClaimLost, !slices.ContainsFunc(decided.Siblings(host), hasData):
 		case !kube.IsTerminating(pvc):
-			effects.Disruptions = append(effects.Disruptions, deleteClaim(pvc))
+			step := deleteClaim(pvc)
+			step.Loss, step.Message = true, step.Message+", which has lost its volume"
+			effects.Disruptions = append(effects.Disruptions, step)
 		case host.HasLivePod():
 			// Only the pod keeps it from going.
 			effects.Disruptions = append(effects.Disruptions, kube.Step{
@@ -38,4 +41,19 @@ func ReplaceLostClaims(round probe.Round, decided lifecycle.Decisions) (effects 
 		}
 	}
 	return effects
+}
+
+// ReplaceMisfitClaims is for a host whose StatefulSet would make its PVCs as the form has them.
+func ReplaceMisfitClaims(snapshot *topology.Snapshot, host *topology.Host) []kube.Step {
+	var steps []kube.Step
+	for _, pvc := range snapshot.MisfitClaims(host) {
+		// Unless its stage says that it is new, the host would be taken to have lost its disk.
+		isNew := snapshot.Form.Engine == engine.Keeper || host.Stage.LacksSchema()
+		if !kube.IsTerminating(pvc) && (isNew || pvc.Name != snapshot.DataClaim(host)) {
+			step := deleteClaim(pvc)
+			step.Message += ", which was never bound, to make it as its template now says"
+			steps = append(steps, step)
+		}
+	}
+	return steps
 }

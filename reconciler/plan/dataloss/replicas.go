@@ -21,11 +21,17 @@ func KeepsData(snapshot *topology.Snapshot, host string) bool {
 			continue
 		}
 		claim, ours := state.ClaimOf(pvc, snapshot.Owner.UID)
-		if !ours || (!claim.Log && isRetained(snapshot.Form, pvc, claim)) {
+		if !ours || (!claim.Log && isRetained(snapshot.Form, pvc, claim)) || !isCleared(snapshot, pvc, claim) {
 			return true
 		}
 	}
 	return false
+}
+
+// DropsLostReplicas reports whether a copy of the schema may remove the entries that Keeper has in a host's name,
+// for the tables that the host lacks.
+func DropsLostReplicas(host *topology.Host) bool {
+	return host.Cluster.HostLifecycle.DropLost && (host.Stage.LacksSchema() || !host.Listed)
 }
 
 // DropReplicas removes from Keeper a host whose pod has gone. It returns nil once that is done, or

@@ -40,6 +40,9 @@ type examiner struct {
 
 func (e examiner) examine(host *topology.Host) topology.Condition {
 	condition := topology.Condition{Up: host.PodReady, Reachable: host.HasEndpoint, Outdated: host.PodOutdated}
+	if !e.Form.Stop && !host.IsRemoved() && !host.PodReady {
+		condition.Obstacle = e.findObstacle(host)
+	}
 	if e.Form.Stop || !host.HasEndpoint {
 		return condition
 	}
@@ -54,6 +57,9 @@ func (e examiner) examine(host *topology.Host) topology.Condition {
 		condition.Config = verdict.wait.From(host.FilesSince())
 		condition.Reachable = !verdict.unreachable
 		condition.Outdated = condition.Outdated || verdict.needsRestart
+		if condition.Reachable && e.Form.Engine == engine.ClickHouse {
+			e.checkUp(host)
+		}
 	}
 	return condition
 }

@@ -40,7 +40,7 @@ type Ensemble struct {
 // Startup is how far a host has come on its way into service.
 type Startup struct {
 	Stage state.Stage
-	// DiskUnchecked says that it has no replicated table, and may have lost them.
+	// DiskUnchecked says that it shows no tables, and may have lost them.
 	DiskUnchecked bool
 	// Wait is what it has yet to prove, or nil.
 	Wait *topology.Wait
@@ -51,7 +51,8 @@ type RemovalPhase string
 
 // The phases.
 const (
-	// Queued is a host that serves until another can stand in for it, or a member that Raft still has.
+	// Queued is a host that serves until another can stand in for it and it holds nothing alone,
+	// or a member that Raft still has.
 	Queued RemovalPhase = "Queued"
 	// Draining is out of the Services and its peers' files, and its last queries and inserts are ending.
 	Draining RemovalPhase = "Draining"
@@ -63,7 +64,7 @@ const (
 	Stopping RemovalPhase = "Stopping"
 	// Dropping has no pod. Its last rows are checked once more, and its replicas are removed from Keeper.
 	Dropping RemovalPhase = "Dropping"
-	// Finished is having its record deleted. Its PVCs are judged once that has gone.
+	// Finished is having its record deleted. Its PVCs can be deleted once that has gone.
 	Finished RemovalPhase = "Finished"
 
 	// Paused can go on only once the resource is started again.
@@ -78,6 +79,7 @@ type Removal struct {
 	// Listed says that its peers' files still name it.
 	Listed bool
 	Drain  state.Drain
+	Paused state.Writers
 	// Needed says that the others need its rows or its vote, so that it stops and starts with them.
 	Needed bool
 }
@@ -108,8 +110,9 @@ const (
 type Restart struct {
 	Phase RestartPhase
 	// Stage takes the place of that in the host's Startup.
-	Stage state.Stage
-	Drain state.Drain
+	Stage  state.Stage
+	Drain  state.Drain
+	Paused state.Writers
 	// Wait is what the restart waits for, and Hold why the StatefulSet must stay as it is. Either may be nil.
 	Wait, Hold *topology.Wait
 	// Problems are those that belong to neither.
@@ -131,8 +134,9 @@ type Route struct {
 	InService bool
 	// Role is the value of the label keys.Role, or "" for none.
 	Role string
-	// Drain takes the place of that in the host's Restart or Removal.
-	Drain state.Drain
-	// Wait is for a server that has yet to listen again after a drain was called off, or nil.
+	// Drain and Paused take the place of those in the host's Restart or Removal.
+	Drain  state.Drain
+	Paused state.Writers
+	// Wait is for a server that has yet to undo a drain that was called off, or nil.
 	Wait *topology.Wait
 }

@@ -30,6 +30,14 @@ func (d Decisions) Drain(host *topology.Host) state.Drain {
 	return d.Restarts[host].Drain
 }
 
+// Paused returns the writers that its restart or its removal wants paused.
+func (d Decisions) Paused(host *topology.Host) state.Writers {
+	if host.IsRemoved() {
+		return d.Removals[host.Name].Paused
+	}
+	return d.Restarts[host].Paused
+}
+
 // Wait returns what a host of the form waits for on its way into service or through a restart, or nil.
 func (d Decisions) Wait(host *topology.Host) *topology.Wait {
 	if restart := d.Restarts[host]; restart.Phase == Guarded || restart.IsUnderWay() {
@@ -101,7 +109,9 @@ const maxSources = 3
 func (d Decisions) Sources(candidates []*topology.Host) []*topology.Host {
 	var sources []*topology.Host
 	for _, host := range candidates {
-		if host.CanBeAsked() && host.Stage.HasSchema() && d.Stage(host).HasSchema() && len(sources) < maxSources {
+		// A stream may be paused by detaching its table.
+		showsAll := host.Stage.HasSchema() && d.Stage(host).HasSchema() && len(host.Paused) == 0
+		if host.CanBeAsked() && showsAll && !d.Startups[host].DiskUnchecked && len(sources) < maxSources {
 			sources = append(sources, host)
 		}
 	}

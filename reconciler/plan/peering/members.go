@@ -10,11 +10,12 @@ import (
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
 	"github.com/gatehouse-operator/gatehouse/reconciler/plan/lifecycle"
 	"github.com/gatehouse-operator/gatehouse/reconciler/plan/topology"
+	"github.com/gatehouse-operator/gatehouse/reconciler/render"
 	"github.com/gatehouse-operator/gatehouse/reconciler/state"
 )
 
 // Members returns the hosts that remote_servers names, and those that it has just ceased to.
-func Members(snapshot *topology.Snapshot, decided lifecycle.Decisions) []state.Member {
+func Members(snapshot *topology.Snapshot, decided lifecycle.Decisions, logins state.Peering) []state.Member {
 	rolling := slices.ContainsFunc(snapshot.Hosts, func(host *topology.Host) bool {
 		return host.Outdated || decided.Stage(host).Phase == state.Starting
 	})
@@ -24,11 +25,14 @@ func Members(snapshot *topology.Snapshot, decided lifecycle.Decisions) []state.M
 			populated[host.Shard.Cluster] = true
 		}
 	}
+	avoided := avoidedHosts(snapshot, decided, render.Peering(logins).KnowsPriorities(snapshot.Form))
 	var members []state.Member
 	for _, host := range snapshot.Hosts {
 		// The server refuses a cluster without hosts.
 		if decided.IsListed(host) || !populated[host.Shard.Cluster] {
-			members = append(members, memberOf(snapshot.Form, host, rolling))
+			member := memberOf(snapshot.Form, host, rolling)
+			member.Avoided = avoided[host]
+			members = append(members, member)
 		}
 	}
 	for _, host := range snapshot.Removed {
@@ -36,7 +40,7 @@ func Members(snapshot *topology.Snapshot, decided lifecycle.Decisions) []state.M
 			continue
 		}
 		member := *host.Member
-		member.Change = state.MemberLeaving
+		member.Change, member.Avoided = state.MemberLeaving, false
 		if decided.IsListed(host) {
 			member.Change = state.MemberSettled
 		}

@@ -45,6 +45,11 @@ func (a *Asker) Requests() []Request {
 	return a.requests
 }
 
+// IsFresh reports whether something was found out in this reconcile.
+func (a *Asker) IsFresh(at time.Time) bool {
+	return !at.Before(a.session.Began)
+}
+
 func queue[T any](a *Asker, c call[T]) {
 	if !a.queued[c.Key] {
 		a.queued[c.Key] = true

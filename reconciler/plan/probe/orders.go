@@ -7,6 +7,7 @@ import (
 
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
 	"github.com/gatehouse-operator/gatehouse/reconciler/plan/topology"
+	"github.com/gatehouse-operator/gatehouse/reconciler/state"
 )
 
 // SchemaCopy is what came of one try to copy a schema.
@@ -23,11 +24,11 @@ func (a *Asker) schemaCopy(host *topology.Host) call[SchemaCopy] {
 }
 
 // CopySchema tries once in each reconcile.
-func (a *Asker) CopySchema(host *topology.Host, sources []*topology.Host, part normalized.Schema) Answer[SchemaCopy] {
+func (a *Asker) CopySchema(host *topology.Host, copying Copying) Answer[SchemaCopy] {
 	c := a.schemaCopy(host)
 	earlier := c.last()
 	c.do = func(ctx context.Context, servers Servers) (SchemaCopy, error) {
-		changed, err := servers.CopySchema(ctx, targetOf(host), targetsOf(sources), part)
+		changed, err := servers.CopySchema(ctx, targetOf(host), copying)
 		if changed || !earlier.IsKnown() {
 			return SchemaCopy{Changed: changed}, err
 		}
@@ -57,7 +58,7 @@ func (a *Asker) ensureDone(key Key, occasion string, do func(context.Context, Se
 // FlushPeerDNS is done once for each run of a host's server.
 func (a *Asker) FlushPeerDNS(host *topology.Host, peers []*topology.Host) Answer[Done] {
 	return a.ensureDone(keyOf(FlushPeerDNS, host), host.ServerRun, func(ctx context.Context, servers Servers) error {
-		return servers.FlushPeerDNS(ctx, targetOf(host), targetsOf(peers))
+		return servers.FlushPeerDNS(ctx, targetOf(host), TargetsOf(peers))
 	})
 }
 
@@ -75,6 +76,26 @@ func (a *Asker) StartListening(host *topology.Host) Answer[Done] {
 	return a.ensureDone(keyOf(StartListening, host), occasion, func(ctx context.Context, servers Servers) error {
 		return servers.StartListening(ctx, targetOf(host))
 	})
+}
+
+// Quiesce is done in each reconcile, so that it is the last thing before a pod goes. It returns the
+// writers that the pod does not record as paused yet.
+func (a *Asker) Quiesce(host *topology.Host) Answer[state.Writers] {
+	return fetch(a, call[state.Writers]{
+		Key: keyOf(Quiesce, host), occasion: host.ServerRun + host.Paused.Encode(), isOrder: true,
+		cache: &a.session.Cache.writers,
+		do: func(ctx context.Context, servers Servers) (state.Writers, error) {
+			return servers.Quiesce(ctx, targetOf(host), host.Paused)
+		},
+	})
+}
+
+// Resume is too, since the writers may have been paused again meanwhile.
+func (a *Asker) Resume(host *topology.Host) Answer[Done] {
+	return fetch(a, order(a.session.Cache, keyOf(Resume, host), host.ServerRun,
+		func(ctx context.Context, servers Servers) error {
+			return servers.Resume(ctx, targetOf(host), host.Paused)
+		}))
 }
 
 // TransferLeadership is done once for each run of a leader.

@@ -22,7 +22,12 @@ type Servers interface {
 	// IsListedInKeeper reports whether Keeper lists the target for tables that only its peers have.
 	IsListedInKeeper(ctx context.Context, target Target, peers []Target) (bool, error)
 	// CopySchema creates on the target what its sources have and it lacks, and reports whether there was any.
-	CopySchema(ctx context.Context, target Target, sources []Target, part normalized.Schema) (bool, error)
+	CopySchema(ctx context.Context, target Target, copying Copying) (bool, error)
+	// ListHoldings returns all the data that a server of either engine has.
+	ListHoldings(ctx context.Context, target Target) (clickhouse.Holdings, error)
+	// Quiesce pauses the recorded writers and flushes what is in memory, unless there are others, which it returns.
+	Quiesce(ctx context.Context, target Target, recorded state.Writers) (state.Writers, error)
+	Resume(ctx context.Context, target Target, paused state.Writers) error
 	// FlushPeerDNS makes the peers forget the target's last address.
 	FlushPeerDNS(ctx context.Context, target Target, peers []Target) error
 	// StopListening makes peers turn to other replicas, and StartListening undoes that.
@@ -42,6 +47,21 @@ type Servers interface {
 	ReadMembers(ctx context.Context, target Target) ([]int, error)
 	// TransferLeadership asks a leader to let another member lead.
 	TransferLeadership(ctx context.Context, target Target) error
+
+	// These are for the API server. DryRunPod is as kube.DryRunPod.
+	DryRunPod(ctx context.Context, next, present *corev1.Pod) error
+	HasStorageClass(ctx context.Context, name string) (bool, error)
+	// ReadLastWords returns what a pod's server wrote before it last ended, with no secret in it.
+	ReadLastWords(ctx context.Context, pod *corev1.Pod) (string, error)
+}
+
+// Copying says what a copy of a schema takes, and from where.
+type Copying struct {
+	Part    normalized.Schema
+	Sources []Target
+	// OtherShards and DropLost are as in clickhouse.Copy.
+	OtherShards []Target
+	DropLost    bool
 }
 
 // Target is a server.
@@ -54,7 +74,8 @@ func targetOf(host *topology.Host) Target {
 	return Target{Pod: host.Pod, Cluster: host.Cluster}
 }
 
-func targetsOf(hosts []*topology.Host) []Target {
+// TargetsOf returns the servers of some hosts.
+func TargetsOf(hosts []*topology.Host) []Target {
 	var targets []Target
 	for _, host := range hosts {
 		targets = append(targets, targetOf(host))

@@ -2,8 +2,11 @@ package probe
 
 import (
 	"context"
+	"fmt"
+	"time"
 
 	"github.com/gatehouse-operator/gatehouse/api/engine"
+	"github.com/gatehouse-operator/gatehouse/reconciler/clickhouse"
 	"github.com/gatehouse-operator/gatehouse/reconciler/plan/topology"
 	"github.com/gatehouse-operator/gatehouse/reconciler/state"
 )
@@ -45,6 +48,40 @@ func (a *Asker) Inspect(host *topology.Host) Answer[Server] {
 	return Answer[Server]{}
 }
 
+// LastSeen returns the later of LastInspection and the last check-up. It queues nothing.
+func (a *Asker) LastSeen(host *topology.Host) Answer[Server] {
+	if host.Pod == nil {
+		return Answer[Server]{}
+	}
+	inspected, checked := a.LastInspection(host), a.checkUp(host).last()
+	if checked.At.After(inspected.At) {
+		return checked
+	}
+	return inspected
+}
+
+func (a *Asker) checkUp(host *topology.Host) call[Server] {
+	return call[Server]{
+		Key: keyOf(CheckUp, host), occasion: host.ServerRun, cache: &a.session.Cache.servers,
+		do: func(ctx context.Context, servers Servers) (Server, error) {
+			return servers.Inspect(ctx, targetOf(host), Inspection{})
+		},
+	}
+}
+
+// CheckUp asks a server about itself if it has not been asked for a while. The answer is kept apart from
+// those of Inspect, so that one which fails does not undo what is known of the server's files.
+func (a *Asker) CheckUp(host *topology.Host, every time.Duration) {
+	last := a.LastSeen(host)
+	// All hosts are due at the same moments, which costs one reconcile and not one for each.
+	offset := time.Duration(a.inputs.TaskStart.UnixNano()) % every
+	next := last.At.Add(-offset).Truncate(every).Add(every + offset)
+	a.alarm.Set(every)
+	if !last.IsPending() && a.alarm.Due(next) && last.At.Before(a.session.Began) {
+		queue(a, a.checkUp(host))
+	}
+}
+
 // HasLoaded reports whether a host's server last showed that it runs with some files. It queues nothing.
 func (a *Asker) HasLoaded(host *topology.Host, files state.Files) bool {
 	server, isKnown := a.LastInspection(host).Value()
@@ -68,9 +105,9 @@ func (s Server) HasMarkers(files state.Files) bool {
 // IsListedInKeeper asks, once for each run of a server, whether Keeper lists it for tables that only its peers have.
 func (a *Asker) IsListedInKeeper(host *topology.Host, peers []*topology.Host) Answer[bool] {
 	return ensure(a, call[bool]{
-		Key: keyOf(CheckDisk, host), occasion: host.ServerRun, cache: &a.session.Cache.disks,
+		Key: keyOf(CheckDisk, host), occasion: host.ServerRun, cache: &a.session.Cache.checks,
 		do: func(ctx context.Context, servers Servers) (bool, error) {
-			return servers.IsListedInKeeper(ctx, targetOf(host), targetsOf(peers))
+			return servers.IsListedInKeeper(ctx, targetOf(host), TargetsOf(peers))
 		},
 	})
 }
@@ -93,4 +130,37 @@ func (a *Asker) ReadMembers(leader *topology.Host) Answer[[]int] {
 			return servers.ReadMembers(ctx, targetOf(leader))
 		},
 	})
+}
+
+// holdingsLast is how long a preview of a host's holdings stands. Its counts go into status, and each
+// write of that brings another reconcile.
+const holdingsLast = 10 * time.Second
+
+func (a *Asker) holdings(host *topology.Host, purpose string) call[clickhouse.Holdings] {
+	return call[clickhouse.Holdings]{
+		Key:      Key{Kind: ListHoldings, Pod: host.Pod.Name, Detail: purpose},
+		occasion: fmt.Sprint(host.ServerRun, " ", a.inputs.Generation), cache: &a.session.Cache.holdings,
+		do: func(ctx context.Context, servers Servers) (clickhouse.Holdings, error) {
+			return servers.ListHoldings(ctx, targetOf(host))
+		},
+	}
+}
+
+// PreviewHoldings returns the data that a host has had of late. The subject is the host that it is asked for.
+func (a *Asker) PreviewHoldings(host, subject *topology.Host) Answer[clickhouse.Holdings] {
+	preview := a.holdings(host, "preview for "+subject.Name)
+	latest := preview.last()
+	if final := a.holdings(host, subject.Name).last(); !final.IsPending() && !final.At.Before(latest.At) {
+		latest = final
+	}
+	if latest.IsKnown() && !a.alarm.Due(latest.At.Add(holdingsLast)) {
+		return latest
+	}
+	return fetch(a, preview)
+}
+
+// ListHoldings returns the data that a host has now. Each subject gets an answer of its own, which is
+// therefore no older than what the decision went through before it asked.
+func (a *Asker) ListHoldings(host, subject *topology.Host) Answer[clickhouse.Holdings] {
+	return fetch(a, a.holdings(host, subject.Name))
 }

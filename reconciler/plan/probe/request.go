@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/gatehouse-operator/gatehouse/reconciler/clickhouse"
 	"github.com/gatehouse-operator/gatehouse/reconciler/kube"
 	"github.com/gatehouse-operator/gatehouse/reconciler/state"
 )
@@ -16,10 +17,15 @@ type Kind string
 
 // The questions.
 const (
-	Inspect      Kind = "inspect"
-	ReadMembers  Kind = "read-members"
-	CheckDisk    Kind = "check-disk"
-	ListReplicas Kind = "list-replicas"
+	Inspect          Kind = "inspect"
+	ReadMembers      Kind = "read-members"
+	CheckDisk        Kind = "check-disk"
+	ListReplicas     Kind = "list-replicas"
+	CheckUp          Kind = "check-up"
+	ListHoldings     Kind = "list-holdings"
+	DryRunPod        Kind = "dry-run-pod"
+	FindStorageClass Kind = "find-storage-class"
+	ReadLastWords    Kind = "read-last-words"
 )
 
 // The orders, which change something.
@@ -28,6 +34,8 @@ const (
 	FlushPeerDNS       Kind = "flush-peer-dns"
 	StopListening      Kind = "stop-listening"
 	StartListening     Kind = "start-listening"
+	Quiesce            Kind = "quiesce"
+	Resume             Kind = "resume"
 	DropReplicas       Kind = "drop-replicas"
 	DropOwnReplicas    Kind = "drop-own-replicas"
 	RunHook            Kind = "run-hook"
@@ -37,7 +45,7 @@ const (
 
 // ComesFirst reports whether other requests may rest on a guess at the answer.
 func (k Kind) ComesFirst() bool {
-	return k == Inspect || k == ReadMembers
+	return k == Inspect || k == CheckUp || k == ReadMembers || k == DryRunPod
 }
 
 // Key is where the latest answer to a request is kept.
@@ -58,10 +66,11 @@ type Request struct {
 	Send func(ctx context.Context, servers Servers, now func() time.Time) (record func(), err error)
 }
 
-// Name is what the log calls the request. An inspection is an order only if it reloads the server's files.
+// Name is what the log calls the request. An inspection is an order only if it asks for a reload, and
+// whether the server then accepts its files shows in status.
 func (r Request) Name() string {
 	if r.Kind == Inspect && r.IsOrder {
-		return "reload-config"
+		return "request-reload"
 	}
 	return string(r.Kind)
 }
@@ -71,20 +80,26 @@ func (r Request) Name() string {
 type Cache struct {
 	servers  answers[Server]
 	orders   answers[Done]
-	disks    answers[bool]
+	checks   answers[bool]
 	copies   answers[SchemaCopy]
 	replicas answers[[]state.Replica]
 	members  answers[[]int]
+	holdings answers[clickhouse.Holdings]
+	writers  answers[state.Writers]
+	outputs  answers[string]
 }
 
 // DropMissingPods forgets the answers of pods that are gone.
 func (c *Cache) DropMissingPods(live kube.Live) {
 	c.servers.dropMissingPods(live)
 	c.orders.dropMissingPods(live)
-	c.disks.dropMissingPods(live)
+	c.checks.dropMissingPods(live)
 	c.copies.dropMissingPods(live)
 	c.replicas.dropMissingPods(live)
 	c.members.dropMissingPods(live)
+	c.holdings.dropMissingPods(live)
+	c.writers.dropMissingPods(live)
+	c.outputs.dropMissingPods(live)
 }
 
 type answers[T any] map[Key]cached[T]
@@ -127,7 +142,7 @@ func (c call[T]) request() Request {
 		answer := Answer[T]{state: known, value: value, At: now()}
 		if err != nil {
 			answer = Answer[T]{state: failed, Err: err, At: answer.At}
-		} else if c.Kind == Inspect {
+		} else if c.Kind == Inspect || c.Kind == CheckUp {
 			// A server's account of itself is as old as the question.
 			answer.At = asked
 		}

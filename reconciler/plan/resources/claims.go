@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/utils/ptr"
 
 	"github.com/gatehouse-operator/gatehouse/api/engine"
@@ -38,12 +39,15 @@ func (b *builder) writeClaims() {
 
 func (b *builder) writeClaim(rendered *corev1.PersistentVolumeClaim, claim state.Claim) {
 	live := kube.Get[*corev1.PersistentVolumeClaim](b.Live, rendered.Name)
+	if live == nil || isMadeFrom(live, rendered) {
+		claim.MadeFrom = state.ShapeOf(rendered.Spec)
+	}
 	if live == nil {
 		b.require(kube.Step{Action: kube.Create, Object: b.claimed(rendered, claim), Host: claim.Host})
 		return
 	}
 	if earlier, ours := state.ClaimOf(live, b.Owner.UID); ours {
-		claim.Since = earlier.Since
+		claim.Since, claim.MadeFrom = earlier.Since, earlier.MadeFrom
 		// A PVC that once held data never counts as a mere log.
 		claim.Log = claim.Log && earlier.Log
 	}
@@ -53,6 +57,8 @@ func (b *builder) writeClaim(rendered *corev1.PersistentVolumeClaim, claim state
 	case b.belongsToAnother(live):
 		b.missing[claim.Host] = &topology.Wait{Reason: topology.ForClaim, Detail: live.Name}
 		b.Stall(status.NameClash, "the claim %s belongs to another resource; rename one of them", live.Name)
+	case kube.IsTerminating(live) && live.Status.Phase == corev1.ClaimPending:
+		b.Await(&topology.Wait{Reason: topology.ForClaimDeletion, Detail: live.Name})
 	case kube.IsTerminating(live):
 		b.Stall(status.ClaimProblem, "the claim %s is being deleted, and goes as soon as its pod does", live.Name)
 	case b.Drift.Satisfies(live, desired):
@@ -63,6 +69,12 @@ func (b *builder) writeClaim(rendered *corev1.PersistentVolumeClaim, claim state
 		step.Host = claim.Host
 		b.require(step)
 	}
+}
+
+// isMadeFrom reports whether a PVC is as a StatefulSet would have made it, and has yet to be bound.
+func isMadeFrom(live, rendered *corev1.PersistentVolumeClaim) bool {
+	return live.Status.Phase == corev1.ClaimPending && equality.Semantic.DeepDerivative(rendered.Spec, live.Spec) &&
+		live.Spec.VolumeName == rendered.Spec.VolumeName && live.Spec.Selector == nil && live.Spec.DataSourceRef == nil
 }
 
 func (b *builder) claimed(rendered *corev1.PersistentVolumeClaim, claim state.Claim) *corev1.PersistentVolumeClaim {

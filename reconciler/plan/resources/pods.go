@@ -19,7 +19,7 @@ import (
 func (b *builder) markPod(host *topology.Host, template *corev1.PodTemplateSpec, files state.Files) {
 	pod, route := host.Pod, b.Decided.Routes[host]
 	labels, annotations := map[string]string{}, map[string]string{}
-	ownLabels, ownAnnotations := []string{keys.Role}, []string{state.DrainKey}
+	ownLabels, ownAnnotations := []string{keys.Role}, []string{state.DrainKey, state.PausedKey}
 	// The labels of an outdated pod may be what its StatefulSet still selects it by.
 	if template != nil && pod.Annotations[keys.Revision] == template.Annotations[keys.Revision] {
 		maps.Copy(labels, template.Labels)
@@ -33,6 +33,7 @@ func (b *builder) markPod(host *topology.Host, template *corev1.PodTemplateSpec,
 	setUnlessEmpty(labels, ready, b.readyLabel(host))
 	setUnlessEmpty(labels, keys.Role, route.Role)
 	setUnlessEmpty(annotations, state.DrainKey, string(route.Drain))
+	setUnlessEmpty(annotations, state.PausedKey, route.Paused.Encode())
 	setUnlessEmpty(annotations, state.RefreshKey, b.nextRefresh(host, files))
 
 	patch := kube.MetadataPatch{

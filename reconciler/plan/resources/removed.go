@@ -2,7 +2,6 @@ package resources
 
 import (
 	"k8s.io/utils/ptr"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/gatehouse-operator/gatehouse/reconciler/kube"
 	"github.com/gatehouse-operator/gatehouse/reconciler/plan/lifecycle"
@@ -37,17 +36,10 @@ func (b *builder) stopAndStartWithOthers(host *topology.Host) {
 	}
 }
 
-// deleteWorkload deletes a host's StatefulSet, or without one its stray pod. The PVCs stay.
+// deleteWorkload leaves the PVCs.
 func (b *builder) deleteWorkload(host *topology.Host) {
-	var workload client.Object = host.Pod
-	if host.StatefulSet != nil {
-		workload = host.StatefulSet
+	if step := b.gate.DeleteWorkload(host); !kube.IsTerminating(step.Object) {
+		b.Await(&topology.Wait{Reason: topology.ForDeletion, Detail: kube.KeyOf(step.Object).String()})
+		b.Disruptions = append(b.Disruptions, step)
 	}
-	if kube.IsTerminating(workload) {
-		return
-	}
-	b.Await(&topology.Wait{Reason: topology.ForDeletion, Detail: kube.KeyOf(workload).String()})
-	b.Disruptions = append(b.Disruptions, kube.Step{
-		Action: kube.Delete, Object: workload, Reason: "RemovingHost", Message: "Removing " + host.Name,
-	})
 }

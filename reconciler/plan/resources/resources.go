@@ -7,6 +7,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/gatehouse-operator/gatehouse/reconciler/kube"
+	"github.com/gatehouse-operator/gatehouse/reconciler/plan/dataloss"
 	"github.com/gatehouse-operator/gatehouse/reconciler/plan/lifecycle"
 	"github.com/gatehouse-operator/gatehouse/reconciler/plan/probe"
 	"github.com/gatehouse-operator/gatehouse/reconciler/plan/topology"
@@ -49,11 +50,15 @@ type builder struct {
 	topology.Effects
 	// missing holds, by host, an object without which its pod must not start.
 	missing map[string]*topology.Wait
+	gate    dataloss.Gate
 }
 
 // Build returns the steps in the order in which they are carried out.
 func Build(request Request) Result {
-	b := &builder{Request: request, missing: map[string]*topology.Wait{}}
+	b := &builder{
+		Request: request, missing: map[string]*topology.Wait{},
+		gate: dataloss.Gate{Round: request.Round, Decided: request.Decided},
+	}
 	b.writeClaims()
 	b.writeFiles()
 	b.writeServices()

@@ -10,7 +10,9 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/gatehouse-operator/gatehouse/api/engine"
+	"github.com/gatehouse-operator/gatehouse/api/status"
 	"github.com/gatehouse-operator/gatehouse/reconciler/kube"
+	"github.com/gatehouse-operator/gatehouse/reconciler/plan/dataloss"
 	"github.com/gatehouse-operator/gatehouse/reconciler/plan/topology"
 	"github.com/gatehouse-operator/gatehouse/reconciler/render"
 	"github.com/gatehouse-operator/gatehouse/reconciler/state"
@@ -64,7 +66,8 @@ func (b *builder) writeStatefulSet(host *topology.Host, rendered *appsv1.Statefu
 		return &topology.Wait{Reason: topology.ForName}
 	}
 	if live == nil {
-		b.Workloads = append(b.Workloads, kube.Step{Action: kube.Create, Object: desired, Host: host.Name})
+		creation := kube.Step{Action: kube.Create, Object: desired, Host: host.Name}
+		b.Workloads = append(b.Workloads, b.tellingOfLoss(host, creation))
 		return nil
 	}
 	if field := frozenField(live, desired); field != "" && b.Decided.Stage(host).Phase != state.RolledBack {
@@ -85,14 +88,9 @@ func (b *builder) writeStatefulSet(host *topology.Host, rendered *appsv1.Statefu
 	if !b.Drift.Satisfies(live, desired) {
 		b.Workloads = append(b.Workloads, b.updateStatefulSet(host, desired))
 	} else if b.deletesPod(host) {
-		b.Disruptions = append(b.Disruptions, kube.Step{
-			Action:  kube.Delete,
-			Object:  host.Pod,
-			Host:    host.Name,
-			Reason:  kube.Restarting,
-			Message: "Restarting " + host.Name,
-		})
+		b.Disruptions = append(b.Disruptions, b.gate.DeletePod(host))
 	}
+	b.Disruptions = append(b.Disruptions, dataloss.ReplaceMisfitClaims(b.Snapshot, host)...)
 	return nil
 }
 
@@ -117,11 +115,7 @@ func (b *builder) updateStatefulSet(host *topology.Host, desired *appsv1.Statefu
 	step.Patch = kube.WithSpec(kube.AsSeen(host.StatefulSet), reset{
 		Template: corev1.PodTemplateSpec{Spec: desired.Spec.Template.Spec}, UpdateStrategy: kube.OnDelete(),
 	})
-	if b.Decided.HasJustLostData(host) {
-		step.Reason = "DataLost"
-		step.Message = host.Name + " has lost its data, and is out of service until it has been rebuilt"
-	}
-	return step
+	return b.tellingOfLoss(host, step)
 }
 
 // staged adds to a rendered StatefulSet what has been decided about its host.
@@ -167,9 +161,18 @@ func (b *builder) writeStage(host *topology.Host) {
 	spec.Template.Metadata.Labels = kube.Changes{b.Form.Engine.Label(engine.LabelReady): new(b.readyAtBirth(host))}
 	metadata := kube.AsSeen(host.StatefulSet)
 	metadata.Annotations = kube.Changes{state.StageKey: new(b.Decided.Stage(host).Encode())}
-	b.Workloads = append(b.Workloads, kube.Step{
+	b.Workloads = append(b.Workloads, b.tellingOfLoss(host, kube.Step{
 		Action: kube.Patch, Object: host.StatefulSet, Patch: kube.WithSpec(metadata, spec), Host: host.Name,
-	})
+	}))
+}
+
+// tellingOfLoss is for a step that writes a host's stage.
+func (b *builder) tellingOfLoss(host *topology.Host, step kube.Step) kube.Step {
+	if b.Decided.HasJustLostData(host) && !b.Decided.Stage(host).Loss.IsPlanned() {
+		step.Reason, step.Loss = status.DataLost, true
+		step.Message = host.Name + " has lost its data, and is out of service until it has been rebuilt"
+	}
+	return step
 }
 
 func frozenField(live, desired *appsv1.StatefulSet) string {

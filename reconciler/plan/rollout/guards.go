@@ -4,38 +4,63 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/gatehouse-operator/gatehouse/reconciler/plan/dataloss"
 	"github.com/gatehouse-operator/gatehouse/reconciler/plan/health"
 	"github.com/gatehouse-operator/gatehouse/reconciler/plan/topology"
 	"github.com/gatehouse-operator/gatehouse/reconciler/plan/traffic"
 	"github.com/gatehouse-operator/gatehouse/reconciler/state"
 )
 
-// Guard is a rule for the restart of a host that is in use.
+// Guard is a rule for the restart of a host. Each of its checks returns what the host must wait for, or nil.
 type Guard struct {
 	Name topology.Guard
-	// Check returns what the host must wait for, or nil.
+	// Check is asked before a host that is in use is drained.
 	Check func(*Rollout, *topology.Host) *topology.Wait
+	// BeforeLoss may be nil. It is asked last before any pod goes, in use or not.
+	BeforeLoss func(dataloss.Gate, *topology.Host) dataloss.Verdict
 }
 
-// ClickHouseGuards has the one that asks servers last, so that only the hosts that could be next are asked.
+// ClickHouseGuards has those that ask servers last, so that only the hosts that could be next are asked.
 func ClickHouseGuards() []Guard {
 	return []Guard{
-		{topology.GuardPreparation, preparation},
-		{topology.GuardShardAvailability, shardAvailability},
-		{topology.GuardCanary, canary},
-		{topology.GuardConcurrency, concurrency},
-		{topology.GuardLastReplica, lastReplica},
+		{Name: topology.GuardPreparation, Check: preparation},
+		{Name: topology.GuardShardAvailability, Check: shardAvailability},
+		{Name: topology.GuardCanary, Check: canary},
+		{Name: topology.GuardConcurrency, Check: concurrency},
+		{Name: topology.GuardLastReplica, Check: lastReplica},
+		{Name: topology.GuardAdmission, Check: admission},
+		{Name: topology.GuardDataLoss, Check: previewLoss, BeforeLoss: dataloss.Gate.Judge},
 	}
 }
 
 // KeeperGuards is in such an order too.
 func KeeperGuards() []Guard {
 	return []Guard{
-		{topology.GuardMembership, membership},
-		{topology.GuardShardAvailability, shardAvailability},
-		{topology.GuardCanary, canary},
-		{topology.GuardQuorum, quorum},
+		{Name: topology.GuardMembership, Check: membership},
+		{Name: topology.GuardShardAvailability, Check: shardAvailability},
+		{Name: topology.GuardCanary, Check: canary},
+		{Name: topology.GuardQuorum, Check: quorum},
+		{Name: topology.GuardAdmission, Check: admission},
+		{Name: topology.GuardDataLoss, Check: previewLoss, BeforeLoss: dataloss.Gate.Judge},
 	}
+}
+
+// admission deletes no pod whose successor the API server would refuse.
+func admission(r *Rollout, host *topology.Host) *topology.Wait {
+	if host.StatefulSet == nil {
+		// Its StatefulSet is made first, and the pod is judged then.
+		return &topology.Wait{Reason: topology.ForStatefulSet, Pending: true}
+	}
+	return health.AwaitAdmission(r.Ask, host)
+}
+
+// previewLoss keeps a host in use that the gate would not let go.
+func previewLoss(r *Rollout, host *topology.Host) *topology.Wait {
+	if host.Drain.IsActive() || len(host.Paused) > 0 {
+		// It is about to be asked for good.
+		return nil
+	}
+	return r.gate.Preview(host)
 }
 
 // membership restarts no member of an ensemble while the size of its quorum may be changing.

@@ -1,11 +1,14 @@
 package rollout
 
 import (
+	"time"
+
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 
 	"github.com/gatehouse-operator/gatehouse/api/engine"
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
+	"github.com/gatehouse-operator/gatehouse/reconciler/plan/dataloss"
 	"github.com/gatehouse-operator/gatehouse/reconciler/plan/hooks"
 	"github.com/gatehouse-operator/gatehouse/reconciler/plan/lifecycle"
 	"github.com/gatehouse-operator/gatehouse/reconciler/plan/topology"
@@ -23,12 +26,56 @@ func (r *Rollout) prepare(host *topology.Host) lifecycle.Restart {
 	} else {
 		drain, wait = r.runHooksAndDrain(host)
 	}
+	paused := host.Paused
+	if wait == nil {
+		paused, wait = r.quiesce(host)
+	}
 	restart := lifecycle.Restart{Phase: lifecycle.Preparing, Stage: r.decided.Stage(host), Wait: wait}
 	if wait == nil {
-		restart = r.replace(host)
+		restart = r.replaceIfSafe(host)
 	}
-	restart.Drain = drain
+	if restart.Phase != lifecycle.Guarded {
+		restart.Drain, restart.Paused = drain, paused
+	}
 	return restart
+}
+
+func (r *Rollout) quiesce(host *topology.Host) (state.Writers, *topology.Wait) {
+	if r.Form.Engine == engine.Keeper {
+		return nil, nil
+	}
+	if !host.CanBeAsked() {
+		return host.Paused, nil
+	}
+	// Its stage must tell whether it has tables now, and a guard may have let it through for a silence that is over.
+	if answer := r.Ask.Inspect(host); !r.Ask.IsFresh(answer.At) {
+		r.Alarm.Set(time.Second)
+		return host.Paused, answer.Await(topology.Wait{Reason: topology.ForAnswer})
+	}
+	return traffic.Quiesce(r.Round, host)
+}
+
+// verdict is for a host whose writes have stopped.
+func (r *Rollout) verdict(host *topology.Host) dataloss.Verdict {
+	for _, guard := range r.guards {
+		if guard.BeforeLoss != nil {
+			return guard.BeforeLoss(r.gate, host)
+		}
+	}
+	return dataloss.Verdict{Outcome: dataloss.Safe}
+}
+
+// replaceIfSafe is the only way to Replacing. A host that would lose something for good goes back into use.
+func (r *Rollout) replaceIfSafe(host *topology.Host) lifecycle.Restart {
+	verdict := r.verdict(host)
+	switch wait := r.gate.Hold(host, verdict); {
+	case wait == nil:
+		return r.replace(host)
+	case verdict.IsLasting() || !host.Up:
+		return r.guarded(host, wait)
+	default:
+		return lifecycle.Restart{Phase: lifecycle.Preparing, Stage: r.decided.Stage(host), Wait: wait}
+	}
 }
 
 func (r *Rollout) runHooksAndDrain(host *topology.Host) (state.Drain, *topology.Wait) {
@@ -71,7 +118,7 @@ func (r *Rollout) awaitDrained(host *topology.Host) *topology.Wait {
 	case !r.drains(host), host.IsBeingReplaced():
 		return nil
 	case r.decided.HasSteadySibling(host):
-		return traffic.AwaitHandOver(r.Round, host)
+		return traffic.AwaitDrained(r.Round, host)
 	}
 	return traffic.AwaitIdle(r.Round, host)
 }
@@ -95,6 +142,10 @@ func (r *Rollout) replace(host *topology.Host) lifecycle.Restart {
 			Event:    r.restartEvent(host),
 			Previous: previous,
 		}
+	}
+	stage.TablesSeenIn = r.decided.Stage(host).TablesSeenIn
+	if stage.Phase == state.Starting && r.Form.Engine == engine.ClickHouse {
+		stage.Loss = r.gate.PlannedLoss(host)
 	}
 	return lifecycle.Restart{Phase: lifecycle.Replacing, Stage: stage}
 }

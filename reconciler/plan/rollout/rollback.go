@@ -14,6 +14,7 @@ func (r *Rollout) rollBack(host *topology.Host) {
 	if hasChange && stage.Previous != nil && r.Alarm.TimedOut(stage.Began()) {
 		stage = state.Stage{
 			Phase: state.RolledBack, Since: r.Now.Unix(), Previous: stage.Previous, Generation: r.Generation,
+			TablesSeenIn: stage.TablesSeenIn,
 		}
 		if host.Pod != nil {
 			stage.Replaces = host.Pod.UID
@@ -26,7 +27,10 @@ func (r *Rollout) rollBack(host *topology.Host) {
 		"%s did not become healthy with the change, and was given its last pod template back", host.Name)
 	restart := lifecycle.Restart{Stage: stage, Problems: []topology.Problem{problem}}
 	if host.HasLivePod() && host.Pod.UID == stage.Replaces {
-		restart.Phase = lifecycle.Reverting
+		restart.Wait = r.gate.Hold(host, r.verdict(host))
+		if restart.Wait == nil {
+			restart.Phase = lifecycle.Reverting
+		}
 	}
 	r.decided.Restarts[host] = restart
 }

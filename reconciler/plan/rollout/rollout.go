@@ -1,4 +1,4 @@
-// Package rollout decides which outdated pods are replaced now. A pod that has nothing to lose goes at once.
+// Package rollout decides which outdated pods are replaced now. A pod that is not in use goes at once.
 // The others queue, and each must pass every guard; it then runs its hooks and is drained. A host that
 // fails with a change can be given its last template back.
 package rollout
@@ -7,13 +7,10 @@ import (
 	"cmp"
 	"slices"
 
-	"k8s.io/utils/ptr"
-
 	"github.com/gatehouse-operator/gatehouse/api/keys"
-	"github.com/gatehouse-operator/gatehouse/api/normalized"
 	"github.com/gatehouse-operator/gatehouse/reconciler/kube"
+	"github.com/gatehouse-operator/gatehouse/reconciler/plan/dataloss"
 	"github.com/gatehouse-operator/gatehouse/reconciler/plan/health"
-	"github.com/gatehouse-operator/gatehouse/reconciler/plan/hooks"
 	"github.com/gatehouse-operator/gatehouse/reconciler/plan/lifecycle"
 	"github.com/gatehouse-operator/gatehouse/reconciler/plan/probe"
 	"github.com/gatehouse-operator/gatehouse/reconciler/plan/topology"
@@ -26,15 +23,21 @@ type Rollout struct {
 	// decided has the restarts so far.
 	decided lifecycle.Decisions
 	health  health.Checker
+	gate    dataloss.Gate
+	guards  []Guard
 	tally   tally
 }
 
 // Decide returns the restart of every host that is, or may be, concerned.
 func Decide(round probe.Round, decided lifecycle.Decisions, guards []Guard) map[*topology.Host]lifecycle.Restart {
 	decided.Restarts = map[*topology.Host]lifecycle.Restart{}
-	r := &Rollout{Round: round, decided: decided, health: health.Checker{Round: round, Startups: decided.Startups}}
+	r := &Rollout{
+		Round: round, decided: decided, guards: guards,
+		health: health.Checker{Round: round, Startups: decided.Startups},
+		gate:   dataloss.Gate{Round: round, Decided: decided},
+	}
 	if round.Form.Stop {
-		r.runStopHooks()
+		r.prepareStop()
 		return decided.Restarts
 	}
 	for _, host := range round.Hosts {
@@ -42,7 +45,7 @@ func Decide(round probe.Round, decided lifecycle.Decisions, guards []Guard) map[
 	}
 	r.tally = r.newTally()
 	for _, host := range r.queue() {
-		restart := r.judge(host, guards)
+		restart := r.judge(host)
 		decided.Restarts[host] = restart
 		// A host whose restart depends on an answer keeps its place meanwhile.
 		if restart.IsUnderWay() || restart.Wait.IsPending() {
@@ -93,16 +96,6 @@ func (r *Rollout) hold(host *topology.Host, wait *topology.Wait) {
 	r.decided.Restarts[host] = restart
 }
 
-// runStopHooks holds each host that still runs until it has run its hooks.
-func (r *Rollout) runStopHooks() {
-	for _, host := range r.Hosts {
-		runs := host.StatefulSet != nil && ptr.Deref(host.StatefulSet.Spec.Replicas, 1) > 0
-		if runs && r.decided.Hold(host) == nil {
-			r.hold(host, hooks.RunBefore(r.Ask, host, normalized.HostStop))
-		}
-	}
-}
-
 // The order of the queue.
 const (
 	begun = iota
@@ -129,8 +122,8 @@ func (r *Rollout) isKnownDegraded(host *topology.Host) bool {
 	return host.Up && r.decided.IsOutdated(host) && r.health.WasDegraded(host)
 }
 
-func (r *Rollout) judge(host *topology.Host, guards []Guard) lifecycle.Restart {
-	for _, guard := range guards {
+func (r *Rollout) judge(host *topology.Host) lifecycle.Restart {
+	for _, guard := range r.guards {
 		if wait := guard.Check(r, host); wait != nil {
 			return r.guarded(host, wait.By(guard.Name))
 		}

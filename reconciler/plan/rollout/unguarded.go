@@ -11,8 +11,8 @@ import (
 	"github.com/gatehouse-operator/gatehouse/reconciler/plan/topology"
 )
 
-// decideUnguarded is for a host that is due. One that has nothing to lose skips the guards, since it may
-// need the change to recover. It reports whether it has decided.
+// decideUnguarded is for a host that is due. One that is not in use skips all guards but the gate, since it
+// may need the change to recover. It reports whether it has decided.
 func (r *Rollout) decideUnguarded(host *topology.Host) bool {
 	outOfUse := !host.Up || r.decided.Stage(host).LacksSchema()
 	if canary := r.failingCanary(host); outOfUse && canary != nil {
@@ -27,7 +27,7 @@ func (r *Rollout) decideUnguarded(host *topology.Host) bool {
 		return r.decideUnguardedMember(host)
 	}
 	if outOfUse {
-		r.decided.Restarts[host] = r.replace(host)
+		r.decided.Restarts[host] = r.replaceIfSafe(host)
 	}
 	return outOfUse
 }
@@ -62,7 +62,7 @@ func (r *Rollout) decideUnguardedMember(member *topology.Host) bool {
 		r.decided.Restarts[member] = r.guarded(member, wait)
 		return true
 	}
-	r.decided.Restarts[member] = r.replace(member)
+	r.decided.Restarts[member] = r.replaceIfSafe(member)
 	return true
 }
 

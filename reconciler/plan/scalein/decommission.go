@@ -18,40 +18,73 @@ func (r *Remover) decommission(host *topology.Host, record *topology.Record) (li
 	case r.KeepsStatefulSets():
 		return lifecycle.Removal{Phase: lifecycle.Abandoned}, nil
 	case host.Hold != nil:
-		return lifecycle.Removal{Phase: lifecycle.Queued, Listed: host.Listed, Drain: host.Drain}, host.Hold
+		return untouched(host, lifecycle.Queued), host.Hold
+	case record != nil && record.Unreadable != nil:
+		return untouched(host, lifecycle.Recording), topology.AwaitReadable(record.Unreadable)
 	case r.Form.Stop && r.isNeeded(host):
 		return lifecycle.Removal{Phase: lifecycle.Paused, Listed: host.Listed}, nil
 	}
-	mayOweRows := !r.Form.Stop && mayHaveRows(host)
+	removal, mayOweRows := untouched(host, lifecycle.Draining), !r.Form.Stop && wasInUse(host)
+	removal.Listed = false
 	if mayOweRows && host.Up {
 		if wait := r.awaitRelease(host); wait != nil {
-			r.discard(record)
-			return lifecycle.Removal{Phase: lifecycle.Queued, Listed: host.Member != nil}, wait
+			return r.backInUse(host, record), wait
 		}
-		if drain, wait := r.drain(host, record); wait != nil {
-			return lifecycle.Removal{Phase: lifecycle.Draining, Drain: drain}, wait
+		var wait *topology.Wait
+		removal.Drain, wait = r.drain(host, record)
+		if wait == nil {
+			removal.Paused, wait = r.quiesce(host)
+		}
+		if wait != nil {
+			return removal, wait
 		}
 	}
+	removal.Phase = lifecycle.Recording
 	if wait := r.awaitRecord(host, record); wait != nil {
-		return lifecycle.Removal{Phase: lifecycle.Recording, Drain: host.Drain}, wait
+		return removal, wait
+	}
+
+	removal.Phase = lifecycle.Replicating
+	verdict := r.verdict(host)
+	switch wait := r.gate.Hold(host, verdict); {
+	case verdict.IsLasting() && mayOweRows:
+		return r.backInUse(host, record), wait
+	case wait != nil:
+		return removal, wait
 	}
 	if mayOweRows && record != nil {
 		if wait := r.awaitReplication(leaverOf(host, record)); wait != nil {
-			return lifecycle.Removal{Phase: lifecycle.Replicating, Drain: host.Drain}, wait
+			return removal, wait
 		}
 	}
-	return lifecycle.Removal{Phase: lifecycle.Stopping, Drain: host.Drain}, nil
+	removal.Phase = lifecycle.Stopping
+	return removal, nil
 }
 
-// mayHaveRows is false only for a host that neither clients nor peers have been told of.
-func mayHaveRows(host *topology.Host) bool {
+func untouched(host *topology.Host, phase lifecycle.RemovalPhase) lifecycle.Removal {
+	return lifecycle.Removal{Phase: phase, Listed: host.Listed, Drain: host.Drain, Paused: host.Paused}
+}
+
+// backInUse has a host serve as it did, whatever has been done to take it out.
+func (r *Remover) backInUse(host *topology.Host, record *topology.Record) lifecycle.Removal {
+	r.discard(record)
+	return lifecycle.Removal{Phase: lifecycle.Queued, Listed: host.Member != nil}
+}
+
+// wasInUse is false only for a host that neither clients nor peers have been told of.
+func wasInUse(host *topology.Host) bool {
 	return !host.Stage.LacksSchema() || host.Member != nil
 }
 
-// isNeeded reports whether the hosts that stay may have to fetch from a host. One that is down or stopped
-// may have rows too, which only it can hand over.
+// isNeeded reports whether the hosts that stay may have to fetch from a host, or the gate has to ask it. One that is
+// down or stopped may have rows too. One whose data would go with its pod is not stopped before it is removed.
 func (r *Remover) isNeeded(host *topology.Host) bool {
-	return host.Hold == nil && mayHaveRows(host) && host.Cluster.ZooKeeper != nil && r.owesRows(host.Name, host.Shard)
+	owesRows := host.Cluster.ZooKeeper != nil && r.owesRows(host.Name, host.Shard)
+	hasStakes := r.gate.HasStakes(host)
+	if hasStakes && r.gate.IsEphemeral(host) {
+		return false
+	}
+	return host.Hold == nil && wasInUse(host) && (owesRows || hasStakes)
 }
 
 // awaitRelease returns why a host that serves must go on doing so.
@@ -88,10 +121,16 @@ func (r *Remover) drain(host *topology.Host, record *topology.Record) (state.Dra
 	if wait := r.awaitExclusion(host); wait != nil {
 		return host.Drain, wait
 	}
-	if wait := traffic.AwaitHandOver(r.Round, host); wait != nil {
-		return host.Drain, wait
+	return host.Drain, traffic.AwaitDrained(r.Round, host)
+}
+
+// quiesce is for a drained host, and lasts until it has no rows in memory or on their way to others.
+func (r *Remover) quiesce(host *topology.Host) (state.Writers, *topology.Wait) {
+	paused, wait := traffic.Quiesce(r.Round, host)
+	if wait != nil {
+		return paused, wait
 	}
-	return host.Drain, r.awaitDistributedSends(host)
+	return paused, r.awaitDistributedSends(host)
 }
 
 // awaitExclusion lasts until the peers have loaded files that do not name the host.
@@ -104,25 +143,20 @@ func (r *Remover) awaitExclusion(host *topology.Host) *topology.Wait {
 	return nil
 }
 
-// awaitDistributedSends has no end unless the user has agreed to lose the host's data.
+// awaitDistributedSends has no end unless the user has agreed to lose the host's data. Rows that
+// stay in the queue of a claim that is kept are missing from their table all the same.
 func (r *Remover) awaitDistributedSends(host *topology.Host) *topology.Wait {
 	policy := host.Cluster.HostLifecycle
 	deadline := host.Drain.Began().Add(topology.Seconds(policy.ExcludeSeconds + policy.DrainSeconds))
 	if !host.Reachable || (r.Consents(host.Name) && r.Alarm.Due(deadline)) {
 		return nil
 	}
-	if server, known := r.Ask.Inspect(host).Value(); known && server.ClickHouse.Unsent == 0 {
-		return nil
-	}
-	return &topology.Wait{Reason: topology.ForDistributedSends}
+	return r.gate.Hold(host, r.gate.JudgeSends(host))
 }
 
 // awaitRecord writes down the host's entries in Keeper. One that cannot have any needs no record.
 func (r *Remover) awaitRecord(host *topology.Host, record *topology.Record) *topology.Wait {
-	switch {
-	case record != nil && record.Unreadable != nil:
-		return topology.AwaitReadable(record.Unreadable)
-	case record != nil:
+	if record != nil {
 		return nil
 	}
 	removal := state.Removal{

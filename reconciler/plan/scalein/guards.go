@@ -6,38 +6,58 @@ import (
 
 	"github.com/gatehouse-operator/gatehouse/api/status"
 	"github.com/gatehouse-operator/gatehouse/reconciler/kube"
+	"github.com/gatehouse-operator/gatehouse/reconciler/plan/dataloss"
+	"github.com/gatehouse-operator/gatehouse/reconciler/plan/health"
 	"github.com/gatehouse-operator/gatehouse/reconciler/plan/topology"
 	"github.com/gatehouse-operator/gatehouse/reconciler/state"
 )
 
-// Guard is a rule for a removal. It has one of two checks, which returns what to wait for, or nil.
+// Guard is a rule for a removal. Each of its checks may be nil.
 type Guard struct {
 	Name topology.Guard
-	// BeforeDrain is asked before a host is taken out of use.
+	// BeforeDrain is asked before a host is taken out of use, and returns what to wait for, or nil.
 	BeforeDrain func(*Remover, *topology.Host) *topology.Wait
-	// BeforeLoss is asked before it is stopped, and again before Keeper forgets it.
-	BeforeLoss func(*Remover, Leaver) *topology.Wait
+	// BeforeLoss is asked once its writes have stopped.
+	BeforeLoss func(dataloss.Gate, *topology.Host) dataloss.Verdict
+	// BeforeParting is asked then too, even if its data is kept, and again before Keeper forgets it.
+	BeforeParting func(*Remover, Leaver) *topology.Wait
 }
 
 // Guards returns them in the order in which they are asked.
 func Guards() []Guard {
 	return []Guard{
 		{Name: topology.GuardLastReplica, BeforeDrain: survivorServes},
-		{Name: topology.GuardHandOver, BeforeLoss: survivorsHaveRows},
-		{Name: topology.GuardHandOver, BeforeLoss: survivorsHaveTables},
+		{Name: topology.GuardDataLoss, BeforeDrain: previewLoss, BeforeLoss: dataloss.Gate.Judge},
+		{Name: topology.GuardHandOver, BeforeParting: survivorsHaveRows},
 	}
+}
+
+// previewLoss keeps a host in use that the gate would not let go.
+func previewLoss(r *Remover, host *topology.Host) *topology.Wait {
+	if host.Drain.IsActive() {
+		// It is about to be asked for good.
+		return nil
+	}
+	return r.gate.Preview(host)
+}
+
+func (r *Remover) verdict(host *topology.Host) dataloss.Verdict {
+	for _, guard := range r.guards {
+		if guard.BeforeLoss != nil {
+			return guard.BeforeLoss(r.gate, host)
+		}
+	}
+	return dataloss.Verdict{Outcome: dataloss.Safe}
 }
 
 // Leaver is a host that takes no more rows.
 type Leaver struct {
 	state.Removal
 	shard *topology.Shard
-	// host is nil once its workload has gone.
-	host *topology.Host
 }
 
 func leaverOf(host *topology.Host, record *topology.Record) Leaver {
-	leaver := Leaver{Removal: record.Removal, shard: host.Shard, host: host}
+	leaver := Leaver{Removal: record.Removal, shard: host.Shard}
 	if host.Pod == nil || host.Up {
 		return leaver
 	}
@@ -55,10 +75,16 @@ func (r *Remover) owesRows(host string, shard *topology.Shard) bool {
 
 func (r *Remover) awaitReplication(leaver Leaver) *topology.Wait {
 	for _, guard := range r.guards {
-		if guard.BeforeLoss == nil || !r.owesRows(leaver.Host, leaver.shard) {
+		if guard.BeforeParting == nil || !r.owesRows(leaver.Host, leaver.shard) {
 			continue
 		}
-		if wait := guard.BeforeLoss(r, leaver); wait != nil {
+		wait := guard.BeforeParting(r, leaver).By(guard.Name)
+		if wait != nil && !wait.IsPending() && r.Alarm.TimedOut(leaver.LastWrite) {
+			return wait.Stalls(status.RemovalFailed, "the hosts that stay have not shown that they have the last "+
+				"rows of %s; mend them, or undo the edit, or else %s",
+				leaver.Host, dataloss.HowToConsent(r.Form, leaver.Host))
+		}
+		if wait != nil {
 			return wait
 		}
 	}
@@ -75,7 +101,18 @@ func survivorServes(r *Remover, host *topology.Host) *topology.Wait {
 	if len(host.Shard.Hosts) == 0 || slices.ContainsFunc(host.Shard.Hosts, standsIn) {
 		return nil
 	}
-	return &topology.Wait{Reason: topology.ForSurvivor}
+	first := slices.IndexFunc(host.Shard.Hosts, r.decided.IsInUse)
+	if first < 0 {
+		return &topology.Wait{Reason: topology.ForSurvivor}
+	}
+	survivor := host.Shard.Hosts[first]
+	cause := r.health.Check(survivor).Wait
+	if cause.Reason == topology.ForReplication {
+		server, _ := r.Ask.LastInspection(survivor).Value()
+		lag := health.Roughly(server.ClickHouse.Lag)
+		return &topology.Wait{Reason: topology.ForSurvivorLag, Host: survivor.Name, Detail: lag}
+	}
+	return &topology.Wait{Reason: topology.ForHostHealthy, Host: survivor.Name, Cause: cause}
 }
 
 func (r *Remover) survivors(shard *topology.Shard) []*topology.Host {
@@ -91,7 +128,7 @@ func survivorsHaveRows(r *Remover, leaver Leaver) *topology.Wait {
 		return &topology.Wait{Reason: topology.ForSurvivor}
 	}
 	for _, host := range survivors {
-		wait := &topology.Wait{Guard: topology.GuardHandOver, Host: host.Name, Detail: leaver.Host}
+		wait := &topology.Wait{Host: host.Name, Detail: leaver.Host}
 		switch {
 		case !host.Reachable:
 			wait.Reason = topology.ForSurvivorEndpoint
@@ -103,55 +140,4 @@ func survivorsHaveRows(r *Remover, leaver Leaver) *topology.Wait {
 		return wait
 	}
 	return nil
-}
-
-// survivorsHaveTables waits until each replicated table of the leaver is on a host that stays.
-// One that lacks a table has nothing to fetch for it, so no queue would tell.
-func survivorsHaveTables(r *Remover, leaver Leaver) *topology.Wait {
-	if leaver.host == nil {
-		// This was settled before it was stopped, and the user may have dropped a table since.
-		return nil
-	}
-	owed, wait := r.tablesOnlyOn(leaver)
-	if wait != nil || len(owed) == 0 {
-		return wait
-	}
-	wait = &topology.Wait{Guard: topology.GuardHandOver, Reason: topology.ForTableOnSurvivor, Detail: owed[0].Path}
-	if !r.Alarm.TimedOut(leaver.LastWrite) {
-		return wait
-	}
-	return wait.Stalls(status.RemovalFailed,
-		"only %s has the table at %s in Keeper; create it on a host that stays, or drop it", leaver.Host, owed[0].Path)
-}
-
-func (r *Remover) tablesOnlyOn(leaver Leaver) (owed []state.Replica, wait *topology.Wait) {
-	owed = leaver.Replicas
-	if leaver.host.CanBeAsked() {
-		// The user may have dropped a table since the record was made.
-		owed, wait = r.listReplicas(leaver.host)
-	}
-	for _, host := range r.survivors(leaver.shard) {
-		if wait != nil || len(owed) == 0 {
-			break
-		}
-		var held []state.Replica
-		held, wait = r.listReplicas(host)
-		owed = withoutPaths(owed, held)
-	}
-	return owed, wait
-}
-
-func (r *Remover) listReplicas(host *topology.Host) ([]state.Replica, *topology.Wait) {
-	answer := r.Ask.ListReplicas(host)
-	replicas, _ := answer.Value()
-	wait := topology.Wait{Guard: topology.GuardHandOver, Reason: topology.ForTableList, Host: host.Name}
-	return replicas, answer.Await(wait)
-}
-
-func withoutPaths(replicas, others []state.Replica) []state.Replica {
-	paths := make(map[string]bool, len(others))
-	for _, other := range others {
-		paths[other.Path] = true
-	}
-	return slices.DeleteFunc(slices.Clone(replicas), func(replica state.Replica) bool { return paths[replica.Path] })
 }

@@ -3,12 +3,13 @@
 //	Queued → Draining → Recording → Replicating → Stopping → Dropping → Finished
 //
 // The phase is worked out anew from what is live, so that a removal can be reversed at any point up to
-// Stopping. Package resources deletes the StatefulSet of a host that is Stopping, and package dataloss
-// judges the host's PVCs once it has no removal any more.
+// Stopping. A host that is Stopping has passed the gate of package dataloss, which deletes its
+// StatefulSet, and its PVCs once it has no removal any more.
 package scalein
 
 import (
 	"github.com/gatehouse-operator/gatehouse/reconciler/kube"
+	"github.com/gatehouse-operator/gatehouse/reconciler/plan/dataloss"
 	"github.com/gatehouse-operator/gatehouse/reconciler/plan/health"
 	"github.com/gatehouse-operator/gatehouse/reconciler/plan/lifecycle"
 	"github.com/gatehouse-operator/gatehouse/reconciler/plan/probe"
@@ -20,6 +21,7 @@ type Remover struct {
 	probe.Round
 	decided lifecycle.Decisions
 	health  health.Checker
+	gate    dataloss.Gate
 	guards  []Guard
 	effects topology.Effects
 }
@@ -37,6 +39,7 @@ func Decide(round probe.Round, decided lifecycle.Decisions, guards []Guard) Resu
 		Round:   round,
 		decided: decided,
 		health:  health.Checker{Round: round, Startups: decided.Startups},
+		gate:    dataloss.Gate{Round: round, Decided: decided},
 		guards:  guards,
 	}
 	removals := map[string]lifecycle.Removal{}

@@ -35,19 +35,19 @@ func TestARemovalGoesThroughItsPhases(t *testing.T) {
 	g.Expect(phaseOf(s)).To(Equal(lifecycle.Queued))
 
 	s.Server("0-0").Status = clickhouse.Status{Fetches: 1, Lag: 5 * time.Second}
-	s.Server("0-1").Status.Unsent = 1
+	s.Server("0-1").Local = []clickhouse.LocalData{{Kind: clickhouse.Unsent, Table: "shop.all"}}
 	s.Later(time.Minute)
 	g.Expect(phaseOf(s)).To(Equal(lifecycle.Draining))
 	g.Expect(s.Common().Data).NotTo(ContainElement(ContainSubstring(s.Name("0-1"))))
 
-	s.Server("0-1").Status.Unsent = 0
+	s.Server("0-1").Local = nil
 	g.Expect(phaseOf(s)).To(Equal(lifecycle.Recording))
 	s.Settle()
 	g.Expect(phaseOf(s)).To(Equal(lifecycle.Replicating))
 
 	s.Server("0-0").Status = clickhouse.Status{}
 	g.Expect(phaseOf(s)).To(Equal(lifecycle.Stopping))
-	g.Expect(scenario.Deleted("StatefulSet", s.Plan().Disruptions)).To(ConsistOf(s.Name("0-1")))
+	g.Expect(scenario.Deleted("StatefulSet", s.Settle().Disruptions)).To(ConsistOf(s.Name("0-1")))
 
 	s.DeleteWorkload("0-1")
 	s.Server("0-0").Failing = []probe.Kind{probe.DropReplicas}
@@ -64,47 +64,38 @@ func TestARemovalGoesThroughItsPhases(t *testing.T) {
 	g.Expect(scenario.Deleted(normalized.ClaimKind, s.Settle().Disruptions)).To(ConsistOf(s.Claim("0-1").Name))
 }
 
-func TestAHostIsStoppedOnlyOnceItsRowsAreElsewhere(t *testing.T) {
+func TestAHostWhoseClaimIsKeptStillHandsOverItsRows(t *testing.T) {
 	for name, c := range map[string]struct {
-		change func(*scenario.Scenario)
-		wait   string
+		change      func(*scenario.Scenario)
+		wait, stall string
 	}{
-		"the survivor lacks its table": {
-			func(s *scenario.Scenario) { s.Server("0-0").Tables = []string{"/other"} },
-			"hand-over: a host that stays to have the table at /events",
-		},
-		"the survivor does not list its tables": {
-			func(s *scenario.Scenario) { s.Server("0-0").Failing = []probe.Kind{probe.ListReplicas} },
-			"hand-over: 0-0 to list its tables: timeout",
-		},
 		"the survivor cannot be asked": {
 			func(s *scenario.Scenario) { s.Unreachable("0-0") },
-			"hand-over: 0-0, which cannot be asked, to show that it has the last rows of 0-1",
+			"hand-over: 0-0, which cannot be asked, to show that it has the last rows of 0-1", status.RemovalFailed,
 		},
 		"it does not say what it has yet to send": {
-			func(s *scenario.Scenario) { s.Server("0-1").Failing = []probe.Kind{probe.Inspect} },
-			"its Distributed tables to pass on their rows",
+			func(s *scenario.Scenario) { s.Server("0-1").Failing = []probe.Kind{probe.ListHoldings} },
+			"data check: 0-1 to list its data: timeout", status.DataAtRisk,
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			g, s := NewWithT(t), scaledIn()
+			g, s := NewWithT(t), scaledIn().Edit("claim.reclaimPolicy=Retain")
 			c.change(s)
 			s.Later(time.Hour)
 			held := s.Later(time.Hour)
 			g.Expect(scenario.Deleted("StatefulSet", held.Disruptions)).To(BeEmpty())
 			g.Expect(s.Words(held.Waits[0])).To(Equal(c.wait + ", before 0-1 is removed"))
+			g.Expect(held.Problems).To(ConsistOf(HaveField("Reason", c.stall)))
 			g.Expect(scenario.Deleted("StatefulSet", s.Edit(consent).Later(time.Hour).Disruptions)).To(HaveLen(1))
 		})
 	}
 }
 
-func TestATableThatOnlyALeaverHasCanBeDropped(t *testing.T) {
-	g, s := NewWithT(t), scaledIn().CreateTable("/own", "0-1")
-	s.Later(time.Minute)
-	g.Expect(s.Later(time.Hour).Problems).To(ConsistOf(
-		And(HaveField("Reason", status.RemovalFailed), HaveField("Message", ContainSubstring("/own")))))
-	s.Server("0-1").Tables = []string{"/events"}
-	g.Expect(phaseOf(s)).To(Equal(lifecycle.Stopping))
+func TestAHeldRemovalNamesTheLagOfTheSurvivor(t *testing.T) {
+	s := scaledIn()
+	s.Server("0-0").Status.Lag = 119 * time.Second
+	NewWithT(t).Expect(s.Words(s.Settle().Waits[0])).
+		To(Equal("0-0 to catch up with its shard, which is over 110 seconds ahead, before 0-1 is removed"))
 }
 
 func TestWhereARemovalRests(t *testing.T) {

@@ -45,9 +45,18 @@ func (s starter) detectPhase(host *topology.Host, cluster age) state.Stage {
 	case !host.Listed && cluster != unfounded:
 		return s.enter(stage, state.Joining, normalized.HostCreate)
 	case stage.LacksSchema():
+		if stage.Loss == state.PastConsent && !s.Consents(host.Name) {
+			stage.Loss = state.Unplanned
+		}
 		return stage
-	case cluster == established && s.hasNewDisk(host):
-		return s.enter(stage, state.Rebuilding, "")
+	case s.awaitsOtherDisk(host):
+		return s.enter(stage, state.Joining, normalized.HostCreate)
+	case s.cameBackEmpty(host) && stage.Loss.IsPlanned():
+		return s.rebuild(stage, stage.Loss)
+	case cluster == established && s.hasNewDisk(host), s.cameBackEmpty(host) && !wasRestarted(stage):
+		return s.lose(host, stage)
+	case s.cameBackEmpty(host) && stage.Phase == state.Starting && s.Consents(host.Name):
+		return s.rebuild(stage, state.Accepted)
 	case stage.Phase != state.Serving || s.Form.Stop:
 		return stage
 	}
@@ -74,4 +83,22 @@ func (s starter) enter(stage state.Stage, phase state.Phase, event normalized.Ev
 		return stage
 	}
 	return state.Stage{Phase: phase, Since: s.Now.Unix(), Event: event}
+}
+
+// lose is for a disk that was not meant to go.
+func (s starter) lose(host *topology.Host, stage state.Stage) state.Stage {
+	if s.Consents(host.Name) {
+		return s.rebuild(stage, state.PastConsent)
+	}
+	return s.rebuild(stage, state.Unplanned)
+}
+
+// rebuild keeps the hooks of a restart that is under way.
+func (s starter) rebuild(stage state.Stage, loss state.Loss) state.Stage {
+	return state.Stage{Phase: state.Rebuilding, Since: s.Now.Unix(), Event: stage.Event, Loss: loss}
+}
+
+// wasRestarted reports whether a host has yet to prove itself with a change.
+func wasRestarted(stage state.Stage) bool {
+	return stage.Replaces != "" || stage.Previous != nil
 }

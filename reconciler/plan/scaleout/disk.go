@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/gatehouse-operator/gatehouse/api/engine"
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
@@ -30,6 +31,53 @@ func (s starter) hasNewDisk(host *topology.Host) bool {
 	return pvc.CreationTimestamp.After(set.CreationTimestamp.Time) && pvc.CreationTimestamp.Unix() > host.Adoption.At
 }
 
+// awaitsOtherDisk reports whether a host has never had a disk, and is to get a PVC of another kind.
+func (s starter) awaitsOtherDisk(host *topology.Host) bool {
+	return slices.ContainsFunc(s.MisfitClaims(host), func(pvc *corev1.PersistentVolumeClaim) bool {
+		return pvc.Name == s.DataClaim(host)
+	})
+}
+
+// countTables returns the latest that a host's present server has said, and whether it has.
+func (s starter) countTables(host *topology.Host) (count int, known bool) {
+	server, known := s.Ask.LastSeen(host).Value()
+	if !known {
+		server, known = s.Ask.LastInspection(host).Value()
+	}
+	return server.ClickHouse.Tables, known && server.ClickHouse.Loading == 0
+}
+
+// owesTables reports whether an earlier run of a host's server had tables, and the present one has yet to show any.
+func (s starter) owesTables(host *topology.Host) bool {
+	count, _ := s.countTables(host)
+	return count == 0 && host.Stage.TablesSeenIn != "" && host.Stage.TablesSeenIn != host.ServerRun
+}
+
+func (s starter) cameBackEmpty(host *topology.Host) bool {
+	_, known := s.countTables(host)
+	return known && s.owesTables(host)
+}
+
+// tablesSeenIn returns that field of a host's next stage.
+func (s starter) tablesSeenIn(host *topology.Host, stage state.Stage) string {
+	switch count, known := s.countTables(host); {
+	case !known || !host.HasLivePod() || s.Form.Stop && ptr.Deref(replicasOf(host), 1) == 0:
+		return host.Stage.TablesSeenIn
+	case count > 0:
+		return host.ServerRun
+	case stage.LacksSchema() || host.Stage.TablesSeenIn == host.ServerRun:
+		return ""
+	}
+	return host.Stage.TablesSeenIn
+}
+
+func replicasOf(host *topology.Host) *int32 {
+	if host.StatefulSet == nil {
+		return nil
+	}
+	return host.StatefulSet.Spec.Replicas
+}
+
 // diskCheck is the zero value while nothing is known.
 type diskCheck struct {
 	settled, lost bool
@@ -37,8 +85,8 @@ type diskCheck struct {
 	failure *topology.Wait
 }
 
-// checkDisk looks, once for each start of a server, for a loss that no PVC shows: a volume that was
-// wiped, or a pod that has none. Such a host has no replicated table, although Keeper lists it for some.
+// checkDisk looks, once for each start of a server, for a loss that neither a PVC nor its stage shows.
+// Such a host has no replicated table, although Keeper lists it for some.
 func (s starter) checkDisk(host *topology.Host) diskCheck {
 	policy := host.Cluster.HostLifecycle
 	if s.Form.Engine == engine.Keeper || !host.CanBeAsked() || policy.ReplicaSchema == normalized.NoSchema {

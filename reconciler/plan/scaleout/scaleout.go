@@ -44,11 +44,14 @@ func Advance(round probe.Round) map[*topology.Host]lifecycle.Startup {
 		if round.Form.Engine == engine.ClickHouse {
 			stage = s.detectPhase(host, ages[host.Shard.Cluster])
 		}
-		startups[host] = lifecycle.Startup{Stage: stage}
+		startups[host] = lifecycle.Startup{Stage: stage, DiskUnchecked: stage.HasSchema() && s.owesTables(host)}
 		s.othersJoining = s.othersJoining || (stage.Phase == state.Joining && (!host.Up || host.Config != nil))
 	}
 	for _, host := range round.Hosts {
-		startups[host] = s.advance(host, startups[host].Stage)
+		startup := s.advance(host, startups[host].Stage)
+		startup.DiskUnchecked = startup.DiskUnchecked || startups[host].DiskUnchecked
+		startup.Stage.TablesSeenIn = s.tablesSeenIn(host, startup.Stage)
+		startups[host] = startup
 	}
 	return startups
 }
@@ -67,7 +70,7 @@ func (s starter) advance(host *topology.Host, stage state.Stage) lifecycle.Start
 			unchecked := !disk.settled && host.Cluster.ZooKeeper != nil
 			return lifecycle.Startup{DiskUnchecked: unchecked, Wait: disk.failure}
 		}
-		stage = s.enter(stage, state.Rebuilding, "")
+		stage = s.lose(host, stage)
 	}
 	if !host.Up || host.Drain.IsActive() {
 		return lifecycle.Startup{Stage: stage}
@@ -87,12 +90,24 @@ func (s starter) prove(host *topology.Host, stage state.Stage) (state.Stage, *to
 	if host.Config != nil && !host.Outdated {
 		return stage, host.Config.From(since)
 	}
+	if stage.HasSchema() && s.cameBackEmpty(host) {
+		return stage, s.awaitOwnTables(host, since)
+	}
 	if stage.Phase == state.Starting {
 		switch disk := s.checkDisk(host); {
 		case !disk.settled:
 			return stage, cmp.Or(disk.failure, &topology.Wait{Reason: topology.ForDiskCheck}).From(since)
 		case disk.lost:
-			stage = s.enter(stage, state.Rebuilding, "")
+			stage = s.rebuild(stage, stage.Loss)
+		}
+	}
+
+	if stage.Phase == state.Rebuilding && stage.EmptyDisk != s.diskOf(host) {
+		switch hasRows, wait := s.hasRows(host); {
+		case wait != nil:
+			return stage, wait.From(since)
+		case !hasRows:
+			stage.EmptyDisk = s.diskOf(host)
 		}
 	}
 
@@ -100,7 +115,8 @@ func (s starter) prove(host *topology.Host, stage state.Stage) (state.Stage, *to
 	case host.Outdated && stage.Replaces == host.Pod.UID:
 		// It was not restarted after all, so it need only be as healthy as any other.
 		return stage, s.health.Check(host).Wait.From(since)
-	case stage.Phase == state.Rebuilding && host.Stage.Phase != state.Rebuilding:
+	case stage.Phase == state.Rebuilding &&
+		(host.Stage.Phase != state.Rebuilding || stage.EmptyDisk != host.Stage.EmptyDisk):
 		// A copy that began sooner, and was cut short, would hide the loss.
 		return stage, &topology.Wait{Reason: topology.ForLossRecord, Since: since}
 	}

@@ -6,6 +6,8 @@ import (
 
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
 	"github.com/gatehouse-operator/gatehouse/api/status"
+	"github.com/gatehouse-operator/gatehouse/reconciler/plan/dataloss"
+	"github.com/gatehouse-operator/gatehouse/reconciler/plan/probe"
 	"github.com/gatehouse-operator/gatehouse/reconciler/plan/topology"
 	"github.com/gatehouse-operator/gatehouse/reconciler/state"
 )
@@ -37,6 +39,9 @@ func (s starter) copySchemaAndCatchUp(host *topology.Host, stage state.Stage, si
 		return &topology.Wait{Reason: topology.ForSchemaTarget, Since: since}
 	}
 
+	if wait := s.awaitAnyCopy(host); wait != nil {
+		return wait
+	}
 	completeSince, wait := s.copySchema(host, stage, since)
 	if wait != nil {
 		return wait
@@ -55,7 +60,8 @@ func (s starter) copySchemaAndCatchUp(host *topology.Host, stage state.Stage, si
 // copySchema takes it from the host's own shard, or else from the others. It returns since when the host has all of it.
 func (s starter) copySchema(host *topology.Host, stage state.Stage, since time.Time) (time.Time, *topology.Wait) {
 	part, candidates := host.Cluster.HostLifecycle.ReplicaSchema, s.withSchema(host, host.Shard.All())
-	if len(candidates) == 0 {
+	fromOtherShards := len(candidates) == 0
+	if fromOtherShards {
 		part, candidates = host.Cluster.HostLifecycle.ShardSchema, s.withSchema(host, s.All())
 	}
 	if part == normalized.NoSchema || len(candidates) == 0 {
@@ -66,8 +72,17 @@ func (s starter) copySchema(host *topology.Host, stage state.Stage, since time.T
 		return time.Time{}, &topology.Wait{Reason: topology.ForSchemaSource, Host: candidates[0].Name, Since: since}
 	}
 
+	copying := probe.Copying{Part: part, Sources: probe.TargetsOf(sources), DropLost: dataloss.DropsLostReplicas(host)}
+	if fromOtherShards {
+		witnesses, silent := s.oneOfEachShard(candidates)
+		if silent != nil {
+			return time.Time{}, &topology.Wait{Reason: topology.ForSchemaSource, Host: silent.Name, Since: since}
+		}
+		copying.OtherShards = probe.TargetsOf(witnesses)
+	}
+
 	// This goes on to the end, for the tables that are created while it catches up.
-	answer := s.Ask.CopySchema(host, sources, part)
+	answer := s.Ask.CopySchema(host, copying)
 	if answer.Err != nil {
 		wait := answer.Await(topology.Wait{Reason: topology.ForSchema, Since: since})
 		if s.Alarm.Due(since.Add(schemaFailsFor)) {
@@ -80,4 +95,21 @@ func (s starter) copySchema(host *topology.Host, stage state.Stage, since time.T
 		return time.Time{}, &topology.Wait{Reason: topology.ForSchema}
 	}
 	return copied.CompleteSince, nil
+}
+
+// oneOfEachShard returns a source from each shard among some hosts, or else a host of a shard that has none.
+func (s starter) oneOfEachShard(hosts []*topology.Host) (sources []*topology.Host, silent *topology.Host) {
+	seen := map[*topology.Shard]bool{}
+	for _, host := range hosts {
+		if seen[host.Shard] || len(host.Shard.Hosts) == 0 {
+			continue
+		}
+		seen[host.Shard] = true
+		own := s.decided.Sources(host.Shard.All())
+		if len(own) == 0 {
+			return nil, host
+		}
+		sources = append(sources, own[0])
+	}
+	return sources, nil
 }

@@ -12,12 +12,15 @@ import (
 	"github.com/gatehouse-operator/gatehouse/reconciler/kube"
 )
 
+// ErrCrashLoop is in the wait of a container that keeps ending with an error.
+var ErrCrashLoop = errors.New("CrashLoopBackOff")
+
 var containerFailures = []string{
 	"CrashLoopBackOff", "CreateContainerConfigError", "CreateContainerError", "ErrImageNeverPull",
 	"ErrImagePull", "ImagePullBackOff", "InvalidImageName", "RunContainerError",
 }
 
-// Diagnose says why a pod is not ready. It leaves out what a container wrote, which may hold secrets.
+// Diagnose says why a pod is not ready, by its status alone.
 // The reason is ForContainer if the pod has an error, and is not just slow.
 func Diagnose(pod *corev1.Pod) *Wait {
 	since := kube.ReadinessChangedAt(pod)
@@ -43,7 +46,7 @@ func containerFault(container corev1.ContainerStatus) error {
 		(container.RestartCount > 1 && container.State.Terminated != nil)
 	switch {
 	case crashing && ended != nil && ended.ExitCode != 0:
-		return fmt.Errorf("CrashLoopBackOff (%s, exit code %d)", ended.Reason, ended.ExitCode)
+		return fmt.Errorf("%w (%s, exit code %d)", ErrCrashLoop, ended.Reason, ended.ExitCode)
 	case waiting.Reason == "CreateContainerConfigError":
 		return errors.New(waiting.Message)
 	case slices.Contains(containerFailures, waiting.Reason):

@@ -33,6 +33,7 @@ type Host struct {
 
 	Stage    state.Stage
 	Drain    state.Drain
+	Paused   state.Writers
 	Adoption state.Adoption
 	// Member is its stored entry in the membership, or nil.
 	Member *state.Member
@@ -63,6 +64,8 @@ type Condition struct {
 	Outdated bool
 	// Config, unless it is nil, is why the server is not known to have loaded its files.
 	Config *Wait
+	// Obstacle is why it is not up, where more is known of that than its pod shows. It may be nil.
+	Obstacle *Wait
 
 	// Role is that of a Keeper's member.
 	Role keeper.Role

@@ -108,6 +108,7 @@ func (s *Snapshot) readWorkload(host *Host, set *appsv1.StatefulSet) {
 	}
 	host.Pod, host.ServerRun, host.Files = pod, kube.ServerRun(pod), s.liveFiles(host, pod)
 	host.Drain = state.Drain(pod.Annotations[state.DrainKey])
+	host.Paused, _ = state.PausedIn(pod) // What cannot be read is resumed by the server's next start.
 	host.PodReady = kube.IsReady(pod) || host.Cluster.HostLifecycle.IgnoreReadiness && kube.HasStarted(pod)
 	host.HasEndpoint = kube.IsRunning(pod) && state.EndpointOf(pod).Port != 0
 	host.InService = pod.Labels[s.Form.Engine.Label(engine.LabelReady)] == engine.Ready

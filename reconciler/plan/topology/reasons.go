@@ -15,6 +15,8 @@ const (
 	ForStatefulSet           Reason = "StatefulSet"
 	ForStatefulSetRecreation Reason = "StatefulSetRecreation"
 	ForPodCreation           Reason = "PodCreation"
+	ForPodAdmission          Reason = "PodAdmission"
+	ForStorageClass          Reason = "StorageClass" // Detail is the class.
 	ForNode                  Reason = "Node"
 	ForContainer             Reason = "Container" // Detail is the container.
 	ForPodReady              Reason = "PodReady"
@@ -42,6 +44,8 @@ const (
 	ForRoot           Reason = "Root" // Detail is the path.
 	ForLossRecord     Reason = "LossRecord"
 	ForRebuildConsent Reason = "RebuildConsent"
+	ForOwnTables      Reason = "OwnTables"
+	ForLossConsent    Reason = "LossConsent"
 	ForSchemaTarget   Reason = "SchemaTarget"
 	ForSchemaSource   Reason = "SchemaSource"
 	ForSchema         Reason = "Schema"
@@ -68,21 +72,28 @@ const (
 	ForPeersToLeave   Reason = "PeersToLeave"
 	ForQueries        Reason = "Queries" // Detail is the time at which it goes on anyway.
 	ForListening      Reason = "Listening"
+	ForFlush          Reason = "Flush"
+	ForWriters        Reason = "Writers"
+)
+
+// The gate before a loss of data.
+const (
+	ForHoldings  Reason = "Holdings" // Host is the one that is asked.
+	ForOtherStop Reason = "OtherStop"
+	ForCopies    Reason = "Copies" // Detail lists the tables.
 )
 
 // A removal.
 const (
 	BeforeRemoval       Reason = "BeforeRemoval"
 	ForSurvivor         Reason = "Survivor"
+	ForSurvivorLag      Reason = "SurvivorLag" // Detail is the lag.
 	ForExclusion        Reason = "Exclusion"
 	ForNewPodDrain      Reason = "NewPodDrain"
-	ForDistributedSends Reason = "DistributedSends"
 	ForReplicaList      Reason = "ReplicaList"
 	ForRecord           Reason = "Record"
 	ForSurvivorEndpoint Reason = "SurvivorEndpoint" // Detail is the removed host.
 	ForLastRows         Reason = "LastRows"         // Detail is the removed host.
-	ForTableList        Reason = "TableList"
-	ForTableOnSurvivor  Reason = "TableOnSurvivor" // Detail is its path in Keeper.
 	ToFinishRemoval     Reason = "ToFinishRemoval"
 	ForRecordUpdate     Reason = "RecordUpdate"
 	ForAnyHost          Reason = "AnyHost"

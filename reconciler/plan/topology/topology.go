@@ -31,6 +31,8 @@ type Inputs struct {
 	// TaskStart is when work on this generation began.
 	TaskStart     time.Time
 	TaskCompleted bool
+	// PodMissingSince is by the name of a host, as status remembers it.
+	PodMissingSince map[string]time.Time
 }
 
 // Consents reports whether the user has agreed to the loss of a host's data.
@@ -77,6 +79,7 @@ type ShardKey struct {
 type Shard struct {
 	ShardKey
 
+	// Hosts are those that the form has, and Removed those that it no longer does.
 	Hosts, Removed []*Host
 }
 
@@ -148,4 +151,16 @@ func (s *Snapshot) DataClaim(host *Host) string {
 		}
 	}
 	return ""
+}
+
+// MisfitClaims returns a host's PVCs that were never bound, and whose template has changed since they were made.
+func (s *Snapshot) MisfitClaims(host *Host) []*corev1.PersistentVolumeClaim {
+	return slices.DeleteFunc(s.ClaimsOf(host), func(pvc *corev1.PersistentVolumeClaim) bool {
+		if pvc == nil || pvc.Status.Phase != corev1.ClaimPending {
+			return true
+		}
+		claim, ours := state.ClaimOf(pvc, s.Owner.UID)
+		template := s.Form.Claim(claim.Template)
+		return !ours || claim.MadeFrom == "" || template == nil || claim.MadeFrom == state.ShapeOf(template.Spec)
+	})
 }

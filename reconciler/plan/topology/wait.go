@@ -46,6 +46,8 @@ const (
 	GuardLastReplica       Guard = "last replica"
 	GuardQuorum            Guard = "quorum"
 	GuardHandOver          Guard = "hand-over"
+	GuardDataLoss          Guard = "data check"
+	GuardAdmission         Guard = "pod admission"
 	GuardDrain             Guard = "drain"
 )
 

@@ -10,8 +10,8 @@ import (
 
 // The peers of a restarted host are told of its new address, or else given time to look it up.
 const (
-	// fewHosts is how many hosts there may be for each to be told.
-	fewHosts = 32
+	// FewHosts is how many hosts there may be for each to be told of every restart.
+	FewHosts = 32
 	// dnsCacheLasts is how long a server goes on with an address.
 	dnsCacheLasts = 20 * time.Second
 )
@@ -22,7 +22,7 @@ func PublishAddress(round probe.Round, host *topology.Host) *topology.Wait {
 		return nil
 	}
 	peers := round.Hosts
-	if len(peers) > fewHosts {
+	if len(peers) > FewHosts {
 		peers = host.Shard.Hosts
 	}
 	peers = slices.DeleteFunc(slices.Clone(peers), func(peer *topology.Host) bool {
@@ -33,5 +33,5 @@ func PublishAddress(round probe.Round, host *topology.Host) *topology.Wait {
 
 // IsAddressKnown reports whether all peers can be relied on to reach a host's present pod.
 func IsAddressKnown(round probe.Round, host *topology.Host) bool {
-	return len(round.Hosts) <= fewHosts || round.Alarm.Due(host.Pod.CreationTimestamp.Add(dnsCacheLasts))
+	return len(round.Hosts) <= FewHosts || round.Alarm.Due(host.Pod.CreationTimestamp.Add(dnsCacheLasts))
 }

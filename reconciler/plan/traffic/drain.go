@@ -12,23 +12,44 @@ import (
 )
 
 // newcomersFor is how long a drain also waits for queries that began after it did. Where
-// they never stop coming, the server's own shutdown has to see to them.
+// they never stop coming, the server waits for them when it shuts down.
 const newcomersFor = 5 * time.Second
 
-// AwaitHandOver is for a host with an active drain whose work others take over. It gives clients time to
-// leave, turns the peers away, and waits for the queries that are left.
-func AwaitHandOver(round probe.Round, host *topology.Host) *topology.Wait {
+// peersReloadWithin bounds the wait for a peer that does not load its files.
+const peersReloadWithin = time.Minute
+
+// AwaitDrained is for a host with an active drain whose work others take over. It gives clients and peers
+// time to leave, turns away those that have not, and waits for the queries that are left.
+func AwaitDrained(round probe.Round, host *topology.Host) *topology.Wait {
 	excluded := host.Drain.Began().Add(topology.Seconds(host.Cluster.HostLifecycle.ExcludeSeconds))
 	if !round.Alarm.Due(excluded) {
 		return &topology.Wait{Guard: topology.GuardDrain, Reason: topology.ForClientsToLeave}
 	}
+	if wait := awaitAvoided(round, host); wait != nil {
+		return wait
+	}
 	if hasGivenUp(round, host, excluded) {
 		return nil
 	}
-	if probesOnlyHTTP(host.Pod) && round.Ask.StopListening(host).IsPending() {
+	// Some releases abort an insert whose port is closed.
+	server, known := round.Ask.Inspect(host).Value()
+	closes := known && server.ClickHouse.Inserts == 0 && probesOnlyHTTP(host.Pod)
+	if closes && round.Ask.StopListening(host).IsPending() {
 		return &topology.Wait{Guard: topology.GuardDrain, Reason: topology.ForPeersToLeave, Pending: true}
 	}
 	return awaitQueries(round, host, excluded)
+}
+
+// awaitAvoided lasts until the peers of a host that is restarted have loaded files in which they avoid it.
+func awaitAvoided(round probe.Round, host *topology.Host) *topology.Wait {
+	if host.IsRemoved() || host.Member == nil || host.Cluster.HostLifecycle.ExcludeSeconds == 0 {
+		return nil
+	}
+	unaware := slices.ContainsFunc(round.Hosts, func(peer *topology.Host) bool { return peer.Config != nil })
+	if (host.Member.Avoided && !unaware) || round.Alarm.Due(host.Drain.Began().Add(peersReloadWithin)) {
+		return nil
+	}
+	return &topology.Wait{Guard: topology.GuardDrain, Reason: topology.ForPeersToLeave}
 }
 
 // AwaitIdle is for a host with an active drain that stays in use to the last, since it has no sibling to take over.

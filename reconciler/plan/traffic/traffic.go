@@ -18,9 +18,15 @@ func Route(round probe.Round, decided lifecycle.Decisions) map[*topology.Host]li
 	hosts := slices.DeleteFunc(round.All(), func(host *topology.Host) bool { return host.Pod == nil })
 	routes := make(map[*topology.Host]lifecycle.Route, len(hosts))
 	for _, host := range hosts {
-		route := lifecycle.Route{Drain: decided.Drain(host), Role: string(host.Role)}
+		route := lifecycle.Route{Drain: decided.Drain(host), Paused: decided.Paused(host), Role: string(host.Role)}
 		if route.Drain == state.NotDraining && host.Drain != state.NotDraining && host.Reachable {
 			route.Drain, route.Wait = resume(round, host)
+		}
+		if len(route.Paused) == 0 && len(host.Paused) > 0 {
+			route.Paused = host.Paused
+			if host.CanBeAsked() && route.Wait == nil {
+				route.Paused, route.Wait = resumeWriters(round, host)
+			}
 		}
 		routes[host] = route
 	}
@@ -53,6 +59,8 @@ func shouldServe(round probe.Round, decided lifecycle.Decisions, host *topology.
 		// A removed host's stage never ends, and the others cannot do without it yet.
 		return true
 	case stage.LacksSchema(), leaving && !round.KeepsStatefulSets():
+		return false
+	case decided.Startups[host].Wait != nil && decided.Startups[host].Wait.Reason == topology.ForOwnTables:
 		return false
 	case stage.Phase == state.RolledBack:
 		return host.Up && !decided.Restarts[host].DeletesPod() && decided.Wait(host) == nil

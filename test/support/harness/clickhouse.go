@@ -25,6 +25,8 @@ const (
 	QueriesMark = "test/queries"
 	// LagMark says by how many seconds it lags.
 	LagMark = "test/lag"
+	// RowsMark says how many rows it has in the unreplicated table shop.notes.
+	RowsMark = "test/rows"
 	// HangMark keeps it from answering a scrape, or any query if it is Everything.
 	HangMark = "test/hang"
 	// Everything is a value of HangMark.
@@ -36,7 +38,7 @@ const fakeVersion = "25.8.1"
 // stateRow has the columns of the reconciler's first question.
 type stateRow struct {
 	Version, CommonMarker, HostMarker, UsersMarker string
-	Queries, OldestQuery, Unsent                   int
+	Queries, OldestQuery                           int
 }
 
 func (s server) serveClickHouse(listener net.Listener) {
@@ -104,10 +106,19 @@ func (s server) ServeHTTP(reply http.ResponseWriter, request *http.Request) {
 		s.node.mutex.Lock()
 		defer s.node.mutex.Unlock()
 		s.node.hooks[s.pod.Namespace] = append(s.node.hooks[s.pod.Namespace], s.pod.Name+": "+string(sql))
-	case "reload", "listen", "addresses":
+	case "disks":
+		_ = answer.Encode(clickhouse.Disk{Name: "default", Free: 5 << 30, Total: 10 << 30})
+	case "engines", "parts":
+		if count, _ := strconv.Atoi(marks[RowsMark]); count > 0 {
+			_ = answer.Encode(struct {
+				Database, Name, Table, Engine string
+				Total                         int
+			}{"shop", "notes", "notes", "MergeTree", count})
+		}
+	case "reload", "listen", "addresses", "flush":
 		// These orders change nothing that the fake has.
-	case "macros", "replicas", "replicated-databases", "databases", "functions":
-		// It has no tables, databases or functions, and no other answer depends on its macros.
+	case "macros", "replicas", "replicated-databases", "databases", "functions", "refreshes":
+		// It has no replicated tables, databases, functions or views, and no other answer depends on its macros.
 	default:
 		http.Error(reply, "Code: 47. DB::Exception: the fake has no answer about "+purpose, http.StatusNotFound)
 	}

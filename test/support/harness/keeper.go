@@ -70,9 +70,9 @@ func (s server) role(yield bool) string {
 	return "zk_server_state\tfollower\n"
 }
 
-// session speaks enough of ZooKeeper's protocol to list the members, and hangs up on any other request.
+// session speaks enough of ZooKeeper's protocol to list the members and the root, and hangs up on all else.
 func (s server) session(connection net.Conn, length uint32) {
-	const getData, ping, closeSession, statBytes = 4, 11, 0xFFFFFFF5, 68
+	const getData, ping, getChildren, closeSession, statBytes = 4, 11, 12, 0xFFFFFFF5, 68
 	var listing strings.Builder
 	for _, id := range values(s.files(), "id") {
 		fmt.Fprintf(&listing, "server.%s=member:9444;participant;1\n", id)
@@ -94,6 +94,9 @@ func (s server) session(connection net.Conn, length uint32) {
 				sized(make([]byte, 16)))
 		case operation == getData && bytes.Contains(request, []byte("/keeper/config")):
 			reply = slices.Concat(reply, sized([]byte(listing.String())), make([]byte, statBytes))
+		case operation == getChildren:
+			reply = slices.Concat(reply, binary.BigEndian.AppendUint32(nil, 1), sized([]byte("keeper")),
+				make([]byte, statBytes))
 		case operation != ping && operation != closeSession:
 			return
 		}

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"net/http"
 	"os"
+	"regexp"
 	"strings"
 	"time"
 
@@ -25,8 +26,8 @@ type Request struct {
 	Received time.Time                 `json:"requestReceivedTimestamp"`
 }
 
-// A namespace that is being deleted forbids new objects to everybody.
-const terminating = "because it is being terminated"
+// toEverybody matches what a namespace forbids whatever one's roles are.
+var toEverybody = regexp.MustCompile(`because it is being terminated|violates PodSecurity|exceeded quota`)
 
 // Requests returns what a service has asked of the API server since a time. Only the test node's log can be read.
 func (o *Operator) Requests(service Service, since time.Time) []Request {
@@ -62,7 +63,7 @@ func (o *Operator) Forbidden(service Service, since time.Time) []string {
 			Expect(err).NotTo(HaveOccurred())
 		}
 		for line := range strings.Lines(log) {
-			if strings.Contains(line, "is forbidden") && !strings.Contains(line, terminating) {
+			if strings.Contains(line, "is forbidden") && !toEverybody.MatchString(line) {
 				refusals = append(refusals, line)
 			}
 		}
@@ -71,7 +72,7 @@ func (o *Operator) Forbidden(service Service, since time.Time) []string {
 		return refusals
 	}
 	for _, request := range o.Requests(service, since) {
-		if request.Response.Code == http.StatusForbidden && !strings.Contains(request.Response.Message, terminating) {
+		if request.Response.Code == http.StatusForbidden && !toEverybody.MatchString(request.Response.Message) {
 			refusals = append(refusals, request.Verb+" "+request.URI+": "+request.Response.Message)
 		}
 	}

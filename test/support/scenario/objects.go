@@ -106,7 +106,7 @@ func (s *Scenario) Apply(steps []kube.Step) {
 		case kube.Patch:
 			s.Live.Add(patched(s.Live[kube.KeyOf(step.Object)], step.Patch))
 		default:
-			s.Live.Add(step.Object.DeepCopyObject().(client.Object))
+			s.Live.Add(withStatusOf(s.Live[kube.KeyOf(step.Object)], step.Object.DeepCopyObject().(client.Object)))
 		}
 	}
 }
@@ -121,4 +121,14 @@ func patched(live client.Object, patch []byte) client.Object {
 		panic(fmt.Sprintf("%s cannot be applied to the %s", patch, kube.KeyOf(live)))
 	}
 	return result
+}
+
+// withStatusOf gives a new PVC a UID and keeps the status of a live one, as the API server does.
+func withStatusOf(live, written client.Object) client.Object {
+	if pvc, isClaim := written.(*corev1.PersistentVolumeClaim); isClaim && live == nil {
+		pvc.UID = uuid.NewUUID()
+	} else if isClaim {
+		pvc.Status = live.(*corev1.PersistentVolumeClaim).Status
+	}
+	return written
 }

@@ -37,6 +37,8 @@ type Scenario struct {
 	Answers *probe.Cache
 	// Committed holds the ids that a Keeper's leader lists.
 	Committed []int
+	// StorageClasses are those that exist.
+	StorageClasses []string
 	// Sent holds every request so far.
 	Sent []Sent
 

@@ -21,10 +21,20 @@ import (
 // Server is what a host's server answers. The zero value is a ClickHouse with no tables that has loaded
 // its live files, or a Keeper outside a quorum.
 type Server struct {
-	// Status gets its markers from the live files, and the number of its tables from Tables.
+	// Status gets its markers from the live files, and the number of its tables from Tables and Local.
 	Status clickhouse.Status
 	// Tables are the paths in Keeper of those that are replicated.
 	Tables []string
+	// Local is the data that is in none of those.
+	Local []clickhouse.LocalData
+	// Replica changes what it says of each of them, which is otherwise that it has 100 rows and all is well.
+	Replica func(*clickhouse.ReplicatedTable)
+	// Writers are its streams, and Paused those of them that it has been told to stop.
+	Writers, Paused state.Writers
+	// Refusals are the errors of some kinds of request.
+	Refusals map[probe.Kind]error
+	// Output is what it wrote before it crashed.
+	Output string
 	// StaleFiles says that it has not loaded the common ones.
 	StaleFiles bool
 	// Listed says that Keeper lists it for its peers' tables, whether or not it has them.
@@ -116,7 +126,7 @@ func (s servers) reach(kind probe.Kind, target probe.Target, subject string) (*S
 	if slices.Contains(server.Failing, kind) {
 		return &Server{}, ErrTimeout
 	}
-	return server, nil
+	return server, server.Refusals[kind]
 }
 
 func (s servers) order(kind probe.Kind, target probe.Target, subject string) error {
@@ -132,7 +142,7 @@ func (s servers) Inspect(_ context.Context, target probe.Target, _ probe.Inspect
 	}
 	marker := func(kind, name string) string { return state.MarkerOf(s.Live[kube.Key{Kind: kind, Name: name}]) }
 	status := server.Status
-	status.Replicated = len(server.Tables)
+	status.Replicated, status.Tables = len(server.Tables), len(server.Tables)+len(server.Local)
 	status.UsersMarker = marker("Secret", s.Form.Access.Secret)
 	if !server.StaleFiles {
 		status.CommonMarker = marker("ConfigMap", s.Form.Common.ConfigMap)
@@ -157,11 +167,9 @@ func (s servers) IsListedInKeeper(_ context.Context, target probe.Target, peers 
 	return server.Listed && len(s.missing(server, peers)) > 0, err
 }
 
-func (s servers) CopySchema(
-	_ context.Context, target probe.Target, sources []probe.Target, _ normalized.Schema,
-) (bool, error) {
-	server, err := s.reach(probe.CopySchema, target, s.hostsOf(sources))
-	missing := s.missing(server, sources)
+func (s servers) CopySchema(_ context.Context, target probe.Target, copying probe.Copying) (bool, error) {
+	server, err := s.reach(probe.CopySchema, target, s.hostsOf(copying.Sources))
+	missing := s.missing(server, copying.Sources)
 	server.Tables = append(server.Tables, missing...)
 	return len(missing) > 0, err
 }

@@ -1,0 +1,32 @@
+package impact
+
+import (
+	"slices"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/gatehouse-operator/gatehouse/api/normalized"
+	"github.com/gatehouse-operator/gatehouse/reconciler/render"
+	"github.com/gatehouse-operator/gatehouse/webhook/finding"
+)
+
+// KeeperDeletion names those of some installations for which the deletion of a Keeper waits.
+func KeeperDeletion(keeper *normalized.Form, installations []*normalized.Form, findings *finding.List) {
+	services := render.ServiceNames(keeper)
+	isKeeper := func(ref normalized.KeeperRef) bool {
+		return ref.Namespace == keeper.Namespace && ref.Name == keeper.Name
+	}
+	isKeepers := func(service types.NamespacedName) bool {
+		return service.Namespace == keeper.Namespace && slices.Contains(services, service.Name)
+	}
+	var users []string
+	for _, form := range installations {
+		if slices.ContainsFunc(form.KeeperRefs(), isKeeper) || slices.ContainsFunc(form.EnsembleServices(), isKeepers) {
+			users = append(users, form.Namespace+"/"+form.Name)
+		}
+	}
+	if len(users) > 0 {
+		findings.Add(finding.Removal, "", "this Keeper is used by %s, and runs on until no installation does",
+			finding.Enumerate(users, named)).Fix("delete those too, or give them another Keeper")
+	}
+}
