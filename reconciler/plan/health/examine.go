@@ -56,12 +56,19 @@ func (e examiner) examine(host *topology.Host) topology.Condition {
 		verdict := e.verifyConfig(host)
 		condition.Config = verdict.wait.From(host.FilesSince())
 		condition.Reachable = !verdict.unreachable
-		condition.Outdated = condition.Outdated || verdict.needsRestart
+		condition.Outdated = condition.Outdated || verdict.needsRestart || e.drainsForCertificate(host)
 		if condition.Reachable && e.Form.Engine == engine.ClickHouse {
 			e.checkUp(host)
 		}
 	}
 	return condition
+}
+
+// drainsForCertificate keeps a restart going whose own drain has changed the files, and so begun the wait anew.
+func (e examiner) drainsForCertificate(host *topology.Host) bool {
+	server, _ := e.ask.LastInspection(host).Value()
+	mounted := host.Files.Certificate
+	return host.Drain.IsActive() && mounted != "" && server.Certificate != "" && server.Certificate != mounted
 }
 
 // askRole returns a wait too for a member whose pod is ready although it has none.

@@ -112,3 +112,23 @@ func TestAServerIsRestartedForACertificateOnlyOnce(t *testing.T) {
 	g.Expect(next.Disruptions).To(BeEmpty())
 	g.Expect(next.Problems).To(ConsistOf(HaveField("Reason", status.CertificateProblem)))
 }
+
+func TestARestartForACertificateOutlastsItsOwnDrain(t *testing.T) {
+	g, s := NewWithT(t), scenario.ClickHouse("layout.replicasCount=2", scenario.WithDrains)
+	leaf := &x509.Certificate{
+		DNSNames:  []string{s.Form.DNSName(s.Name("0-0")), s.Form.DNSName(s.Name("0-1"))},
+		NotBefore: s.Now.Add(-time.Hour), NotAfter: s.Now.Add(time.Hour),
+	}
+	s.Certificates = map[string]kube.Certificate{"own": {Leaf: leaf, Fingerprint: "mounted"}}
+	s.Edit("spec.tls.secretName=own", "spec.stop=true").Settle()
+	s.Edit("spec.stop=false")
+	s.Delete(s.Pod("0-0"), s.Pod("0-1"))
+	s.Settle()
+	s.Start("0-0")
+	s.Start("0-1")
+	g.Expect(s.Waits()).To(BeEmpty())
+
+	s.Answers, s.Server("0-0").Certificate, s.Server("0-1").Certificate = &probe.Cache{}, "old", "old"
+	s.Later(time.Minute)
+	g.Expect(scenario.Deleted("Pod", s.Later(5*time.Second).Disruptions)).To(HaveLen(1))
+}

@@ -45,7 +45,9 @@ func awaitAvoided(round probe.Round, host *topology.Host) *topology.Wait {
 	if host.IsRemoved() || host.Member == nil || host.Cluster.HostLifecycle.ExcludeSeconds == 0 {
 		return nil
 	}
-	unaware := slices.ContainsFunc(round.Hosts, func(peer *topology.Host) bool { return peer.Config != nil })
+	unaware := slices.ContainsFunc(round.Hosts, func(peer *topology.Host) bool {
+		return peer.Config != nil && peer.Config.Reason != topology.ForCertificateReload
+	})
 	if (host.Member.Avoided && !unaware) || round.Alarm.Due(host.Drain.Began().Add(peersReloadWithin)) {
 		return nil
 	}
