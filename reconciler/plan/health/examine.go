@@ -68,7 +68,9 @@ func (e examiner) examine(host *topology.Host) topology.Condition {
 func (e examiner) drainsForCertificate(host *topology.Host) bool {
 	server, _ := e.ask.LastInspection(host).Value()
 	mounted := host.Files.Certificate
-	return host.Drain.IsActive() && mounted != "" && server.Certificate != "" && server.Certificate != mounted
+	// The files say that it is avoided before its pod says that it is drained.
+	hasBegun := host.Drain.IsActive() || host.Member != nil && host.Member.Avoided && host.Stage.Phase == state.Serving
+	return hasBegun && mounted != "" && server.Certificate != "" && server.Certificate != mounted
 }
 
 // askRole returns a wait too for a member whose pod is ready although it has none.

@@ -129,6 +129,10 @@ func TestARestartForACertificateOutlastsItsOwnDrain(t *testing.T) {
 	g.Expect(s.Waits()).To(BeEmpty())
 
 	s.Answers, s.Server("0-0").Certificate, s.Server("0-1").Certificate = &probe.Cache{}, "old", "old"
-	s.Later(time.Minute)
+	s.Settle()
+	s.Now = s.Now.Add(time.Minute)
+	s.Apply(s.Plan().Prerequisites)
+	g.Expect(s.Plan().Disruptions).To(HaveLen(1), "the drain is confirmed once the files are written")
+	s.Settle()
 	g.Expect(scenario.Deleted("Pod", s.Later(5*time.Second).Disruptions)).To(HaveLen(1))
 }
