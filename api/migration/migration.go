@@ -9,7 +9,9 @@ import (
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
+	"github.com/gatehouse-operator/gatehouse/api/engine"
 	"github.com/gatehouse-operator/gatehouse/api/keys"
 	"github.com/gatehouse-operator/gatehouse/api/manifest"
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
@@ -34,6 +36,7 @@ func toVersion2(form *normalized.Form, written Written) {
 	form.Policy.SpentConsent = form.Policy.AllowDataLoss
 	retainUnlessWritten(form, written.Spec)
 	dropLeakedAnnotations(form, written.Metadata)
+	dropShortGrace(form, written.Spec)
 	mendStock(form)
 	closeAccess(form)
 }
@@ -84,6 +87,32 @@ func dropLeakedAnnotations(form *normalized.Form, resource *metav1.ObjectMeta) {
 		form.Metrics.Labels[key] = value
 		if !isLabel {
 			delete(form.Metrics.Labels, key)
+		}
+	}
+}
+
+// dropShortGrace takes out version 1's default, which would kill a server that still waits for its queries.
+// The same value from a template returns with the next edit.
+func dropShortGrace(form *normalized.Form, spec json.RawMessage) {
+	var written struct {
+		Templates struct {
+			Pods []struct {
+				Spec struct {
+					Grace *int64 `json:"terminationGracePeriodSeconds"`
+				} `json:"spec"`
+			} `json:"podTemplates"`
+		} `json:"templates"`
+	}
+	_ = json.Unmarshal(spec, &written) // What cannot be read states no grace period.
+	formerDefault := new(int64(30))
+	for _, template := range written.Templates.Pods {
+		if ptr.Equal(template.Spec.Grace, formerDefault) {
+			return
+		}
+	}
+	for i, pod := range form.Pods {
+		if form.Engine == engine.ClickHouse && ptr.Equal(pod.Spec.TerminationGracePeriodSeconds, formerDefault) {
+			form.Pods[i].Spec.TerminationGracePeriodSeconds = nil
 		}
 	}
 }

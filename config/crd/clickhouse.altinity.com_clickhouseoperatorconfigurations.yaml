@@ -483,7 +483,7 @@ spec:
                 properties:
                   terminationGracePeriod:
                     description: 'Seconds that a server has to stop, if its pod template
-                      does not say. Default: 30.'
+                      does not say. Default: 120, and 30 for Keeper.'
                     x-kubernetes-preserve-unknown-fields: true
                 type: object
                 x-kubernetes-preserve-unknown-fields: true

@@ -16,8 +16,8 @@ import (
 	"github.com/gatehouse-operator/gatehouse/reconciler/state"
 )
 
-// graceSeconds covers the wait for queries that the stock files set, and then the shutdown of the tables.
-const graceSeconds = 120
+// GraceSeconds covers the wait for queries that the stock files set, and then the shutdown of the tables.
+const GraceSeconds = 120
 
 // PodTemplate renders a host's pod. What it adds follows what the user wrote, so an
 // index into a list of the written template is also one into the result.
@@ -43,7 +43,7 @@ func PodTemplate(form *normalized.Form, position normalized.Position) corev1.Pod
 	}
 	if form.Engine == engine.ClickHouse {
 		guardOwnPod(spec, form)
-		spec.TerminationGracePeriodSeconds = cmp.Or(spec.TerminationGracePeriodSeconds, new(int64(graceSeconds)))
+		spec.TerminationGracePeriodSeconds = cmp.Or(spec.TerminationGracePeriodSeconds, new(int64(GraceSeconds)))
 	}
 	completeServer(&spec.Containers[pod.Server], form, position.Host)
 	if secret := form.TLSSecret(position.Host); secret != "" {

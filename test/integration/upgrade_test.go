@@ -118,7 +118,8 @@ var _ = DescribeTable("What an earlier release stored is taken up with no pod re
 			s.Must("", "patch", e.Traits().Short, "demo", "--type=merge", `--patch={"spec": {"taskID": "upgraded"}}`)
 			s.AwaitCompleted()
 			Expect(harness.Get[*appsv1.StatefulSet](s, "chi-demo-main-0-0").Spec.Template.Spec).To(And(
-				HaveField("TerminationGracePeriodSeconds", HaveValue(BeEquivalentTo(30))),
+				HaveField("TerminationGracePeriodSeconds",
+					HaveValue(BeEquivalentTo(map[engine.Engine]int{engine.ClickHouse: 120, engine.Keeper: 30}[e]))),
 				HaveField("Containers", ConsistOf(HaveField("Image", HaveSuffix(":25.8.1.1"))))))
 			Expect([]any{s.Pods(), s.Claims()}).To(Equal([]any{pods, claims}))
 		}

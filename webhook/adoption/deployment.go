@@ -159,6 +159,11 @@ func (c *Conversion) dropUnsafeStock(spec *chv1.OperatorSpec) {
 			c.note(`The password "default" for users who have none is left out. Give each such user a password.`)
 		}
 	}
+	for _, grace := range []*manifest.Int{&spec.Pod.TerminationGracePeriod, &spec.TerminationGracePeriod} {
+		if *grace == altinityGrace {
+			*grace = 0
+		}
+	}
 	for i := range spec.ClickHouse.ConfigurationRestartPolicy.Rules {
 		versioned := &spec.ClickHouse.ConfigurationRestartPolicy.Rules[i]
 		for _, group := range versioned.Rules {

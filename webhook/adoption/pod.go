@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/utils/ptr"
 
 	"github.com/gatehouse-operator/gatehouse/api/engine"
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
@@ -29,6 +30,9 @@ func podDifferences(form *normalized.Form, position normalized.Position, live, w
 		})
 }
 
+// altinityGrace is that operator's default, in seconds. It ends before a server has waited for its queries.
+const altinityGrace = 30
+
 // operatorsVariable matches what an operator adds for its own purposes. The reconciler reads passwords itself.
 var operatorsVariable = regexp.MustCompile(
 	`^(CLICKHOUSE_SKIP_USER_SETUP|CLICKHOUSE_DATA_DIR|GATEHOUSE_.*|CONFIGURATION_USERS_.*PASSWORD.*)$`)
@@ -45,6 +49,10 @@ func intent(form *normalized.Form, position normalized.Position, rendered *corev
 	spec.HostAliases = slices.DeleteFunc(spec.HostAliases, func(alias corev1.HostAlias) bool {
 		return alias.IP == "127.0.0.1" || alias.IP == render.MeshAddress
 	})
+	grace := ptr.Deref(spec.TerminationGracePeriodSeconds, 0)
+	if pod.Spec.TerminationGracePeriodSeconds == nil && (grace == altinityGrace || grace == render.GraceSeconds) {
+		spec.TerminationGracePeriodSeconds = nil
+	}
 	if spec.ServiceAccountName == "" {
 		spec.ServiceAccountName = spec.DeprecatedServiceAccount
 	}

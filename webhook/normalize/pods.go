@@ -71,7 +71,7 @@ func (n *normalizer) pod(written *manifest.PodTemplate, data, log string) normal
 			containers[i].Env = lastOfEach(containers[i].Env)
 		}
 	}
-	if spec.TerminationGracePeriodSeconds == nil {
+	if spec.TerminationGracePeriodSeconds == nil && n.Defaults.GraceSeconds > 0 {
 		spec.TerminationGracePeriodSeconds = new(int64(n.Defaults.GraceSeconds))
 	}
 	if spec.HostNetwork {

@@ -26,7 +26,9 @@ type Defaults struct {
 	// A resource's series get its labels and its MetricAnnotations, but not the ExcludedMetricLabels.
 	MetricAnnotations, ExcludedMetricLabels []string
 
-	RevisionHistoryLimit, GraceSeconds int32
+	RevisionHistoryLimit int32
+	// GraceSeconds is zero if the reconciler is to choose.
+	GraceSeconds int32
 
 	warnOnly []chv1.LoweredRules
 }
@@ -51,7 +53,7 @@ func Combine(configurations ...*chv1.OperatorSpec) Defaults {
 			Create: chv1.CreatePolicy{OnFailure: "ignore"}, Update: chv1.UpdatePolicy{OnFailure: "abort", Timeout: 300},
 			Recreate: chv1.RecreatePolicy{OnDataLoss: "recreate"},
 		},
-		RevisionHistoryLimit: 10, GraceSeconds: 30,
+		RevisionHistoryLimit: 10,
 	}
 	for _, spec := range configurations {
 		defaults.apply(spec)

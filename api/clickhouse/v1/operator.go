@@ -207,6 +207,6 @@ type StatefulSetDefaults struct {
 // PodDefaults holds the defaults for pods.
 // +kubebuilder:pruning:PreserveUnknownFields
 type PodDefaults struct {
-	// Seconds that a server has to stop, if its pod template does not say. Default: 30.
+	// Seconds that a server has to stop, if its pod template does not say. Default: 120, and 30 for Keeper.
 	TerminationGracePeriod manifest.Int `json:"terminationGracePeriod,omitempty" range:"0,2147483647"`
 }
