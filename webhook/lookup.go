@@ -136,6 +136,9 @@ func (l Lookup) Surroundings(
 	if check.NeedsNamesakes() {
 		deps.Namesakes = l.installations(ctx, client.MatchingFields{"metadata.name": form.Name})
 	}
+	if check.StopsKeeper() {
+		deps.Installations = l.installations(ctx)
+	}
 	if !check.NeedsClaims() {
 		return deps, nil
 	}

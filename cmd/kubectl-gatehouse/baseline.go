@@ -126,7 +126,7 @@ func liveVersion(
 		if err != nil {
 			return nil, deps, err
 		}
-		deps.Keepers, deps.Namesakes = around.Keepers, around.Namesakes
+		deps.Keepers, deps.Namesakes, deps.Installations = around.Keepers, around.Namesakes, around.Installations
 		deps.Capacities, deps.OwnClaims = around.Capacities, around.OwnClaims
 	}
 	return old, offline.Applied(deps, given), nil

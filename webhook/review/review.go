@@ -37,6 +37,8 @@ type Dependencies struct {
 	Keepers map[string][]*normalized.Form
 	// Namesakes are the installations that have the resource's name, in any namespace.
 	Namesakes []*normalized.Form
+	// Installations are all of them, if the request stops a Keeper.
+	Installations []*normalized.Form
 	// Capacities are the sizes of the resource's bound volumes, by the name of their claim.
 	Capacities corev1.ResourceList
 	// Backups are those in the resource's namespace, if it names one. BackupsUnknown says that there may be others.

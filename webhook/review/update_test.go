@@ -210,3 +210,16 @@ func TestTheFormIsCarriedOverUntilAnEdit(t *testing.T) {
 		NewWithT(t).Expect(unchanged).To(Equal(carried), edit)
 	}
 }
+
+func TestStoppingAKeeperNamesTheInstallationsThatRunOn(t *testing.T) {
+	g, keeper, deps := NewWithT(t), fixture.New(engine.Keeper), fixture.Dependencies()
+	user := fixture.New(engine.ClickHouse, "config.zookeeper.keeper.name="+keeper.Resource().Name)
+	deps.Installations = []*normalized.Form{
+		user.With("metadata.name=shop").Form(), user.With("metadata.name=asleep", "spec.stop='yes'").Form(),
+		fixture.New(engine.ClickHouse, "metadata.name=other").Form(),
+	}
+	namesShop := ContainElement(WithTransform(finding.Finding.String, MatchRegexp(`is used by \w+/shop, whose`)))
+	stopped := keeper.With("spec.stop='yes'")
+	g.Expect(confirm(stopped, keeper.Over(nil), deps)).To(namesShop)
+	g.Expect(confirm(stopped.With("spec.taskID=next"), stopped.Over(nil), deps)).NotTo(namesShop)
+}

@@ -1,6 +1,7 @@
 package review
 
 import (
+	"github.com/gatehouse-operator/gatehouse/api/engine"
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
 	"github.com/gatehouse-operator/gatehouse/api/status"
 	"github.com/gatehouse-operator/gatehouse/webhook/finding"
@@ -52,6 +53,11 @@ func (c UpdateCheck) NeedsNamesakes() bool {
 	return c.form.HasEnsemble()
 }
 
+// StopsKeeper reports whether Dependencies.Installations matters.
+func (c UpdateCheck) StopsKeeper() bool {
+	return c.form.Engine == engine.Keeper && c.form.Stop && c.old != nil && !c.old.Stop
+}
+
 // Findings returns the faults and the impact of the request, losses first.
 func (c UpdateCheck) Findings(deps Dependencies) []finding.Finding {
 	findings := &finding.List{}
@@ -63,6 +69,9 @@ func (c UpdateCheck) Findings(deps Dependencies) []finding.Finding {
 			change.OwnClaims = deps.OwnClaims
 		}
 		impact.Assess(change, findings)
+	}
+	if c.StopsKeeper() {
+		impact.KeeperStop(c.form, deps.Installations, findings)
 	}
 	if !deps.Tenancy.Watches(c.form.Namespace) {
 		findings.Add(finding.Unwatched, finding.Metadata.Child("namespace"),
