@@ -23,11 +23,7 @@ func (p *plugin) logsCommand() *cobra.Command {
 	previous := flags.BoolP("previous", "p", false, "print the log of the run that has crashed")
 	tail := flags.Int("tail", 100, "the number of lines from each host, or -1 for all")
 	command.RunE = func(command *cobra.Command, args []string) error {
-		_, seen, err := p.find(command.Context(), args[0])
-		if err != nil {
-			return err
-		}
-		hosts, err := seen.chosen(*name)
+		seen, hosts, err := p.findHosts(command.Context(), args[0], *name)
 		if err != nil {
 			return err
 		}

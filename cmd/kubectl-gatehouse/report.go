@@ -100,6 +100,9 @@ func reportOn(ctx context.Context, reader client.Reader, seen running) (report, 
 	return made, err
 }
 
+// aboutImage matches the reasons for which a container waits before anything of it has run.
+var aboutImage = regexp.MustCompile(`^(ErrImagePull|ImagePullBackOff|ErrImageNeverPull|InvalidImageName)$`)
+
 // withoutLastWords takes out the end of each container's log.
 func withoutLastWords(pod corev1.PodStatus) corev1.PodStatus {
 	pod = *pod.DeepCopy()
@@ -109,8 +112,10 @@ func withoutLastWords(pod corev1.PodStatus) corev1.PodStatus {
 			if state.Terminated != nil {
 				state.Terminated.Message = ""
 			}
-			if state.Waiting != nil {
+			if state.Waiting != nil && !aboutImage.MatchString(state.Waiting.Reason) {
 				state.Waiting.Message = ""
+			} else if state.Waiting != nil {
+				state.Waiting.Message = withoutQueries(state.Waiting.Message)
 			}
 		}
 	}
@@ -125,9 +130,17 @@ func eventLine(event corev1.Event) string {
 	if at.IsZero() {
 		at = event.EventTime.Time
 	}
-	if quotesCommand.MatchString(event.Reason) && event.InvolvedObject.Kind == "Pod" {
+	isFailedPull := event.Reason == "Failed" && strings.HasPrefix(message, "Failed to pull image ")
+	if quotesCommand.MatchString(event.Reason) && event.InvolvedObject.Kind == "Pod" && !isFailedPull {
 		message = hidden
 	}
 	return fmt.Sprintf("%s %s %s %s/%s: %s", at.UTC().Format(time.RFC3339), event.Type, event.Reason,
-		strings.ToLower(event.InvolvedObject.Kind), event.InvolvedObject.Name, message)
+		strings.ToLower(event.InvolvedObject.Kind), event.InvolvedObject.Name, withoutQueries(message))
+}
+
+var urlQuery = regexp.MustCompile(`(https?://[^\s"?]*)\?[^\s"]*`)
+
+// withoutQueries shortens the URLs in a text, since a registry redirects to signed ones.
+func withoutQueries(text string) string {
+	return urlQuery.ReplaceAllString(text, "$1")
 }

@@ -21,11 +21,7 @@ func (p *plugin) restartCommand() *cobra.Command {
 	}
 	name := takeHost(command, "all")
 	command.RunE = func(command *cobra.Command, args []string) error {
-		_, seen, err := p.find(command.Context(), args[0])
-		if err != nil {
-			return err
-		}
-		hosts, err := seen.chosen(*name)
+		seen, hosts, err := p.findHosts(command.Context(), args[0], *name)
 		if err != nil {
 			return err
 		}

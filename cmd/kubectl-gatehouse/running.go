@@ -74,14 +74,17 @@ func takeHost(command *cobra.Command, fallback string) *string {
 		"a host, by its own name or that of its StatefulSet or pod (default "+fallback+")")
 }
 
-// chosen returns the host of that name, or all for "".
-func (r running) chosen(name string) ([]normalized.Position, error) {
+// findHosts is find, with the host of a name, or with all for "".
+func (p *plugin) findHosts(ctx context.Context, argument, name string) (running, []normalized.Position, error) {
+	_, seen, err := p.find(ctx, argument)
 	switch {
-	case len(r.form.Hosts()) == 0:
-		return nil, fmt.Errorf("%s has no hosts yet; kubectl gatehouse status says why", r)
+	case err != nil:
+		return seen, nil, err
+	case len(seen.form.Hosts()) == 0:
+		return seen, nil, fmt.Errorf("%s has no hosts yet; kubectl gatehouse status says why", seen)
 	case name == "":
-		return r.form.Hosts(), nil
+		return seen, seen.form.Hosts(), nil
 	}
-	host, err := offline.FindHost(r.form, name)
-	return []normalized.Position{host}, err
+	host, err := offline.FindHost(seen.form, name)
+	return seen, []normalized.Position{host}, err
 }

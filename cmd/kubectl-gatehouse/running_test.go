@@ -71,3 +71,15 @@ func TestAReportHidesEveryValueThatCanBeASecret(t *testing.T) {
 		Reason: "FailedPostStartHook", Message: "hush", InvolvedObject: corev1.ObjectReference{Kind: "Pod"},
 	})).NotTo(ContainSubstring("hush"))
 }
+
+func TestAReportSaysWhyAnImageCannotBePulled(t *testing.T) {
+	const failure = `Failed to pull image "server:25": Get "https://blobs.example.com/1?signature=hush": not found`
+	g, tellsWhy := NewWithT(t), And(ContainSubstring("not found"), Not(ContainSubstring("hush")))
+	pod := corev1.PodStatus{ContainerStatuses: []corev1.ContainerStatus{{State: corev1.ContainerState{
+		Waiting: &corev1.ContainerStateWaiting{Reason: "ErrImagePull", Message: failure},
+	}}}}
+	g.Expect(withoutLastWords(pod).ContainerStatuses[0].State.Waiting.Message).To(tellsWhy)
+	g.Expect(eventLine(corev1.Event{
+		Reason: "Failed", Message: failure, InvolvedObject: corev1.ObjectReference{Kind: "Pod"},
+	})).To(tellsWhy)
+}

@@ -35,11 +35,7 @@ func (p *plugin) sqlCommand() *cobra.Command {
 		if len(args) == 0 || len(args) > 2 {
 			return errors.New("give an installation, and at most one query in quotes")
 		}
-		_, seen, err := p.find(command.Context(), installationNamed(args[0]))
-		if err != nil {
-			return err
-		}
-		hosts, err := seen.chosen(*name)
+		seen, hosts, err := p.findHosts(command.Context(), installationNamed(args[0]), *name)
 		if err != nil {
 			return err
 		}
