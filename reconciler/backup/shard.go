@@ -129,6 +129,12 @@ func (r *run) advancePart(ctx context.Context, shard *v1alpha1.Shard, index int)
 		operation, err = server.Operation(ctx, operationID(r.uid, shard, *part))
 		return err
 	})
+	isWriting := operation.State == clickhouse.UnderWay && operation.Bytes > 0
+	if part.Bytes == 0 && (isWriting || operation.State == clickhouse.Succeeded) {
+		if err := r.checkDefinitions(ctx, shard, index); err != nil {
+			return err
+		}
+	}
 	part.Bytes = max(part.Bytes, operation.Bytes)
 	switch operation.State {
 	case clickhouse.UnderWay:
@@ -195,6 +201,32 @@ func (r *run) send(ctx context.Context, shard *v1alpha1.Shard, index int) error 
 		part.Phase = v1alpha1.Running
 	}
 	return err
+}
+
+// checkDefinitions is for a server that has just been seen to write, and so has fixed what its backup holds.
+// A restore would put the rows of a table that has changed since its listing under the wrong columns.
+func (r *run) checkDefinitions(ctx context.Context, shard *v1alpha1.Shard, index int) error {
+	host, stored := shard.Parts[index].Host, r.stored(shard, index)
+	listed, err := archive.ReadContents(ctx, r.directory, stored)
+	if err != nil {
+		return ofStorage(err)
+	}
+	var redefined []string
+	err = r.on(host, shard.Cluster, func(server *clickhouse.Client) (err error) {
+		redefined, err = server.Redefined(ctx, listed)
+		return err
+	})
+	switch {
+	case err != nil || len(redefined) == 0:
+		return err
+	case shard.Attempt < mostAttempts:
+		changed := fmt.Errorf("%s was altered or exchanged as the backup began", redefined[0])
+		return attemptError{hostError{host, changed}}
+	}
+	for _, name := range redefined {
+		listed.Missing = append(listed.Missing, "the definition that "+name+" got as it began")
+	}
+	return ofStorage(archive.WriteContents(ctx, r.directory, stored, listed))
 }
 
 // confirm is for a part that its server has finished.

@@ -235,3 +235,30 @@ func tablesIn(index io.Reader) (defined, filled sets.Set[objectName], err error)
 		}
 	}
 }
+
+// Redefined returns the tables whose definitions are no longer those of some contents.
+func (c *Client) Redefined(ctx context.Context, listed Contents) ([]string, error) {
+	if err := c.learnVersion(ctx); err != nil {
+		return nil, err
+	}
+	definitions, err := c.objects(ctx, withDefinitions, ownDatabases)
+	return listed.redefinedIn(definitions), err
+}
+
+func (c Contents) redefinedIn(definitions []definition) (names []string) {
+	present := map[objectName]string{}
+	for _, own := range definitions {
+		if own.Kind == tableKind {
+			present[own.objectName] = own.DDL
+		}
+	}
+	// A table that was exchanged for its like, as at each refresh of a view, is restored as well as ever.
+	shape := func(ddl string) string { return namesUUID.ReplaceAllString(ddl, "") }
+	for _, object := range c.Objects {
+		ddl, stays := present[object.name()]
+		if object.Kind == tableKind && object.DDL != "" && stays && shape(ddl) != shape(object.DDL) {
+			names = append(names, object.String())
+		}
+	}
+	return names
+}

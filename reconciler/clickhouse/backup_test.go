@@ -26,3 +26,20 @@ func TestABackupsIndexShowsWhatWasDroppedOrRenamedAsItBegan(t *testing.T) {
 	g.Expect(confirmed.Objects).
 		To(HaveExactElements(HaveField("Name", ""), HaveField("Name", "a.b"), HaveField("Name", "shared")))
 }
+
+func TestAnAlteredOrExchangedTableIsRedefined(t *testing.T) {
+	const one, two = "UUID '11111111-1111-1111-1111-111111111111' ", "UUID '22222222-2222-2222-2222-222222222222' "
+	var listed Contents
+	var present []definition
+	for name, ddl := range map[string][2]string{
+		"same": {one + "(a Int8)", one + "(a Int8)"}, "refreshed": {one + "(a Int8)", two + "(a Int8)"},
+		"altered": {one + "(a Int8)", one + "(b Int8)"}, "exchanged": {one + "(a Int8)", two + "(b Int8)"},
+		"hidden": {"", one + "(a Int8)"}, "dropped": {one + "(a Int8)", ""},
+	} {
+		listed.Objects = append(listed.Objects, Object{Kind: tableKind, Database: "db", Name: name, DDL: ddl[0]})
+		if ddl[1] != "" {
+			present = append(present, definition{objectKey: objectKey{tableKind, objectName{"db", name}}, DDL: ddl[1]})
+		}
+	}
+	NewWithT(t).Expect(listed.redefinedIn(present)).To(ConsistOf("db.altered", "db.exchanged"))
+}

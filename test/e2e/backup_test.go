@@ -72,6 +72,11 @@ func (s store) restore() status.Restore {
 // kill ends a server as a loss of power would.
 func (s store) kill(shard int) {
 	GinkgoHelper()
+	if operator.Outside {
+		// The official image's server is the first process, which nothing in its container can kill.
+		space.Kubectl("delete", "pod", s.pod(shard, 0), "--now")
+		return
+	}
 	_, _ = space.Exec(s.pod(shard, 0), "sh", "-c", "kill -9 $(pidof chdb)") // The container ends with it.
 }
 
