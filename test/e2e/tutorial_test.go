@@ -32,6 +32,9 @@ var _ = It("the tutorial's commands do what it says", Label("tutorial"), func(ct
 	space.Kubectl("--kubeconfig", kubeconfig, "config", "set-context", "--current", "--namespace", space.Name)
 	space.Kubectl("label", "namespace", space.Name, "pod-security.kubernetes.io/enforce-")
 
+	if !operator.Outside {
+		space.Kubectl("apply", "--filename", repository.Path("test", "support", "chdb", "template.yaml"))
+	}
 	steps := commandBlock.FindAllStringSubmatch(string(page), -1)
 	Expect(len(steps)).To(BeNumerically(">", 8))
 	for _, parts := range steps {

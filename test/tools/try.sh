@@ -27,6 +27,9 @@ say "Starting a Keeper of three members, and two shards of two replicas"
 for _ in {1..30}; do
   kubectl apply --dry-run=server -f config/samples/quickstart.yaml >/dev/null 2>&1 && break || sleep 1
 done
+if [ "$(cat "$home/try.build/provider")" = node ]; then
+  kubectl apply --namespace gatehouse-system -f test/support/chdb/template.yaml >/dev/null
+fi
 show kubectl apply -f config/samples/quickstart.yaml
 deadline=$((SECONDS + 900))
 until kubectl wait --for condition=Ready --timeout 15s chk/keeper chi/analytics >/dev/null 2>&1; do
