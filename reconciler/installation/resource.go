@@ -26,7 +26,7 @@ func (r *run) writeStatus(ctx context.Context) error {
 	if equality.Semantic.DeepEqual(before, after) {
 		return nil
 	}
-	if early := report.Pause(before, after) - r.Now().Sub(r.cache.reportedAt); early > 0 {
+	if early := report.Pause(before, after, r.cache.reportedAt) - r.Now().Sub(r.cache.reportedAt); early > 0 {
 		r.requeueIn(early)
 		return nil
 	}

@@ -8,14 +8,16 @@ import (
 	"github.com/gatehouse-operator/gatehouse/api/status"
 )
 
-// Pause returns how long after the last write a new status may wait. Only news of a task's
+// Pause returns how long after the last write, which was at a moment, a new status may wait. Only news of a task's
 // progress can: it comes with every pod's event, and a write costs more the more hosts there are.
-func Pause(before, after *status.Status) time.Duration {
-	if after.Phase != status.InProgress ||
+// The longer a task has taken, the less anyone watches it by the second.
+func Pause(before, after *status.Status, written time.Time) time.Duration {
+	const shortest, longest, perHost = 2 * time.Second, 8 * time.Second, 8 * time.Millisecond
+	if after.Phase != status.InProgress || after.TaskStartedAt == nil ||
 		!equality.Semantic.DeepEqual(withoutProgress(before), withoutProgress(after)) {
 		return 0
 	}
-	return 2*time.Second + time.Duration(after.Hosts)*8*time.Millisecond
+	return min(max(written.Sub(after.TaskStartedAt.Time), shortest), longest) + time.Duration(after.Hosts)*perHost
 }
 
 func withoutProgress(full *status.Status) *status.Status {

@@ -81,16 +81,20 @@ func TestTheListsOfAStatusAreBounded(t *testing.T) {
 
 func TestOnlyNewsOfProgressMayWait(t *testing.T) {
 	g, resource, now := NewWithT(t), fixture.New(engine.ClickHouse).Over(nil), time.Now()
+	written := now
 	pauseFor := func(host plan.HostState) time.Duration {
 		now = now.Add(time.Minute)
 		reporter := report.New(resource, now)
 		reporter.Progress(fixture.FormOf(resource), plan.Plan{Hosts: []plan.HostState{host}})
 		defer func() { resource.Status.Status = reporter.Status }()
-		return report.Pause(&resource.Status.Status, &reporter.Status)
+		return report.Pause(&resource.Status.Status, &reporter.Status, written)
 	}
 	g.Expect(pauseFor(waiting(topology.Wait{Reason: topology.ForNode}))).To(BeZero(), "a task has begun")
 	g.Expect(pauseFor(plan.HostState{Wait: &topology.Wait{Reason: topology.ForTablesLoaded}, Ready: true})).
 		To(BeNumerically("~", 2*time.Second, 10*time.Millisecond))
+	written = now.Add(time.Hour)
+	g.Expect(pauseFor(waiting(topology.Wait{Reason: topology.ForNode}))).
+		To(BeNumerically("~", 8*time.Second, 10*time.Millisecond), "it has taken long")
 	g.Expect(pauseFor(waiting(topology.Wait{Reason: topology.ForContainer, Detail: "a", Since: now}))).
 		To(BeZero(), "it is stalled")
 	g.Expect(pauseFor(waiting(topology.Wait{Reason: topology.ForContainer, Detail: "b", Since: now}))).
