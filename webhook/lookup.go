@@ -10,6 +10,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -168,6 +169,9 @@ func (l Lookup) installations(ctx context.Context, options ...client.ListOption)
 	if len(namespaces) == 0 {
 		namespaces = []string{corev1.NamespaceAll}
 	}
+	// Without this, some API servers read and decode the whole fleet to find one name.
+	fromItsCache := &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: "0"}}
+	options = append(options, fromItsCache)
 	var forms []*normalized.Form
 	for _, namespace := range namespaces {
 		var list stored.InstallationList

@@ -45,7 +45,9 @@ func (p Path) Child(names ...string) Path {
 			p += "." + Path(name)
 			continue
 		}
-		name = joinedValue.ReplaceAllString(name, "$1...")
+		if HoldsValue(name) {
+			name = joinedValue.ReplaceAllString(name, "$1...")
+		}
 		switch quoted := Quote(name); {
 		case quoted[1:len(quoted)-1] != name:
 			p += Path("[" + quoted + "]")
@@ -66,7 +68,8 @@ var joinedValue = regexp.MustCompile(
 
 // HoldsValue reports whether a key is such a one.
 func HoldsValue(key string) bool {
-	return joinedValue.MatchString(key)
+	// The pattern is slow, and needs a separator or a second slash.
+	return (strings.ContainsAny(key, ":= ") || strings.Count(key, "/") > 1) && joinedValue.MatchString(key)
 }
 
 // isWord spares most names the cost of quoting.
