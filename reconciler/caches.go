@@ -4,13 +4,9 @@ import (
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/manager"
 
-	"github.com/gatehouse-operator/gatehouse/api/altinity"
-	"github.com/gatehouse-operator/gatehouse/api/engine"
 	"github.com/gatehouse-operator/gatehouse/api/stored"
 	"github.com/gatehouse-operator/gatehouse/api/tenancy"
 	"github.com/gatehouse-operator/gatehouse/reconciler/kube"
@@ -32,20 +28,6 @@ func resourceCache(policy tenancy.Policy) cache.Options {
 	}
 }
 
-// newChildCache holds only what has the engine's label, in the namespaces of the reconciler's share.
-func newChildCache(mgr manager.Manager, e engine.Engine, options Options) (cache.Cache, error) {
-	watched, selector, err := options.Share.Namespaces(options.Tenancy.Watched)
-	if err != nil {
-		return nil, err
-	}
-	return cache.New(mgr.GetConfig(), cache.Options{
-		Scheme: mgr.GetScheme(), Mapper: mgr.GetRESTMapper(), HTTPClient: mgr.GetHTTPClient(),
-		DefaultNamespaces: namespaces(watched), DefaultFieldSelector: selector,
-		DefaultLabelSelector: labels.SelectorFromSet(labels.Set{e.Label(engine.LabelApp): engine.App}),
-		DefaultTransform:     trimChild, DefaultUnsafeDisableDeepCopy: new(true),
-	})
-}
-
 func namespaces(watched []string, more ...string) map[string]cache.Config {
 	if len(watched) == 0 || slices.Contains(more, tenancy.Everywhere) {
 		return map[string]cache.Config{cache.AllNamespaces: {}}
@@ -65,22 +47,4 @@ func keepOnlyVersion(object any) (any, error) {
 		}
 	}
 	return object, nil
-}
-
-// trimChild drops the fields of other managers, unless a takeover has yet to write the whole list back.
-func trimChild(object any) (any, error) {
-	child, isObject := object.(client.Object)
-	if !isObject {
-		return object, nil
-	}
-	if _, wrote := altinity.LastWrite(child); !wrote {
-		var ours []metav1.ManagedFieldsEntry
-		for _, entry := range child.GetManagedFields() {
-			if entry.Manager == kube.FieldManager {
-				ours = append(ours, entry)
-			}
-		}
-		child.SetManagedFields(ours)
-	}
-	return child, nil
 }

@@ -50,9 +50,7 @@ func addController(
 	if err != nil {
 		return err
 	}
-	certificates := &optionalKind{kind: certificateKind(), api: api}
-	byIndex := func(name string) client.ListOption { return client.MatchingFields{ownerIndex: name} }
-	byLabels := func(name string) client.ListOption { return client.MatchingLabels(e.ChildLabels(name)) }
+	certificates := &optionalKind{kind: certificateKind, api: api}
 	events := triggers{&installation.Reconciler{
 		Engine:  e,
 		Tenancy: options.Tenancy,
@@ -61,9 +59,9 @@ func addController(
 		Commit:  options.Commit,
 
 		Cached: view{
-			Reader: mgr.GetCache(), engine: e, certificates: certificates, children: children, ownedBy: byIndex,
+			Reader: mgr.GetCache(), engine: e, certificates: certificates, addChildren: children.addChildren,
 		},
-		Uncached: view{Reader: api, engine: e, certificates: certificates, children: api, ownedBy: byLabels},
+		Uncached: uncachedView(api, e, certificates),
 		Writer:   writer{api},
 		Events:   mgr.GetEventRecorder("gatehouse"),
 		WatchCertificates: func(ctx context.Context, namespace string) error {
@@ -87,14 +85,16 @@ func addController(
 	}
 
 	watch := func(ctx context.Context, kind childKind) error {
-		if err := children.IndexField(ctx, kind.object, ownerIndex, events.ownerName); err != nil {
+		// No reconcile may run before it is there, or it would take the children for missing.
+		if _, err := children.GetInformer(ctx, kind.object); err != nil {
 			return err
 		}
-		return loop.Watch(source.Kind(children, kind.object, events.wakeOwner()))
+		return loop.Watch(source.Kind(children.Cache, kind.object, events.wakeOwner()))
 	}
 	certificates.watch = watch
 	errs := []error{
-		mgr.Add(children), mgr.GetCache().IndexField(ctx, stored.New(e), installation.NeedsIndex, installation.Needs),
+		mgr.Add(children.Cache),
+		mgr.GetCache().IndexField(ctx, stored.New(e), installation.NeedsIndex, installation.Needs),
 	}
 	for _, kind := range childKinds(e) {
 		errs = append(errs, watch(ctx, kind))

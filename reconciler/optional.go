@@ -6,15 +6,10 @@ import (
 	"sync"
 	"sync/atomic"
 
-	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
-
-func certificateKind() childKind {
-	return childKind{&cmapi.Certificate{}, &cmapi.CertificateList{}}
-}
 
 // optionalKind is a kind of child whose CRD may be absent. It is watched from when that is there.
 type optionalKind struct {
@@ -42,7 +37,7 @@ func (o *optionalKind) require(ctx context.Context, namespaces []string) error {
 		options.Namespace = namespaces[0]
 	}
 	// A cache would wait for ever.
-	err := o.api.List(ctx, o.kind.list, &options)
+	err := o.api.List(ctx, o.kind.emptyList(), &options)
 	if meta.IsNoMatchError(err) || apierrors.IsNotFound(err) {
 		return errors.New("its CRDs are not installed")
 	} else if err == nil {

@@ -2,8 +2,12 @@ package reconciler
 
 import (
 	"context"
+	"maps"
+	"reflect"
+	"slices"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/event"
@@ -12,24 +16,17 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/gatehouse-operator/gatehouse/api/backup/v1alpha1"
+	"github.com/gatehouse-operator/gatehouse/api/keys"
 	"github.com/gatehouse-operator/gatehouse/api/stored"
 	"github.com/gatehouse-operator/gatehouse/reconciler/installation"
+	"github.com/gatehouse-operator/gatehouse/reconciler/render"
 )
 
-const (
-	// ownerIndex finds children by their label, since pods and claims have no reference to the resource.
-	ownerIndex = "owner"
-
-	gatherFor, gatherPerHost = 40 * time.Millisecond, 500 * time.Microsecond
-)
+const gatherFor, gatherPerHost = 40 * time.Millisecond, 500 * time.Microsecond
 
 // triggers turn events into reconciles.
 type triggers struct {
 	*installation.Reconciler
-}
-
-func (t triggers) ownerName(child client.Object) []string {
-	return []string{child.GetLabels()[t.Engine.NameLabel()]}
 }
 
 // wakeOwner gathers the events of a resource's children for a moment, and for longer the more
@@ -38,8 +35,7 @@ func (t triggers) wakeOwner() handler.EventHandler {
 	type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
 	wake := func(into queue, children ...client.Object) {
 		for _, child := range children {
-			owner := client.ObjectKey{Namespace: child.GetNamespace(), Name: t.ownerName(child)[0]}
-			if owner.Name != "" {
+			if owner := ownerOf(t.Engine, child); owner.Name != "" {
 				delay := gatherFor + time.Duration(t.Hosts(owner))*gatherPerHost
 				into.AddAfter(reconcile.Request{NamespacedName: owner}, delay)
 			}
@@ -52,9 +48,28 @@ func (t triggers) wakeOwner() handler.EventHandler {
 				wake(into, e.Object)
 			}
 		},
-		UpdateFunc: func(_ context.Context, e event.UpdateEvent, into queue) { wake(into, e.ObjectOld, e.ObjectNew) },
+		UpdateFunc: func(_ context.Context, e event.UpdateEvent, into queue) {
+			if pod, isPod := e.ObjectNew.(*corev1.Pod); !isPod || !isSameToUs(e.ObjectOld.(*corev1.Pod), pod) {
+				wake(into, e.ObjectOld, e.ObjectNew)
+			}
+		},
 		DeleteFunc: func(_ context.Context, e event.DeleteEvent, into queue) { wake(into, e.Object) },
 	}
+}
+
+// isSameToUs reports whether a pod has changed only in others' annotations, of which network plugins,
+// meshes and autoscalers write many. No plan reads those.
+func isSameToUs(before, after *corev1.Pod) bool {
+	_, declared := render.DeclaredKeys(before)
+	isOthers := func(key, _ string) bool {
+		return !keys.IsOurs(key) && key != keys.RestartedAt && !slices.Contains(declared, key)
+	}
+	relevant := func(pod corev1.Pod) *corev1.Pod {
+		pod.ResourceVersion, pod.Annotations = "", maps.Clone(pod.Annotations)
+		maps.DeleteFunc(pod.Annotations, isOthers)
+		return &pod
+	}
+	return !maps.Equal(before.Annotations, after.Annotations) && reflect.DeepEqual(relevant(*before), relevant(*after))
 }
 
 // wakeDependents wakes the resources that need an object.

@@ -27,11 +27,32 @@ func (w writer) Apply(ctx context.Context, steps []kube.Step) []kube.Outcome {
 }
 
 func (w writer) SetFinalizers(ctx context.Context, resource stored.Object, finalizers []string) error {
-	return w.api.Patch(ctx, resource, setPart[[]string]{"/metadata/finalizers", finalizers}, asGatehouse)
+	return w.withMetadata(resource, func(metadata client.Object) error {
+		return w.api.Patch(ctx, metadata, setPart[[]string]{"/metadata/finalizers", finalizers}, asGatehouse)
+	})
 }
 
 func (w writer) SetStatus(ctx context.Context, resource stored.Object, next *status.Status) error {
-	return w.api.Status().Patch(ctx, resource, setPart[*status.Status]{"/status", next}, asGatehouse)
+	return w.withMetadata(resource, func(metadata client.Object) error {
+		return w.api.Status().Patch(ctx, metadata, setPart[*status.Status]{"/status", next}, asGatehouse)
+	})
+}
+
+// withMetadata has a write answered with the resource's metadata alone, which spares decoding its form again.
+func (w writer) withMetadata(resource stored.Object, write func(metadata client.Object) error) error {
+	kind, err := w.api.GroupVersionKindFor(resource)
+	if err != nil {
+		return err
+	}
+	metadata := &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{
+		Namespace: resource.GetNamespace(), Name: resource.GetName(), ResourceVersion: resource.GetResourceVersion(),
+	}}
+	metadata.SetGroupVersionKind(kind)
+	if err := write(metadata); err != nil {
+		return err
+	}
+	resource.Stored().ObjectMeta = metadata.ObjectMeta
+	return nil
 }
 
 func (w writer) Readmit(ctx context.Context, resource stored.Object, token string) error {

@@ -40,8 +40,11 @@ var tablesQuery = `SELECT count() AS replicated, countIf(is_readonly OR is_sessi
 	)) AS tables
 	FROM system.replicas`
 
-const disksQuery = `SELECT name, free_space AS free, total_space AS total FROM system.disks
-	WHERE lower(toString(type)) = 'local' AND total_space > 0 ORDER BY free_space / total_space LIMIT 1`
+// diskColumns describe the fullest local disk. They are empty and zero if there is none.
+var diskColumns = fmt.Sprintf("(SELECT any(name) %[1]s) AS diskName, (SELECT any(free_space) %[1]s) AS diskFree, "+
+	"(SELECT any(total_space) %[1]s) AS diskTotal",
+	`FROM (SELECT name, free_space, total_space FROM system.disks WHERE lower(toString(type)) = 'local'
+	AND total_space > 0 ORDER BY free_space / total_space, name LIMIT 1)`)
 
 // Status is what a server says of itself.
 type Status struct {
@@ -136,9 +139,14 @@ func (c *Client) readTables(ctx context.Context, into *Status) error {
 		Tables, Replicated, ReadOnly, WithoutSession, Fetches, PoliciesInKeeper int
 		// These are in seconds. A table that has never reached Keeper counts them from 1970.
 		Lag, MoveLag int64
-		DataID       string
+
+		DataID, DiskName    string
+		DiskFree, DiskTotal uint64
 	}
 	sql := tablesQuery
+	if c.isModern() {
+		sql = "SELECT *, " + diskColumns + " FROM (" + sql + ")"
+	}
 	if c.version.atLeast(serverIDSince) {
 		const policies = "(SELECT count() FROM system.row_policies WHERE storage = 'replicated')"
 		sql = "SELECT *, serverUUID() AS dataID, " + policies + " AS policiesInKeeper FROM (" + sql + ")"
@@ -148,15 +156,9 @@ func (c *Client) readTables(ctx context.Context, into *Status) error {
 	into.ReadOnly, into.WithoutSession = tables.ReadOnly, tables.WithoutSession
 	into.Fetches, into.Lag = tables.Fetches, time.Duration(max(tables.Lag, tables.MoveLag))*time.Second
 	into.PoliciesInKeeper = tables.PoliciesInKeeper
+	into.FullestDisk = Disk{Name: tables.DiskName, Free: tables.DiskFree, Total: tables.DiskTotal}
 	if tables.ReadOnly > 0 {
 		into.Forgotten = c.countForgotten(ctx)
-	}
-	if err != nil || !c.isModern() {
-		return err
-	}
-	disks, err := rows[Disk](ctx, c, statement{purpose: "disks", sql: disksQuery})
-	if len(disks) > 0 {
-		into.FullestDisk = disks[0]
 	}
 	return err
 }

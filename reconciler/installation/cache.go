@@ -56,7 +56,6 @@ func (r *Reconciler) cacheOf(object client.Object) *resourceCache {
 	}
 	fresh := &resourceCache{
 		uid:     object.GetUID(),
-		written: map[kube.Key]write{},
 		dialers: connect.Source{Cached: r.Cached, Uncached: r.Uncached, Resolver: r.Resolver},
 	}
 	r.caches.Store(key, fresh)
@@ -91,13 +90,16 @@ func (c *resourceCache) formOf(resource *stored.Resource) (_ *normalized.Form, e
 // shrink ends a reconcile. A fleet of small resources would otherwise hold each object three times.
 func (c *resourceCache) shrink(upToHosts int32) {
 	if c.form != nil && c.hosts.Load() <= upToHosts {
-		c.renderer = render.New(c.form)
+		c.renderer.DropObjects()
 		c.drift.DropObjects()
 	}
 }
 
 func (c *resourceCache) wrote(outcome kube.Outcome, now time.Time) {
 	if outcome.Done() {
+		if c.written == nil {
+			c.written = map[kube.Key]write{}
+		}
 		c.written[kube.KeyOf(outcome.Seen)] = write{outcome.Seen, now}
 		c.drift.Applied(outcome.Step, outcome.Seen)
 	}
@@ -114,6 +116,10 @@ func (c *resourceCache) overlay(live kube.Live, now time.Time) (recheck time.Dur
 			continue
 		}
 		live[key], recheck = ours.object, cacheCatchesUp
+	}
+	if len(c.written) == 0 {
+		// A map never gives its memory back.
+		c.written = nil
 	}
 	return recheck
 }

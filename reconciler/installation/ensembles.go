@@ -23,7 +23,8 @@ func (r *run) keeper(ctx context.Context, ref normalized.KeeperRef) (*stored.Kee
 	if !r.Tenancy.Watches(ref.Namespace) {
 		return &resource, nil
 	}
-	err := r.Cached.Get(ctx, client.ObjectKey{Namespace: ref.Namespace, Name: ref.Name}, &resource)
+	err := r.Cached.Get(ctx, client.ObjectKey{Namespace: ref.Namespace, Name: ref.Name}, &resource,
+		client.UnsafeDisableDeepCopy)
 	if client.IgnoreNotFound(err) != nil {
 		return nil, fmt.Errorf("reading the Keeper %s: %w", ref.Name, err)
 	}

@@ -11,9 +11,11 @@ import (
 	"sync"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/events"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/gatehouse-operator/gatehouse/api/altinity"
@@ -36,6 +38,8 @@ import (
 const (
 	// soon follows a step that met a newer object than the cache had.
 	soon = 200 * time.Millisecond
+	// busyFor is how long after its start a task brings one reconcile after another.
+	busyFor = 20 * time.Second
 	// PollEvery is for what sends no event: another's object in the way, or the webhook.
 	PollEvery = 10 * time.Second
 )
@@ -85,7 +89,7 @@ type run struct {
 // Reconcile implements reconcile.Reconciler.
 func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	object := stored.New(r.Engine)
-	err := r.Cached.Get(ctx, request.NamespacedName, object)
+	err := r.Cached.Get(ctx, request.NamespacedName, object, client.UnsafeDisableDeepCopy)
 	if err != nil || !r.Share.Has(object.GetNamespace(), object.GetLabels()) {
 		r.caches.Delete(request.NamespacedName)
 		r.Metrics.Delete(r.metricsKey(request.NamespacedName))
@@ -105,13 +109,15 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	} else {
 		err = errors.Join(run.reconcile(ctx), run.writeStatus(ctx))
 		r.Metrics.Record(r.metricsKey(request.NamespacedName), run.seen, r.Now())
-		cache.shrink(r.RerenderUpTo)
+		if !run.isBusy() {
+			cache.shrink(r.RerenderUpTo)
+		}
 	}
 	if err != nil {
 		return reconcile.Result{}, err
 	}
 	run.requeueIn(run.report.RecheckIn)
-	return reconcile.Result{RequeueAfter: run.requeueAfter}, nil
+	return reconcile.Result{RequeueAfter: run.requeueAfter, Priority: new(run.priority())}, nil
 }
 
 // reconcile converges the children, unless the resource is one that must be left alone.
@@ -145,6 +151,20 @@ func (r *run) reconcile(ctx context.Context) error {
 		}
 	}
 	return r.converge(ctx, form)
+}
+
+// priority puts a fleet's health checks behind edits and the work that follows them.
+func (r *run) priority() int {
+	if meta.IsStatusConditionTrue(r.report.Conditions, status.Ready) {
+		return handler.LowPriority
+	}
+	return 0
+}
+
+// isBusy reports whether more reconciles are about to follow, as they do early in a task.
+func (r *run) isBusy() bool {
+	began := r.report.TaskStartedAt
+	return r.report.Phase == status.InProgress && began != nil && r.Now().Sub(began.Time) < busyFor
 }
 
 func (r *run) requeueIn(delay time.Duration) {

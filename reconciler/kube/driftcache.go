@@ -12,6 +12,8 @@ import (
 type DriftCache struct {
 	owned   map[Key]ownedObject
 	settled map[Key]satisfied
+	// NoDriftIn identifies all from which a whole comparison last found nothing to do, or is empty.
+	NoDriftIn string
 }
 
 type ownedObject struct {
@@ -35,7 +37,9 @@ func versionOf(live, desired client.Object) satisfied {
 
 // DropObjects frees most of the cache. What it knows of live objects stays.
 func (c *DriftCache) DropObjects() {
-	clear(c.owned)
+	if len(c.owned) > 0 {
+		c.owned = map[Key]ownedObject{}
+	}
 }
 
 // Applied records what the API server made of a step.

@@ -3,11 +3,13 @@
 package kube
 
 import (
+	"hash/maphash"
 	"reflect"
 	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -64,4 +66,19 @@ func HasLabels(object client.Object, wanted map[string]string) bool {
 // IsTerminating reports whether an object is being deleted.
 func IsTerminating(object client.Object) bool {
 	return object.GetDeletionTimestamp() != nil
+}
+
+var versionSeed = maphash.MakeSeed()
+
+// Version changes with any of the objects. It means nothing to another process.
+func (l Live) Version() (sum uint64) {
+	type version struct {
+		key             Key
+		uid             types.UID
+		resourceVersion string
+	}
+	for key, object := range l {
+		sum += maphash.Comparable(versionSeed, version{key, object.GetUID(), object.GetResourceVersion()})
+	}
+	return sum
 }

@@ -56,7 +56,7 @@ type entry struct {
 	dialer   *connect.Dialer
 	pods     map[string]*corev1.Pod
 	figures  figures
-	counters *taskCounters
+	counters taskCounters
 }
 
 // NewStore returns an empty store.
@@ -82,9 +82,6 @@ func (b *Store) Record(key Key, seen Observation, now time.Time) {
 		next.dialer, next.pods = last.dialer, last.pods
 	}
 	if key.Engine == engine.ClickHouse {
-		if next.counters == nil {
-			next.counters = newTaskCounters()
-		}
 		next.counters.count(seen, now)
 		b.pods.count(last.pods, next.pods)
 	}

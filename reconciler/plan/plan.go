@@ -39,15 +39,31 @@ func (d *Decision) Build(renderer *render.Renderer, facts render.Facts, drift *k
 		return Plan{Effects: d.Effects}
 	}
 	facts.Membership, facts.Policies = d.Membership, d.Policies.Encode()
-	return d.BuildFor(renderer.Render(facts), drift)
+	// Each health check comes here, and nearly all find everything as it was.
+	basis := d.basisAtRest(facts)
+	if basis != "" && basis == drift.NoDriftIn {
+		return d.planOf(resources.Result{Hosts: make([]resources.Host, len(d.Hosts))})
+	}
+	built := d.compare(renderer.Render(facts), drift)
+	if built.IsEmpty() {
+		drift.NoDriftIn = basis
+	}
+	return d.planOf(built)
 }
 
 // BuildFor takes objects that were rendered with the decision's membership.
 func (d *Decision) BuildFor(desired *render.Objects, drift *kube.DriftCache) Plan {
-	built := resources.Build(resources.Request{
+	return d.planOf(d.compare(desired, drift))
+}
+
+func (d *Decision) compare(desired *render.Objects, drift *kube.DriftCache) resources.Result {
+	return resources.Build(resources.Request{
 		Round: d.Round, Decided: d.Decided, Gate: d.gate,
 		Desired: desired, Membership: d.Membership, Drift: drift,
 	})
+}
+
+func (d *Decision) planOf(built resources.Result) Plan {
 	plan := Plan{
 		Effects:   topology.Join(d.hostEffects(), d.Effects, built.Effects),
 		Phases:    d.phases(),
@@ -67,7 +83,8 @@ func (d *Decision) BuildFor(desired *render.Objects, drift *kube.DriftCache) Pla
 // hostEffects returns what the clusters wait for and the problems of the hosts, with causes before their results.
 func (d *Decision) hostEffects() (effects topology.Effects) {
 	for _, host := range d.Hosts {
-		effects.Problems = slices.Concat(effects.Problems, host.Hold.AllProblems(), host.Obstacle.AllProblems())
+		effects.Problems = append(effects.Problems,
+			slices.Concat(host.Hold.AllProblems(), host.Obstacle.AllProblems())...)
 	}
 	for _, cluster := range d.Form.Clusters {
 		effects.Await(d.Decided.Roots[cluster.Name])

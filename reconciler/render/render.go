@@ -87,6 +87,11 @@ func New(form *normalized.Form) *Renderer {
 	return &Renderer{form: form, positions: form.Hosts(), redacted: redacted(form)}
 }
 
+// DropObjects frees those of the last time.
+func (r *Renderer) DropObjects() {
+	r.facts, r.last = Facts{}, nil
+}
+
 // All renders every object of a form.
 func All(form *normalized.Form, facts Facts) *Objects {
 	return New(form).Render(facts)

@@ -87,28 +87,33 @@ func (e *element) set(settings ...normalized.Setting) *element {
 }
 
 func (e *element) write(out *strings.Builder, indent, newline string) {
-	out.WriteString(indent + "<" + e.name)
-	if e.attribute != "" {
-		out.WriteString(" " + e.attribute)
+	write := func(texts ...string) {
+		for _, text := range texts {
+			out.WriteString(text)
+		}
 	}
-	out.WriteString(">")
+	write(indent, "<", e.name)
+	if e.attribute != "" {
+		write(" ", e.attribute)
+	}
+	write(">")
 	switch {
 	case e.markup:
-		out.WriteString(e.text)
+		write(e.text)
 	case len(e.children) == 0:
-		out.WriteString(escaper.Replace(e.text))
+		write(escaper.Replace(e.text))
 	case e.oneLine || newline == "":
 		for _, child := range e.children {
 			child.write(out, "", "")
 		}
 	default:
-		out.WriteString(newline)
+		write(newline)
 		for _, child := range e.children {
 			child.write(out, indent+"  ", newline)
 		}
-		out.WriteString(indent)
+		write(indent)
 	}
-	out.WriteString("</" + e.name + ">" + newline)
+	write("</", e.name, ">", newline)
 }
 
 // directory holds files by name.

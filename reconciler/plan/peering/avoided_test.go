@@ -55,6 +55,21 @@ func TestPeersAvoidAHostBeforeItIsRestarted(t *testing.T) {
 	}
 }
 
+func TestOneReloadTellsOfAHostsReturnAndOfItsSiblingsTurn(t *testing.T) {
+	g, s := NewWithT(t), scenario.ClickHouse("layout.replicasCount=2", scenario.WithDrains)
+	s.Edit(scenario.NewImage).Later(time.Minute)
+	g.Expect(s.Restarts()).To(ConsistOf("0-1"))
+	s.Start("0-1")
+	markers := sets.New(state.MarkerOf(s.Common()))
+	for range 5 {
+		next := s.Plan()
+		s.Apply(slices.Concat(next.Prerequisites, next.Workloads, next.Disruptions))
+		markers.Insert(state.MarkerOf(s.Common()))
+	}
+	g.Expect(entriesOf(s, "0-0")).To(ConsistOf(ContainSubstring("priority")))
+	g.Expect(markers).To(HaveLen(2))
+}
+
 func TestAPortIsNotClosedUnderAnInsert(t *testing.T) {
 	g, s := NewWithT(t), scenario.ClickHouse("layout.replicasCount=2", scenario.WithDrains)
 	s.Server("0-1").Status = clickhouse.Status{Queries: 2, Inserts: 1, OldestQuery: time.Hour}

@@ -3,6 +3,7 @@ package probe
 import (
 	"context"
 	"fmt"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -32,12 +33,20 @@ func (a *Asker) DryRunPod(host *topology.Host) Answer[Done] {
 	return ensure(a, c)
 }
 
-// HasStorageClass asks whether one exists now.
+// classesLast is how long a storage class that was found is taken to exist.
+const classesLast = 10 * time.Second
+
+// HasStorageClass asks whether one exists.
 func (a *Asker) HasStorageClass(name string) Answer[bool] {
-	return fetch(a, call[bool]{
+	lookUp := call[bool]{
 		Key: Key{Kind: FindStorageClass, Detail: name}, cache: &a.session.Cache.checks,
 		do: func(ctx context.Context, servers Servers) (bool, error) { return servers.HasStorageClass(ctx, name) },
-	})
+	}
+	last := lookUp.last()
+	if exists, known := last.Value(); known && exists && !a.alarm.Due(last.At.Add(classesLast)) {
+		return last
+	}
+	return fetch(a, lookUp)
 }
 
 // ReadLastWords asks, once for each crash, what a host's server wrote before it.

@@ -75,7 +75,8 @@ func (a *Asker) checkUp(host *topology.Host) call[Server] {
 func (a *Asker) CheckUp(host *topology.Host, every time.Duration) {
 	last := a.LastSeen(host)
 	// All hosts are due at the same moments, which costs one reconcile and not one for each.
-	offset := time.Duration(a.inputs.TaskStart.UnixNano()) % every
+	// Those are whole seconds, so that a fleet wakes the reconciler once a second and not once for each resource.
+	offset := time.Duration(a.inputs.TaskStart.Unix()) * time.Second % every
 	next := last.At.Add(-offset).Truncate(every).Add(every + offset)
 	a.alarm.Set(every)
 	if !last.IsPending() && a.alarm.Due(next) && !a.IsFresh(last.At) {

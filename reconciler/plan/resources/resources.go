@@ -4,6 +4,8 @@
 package resources
 
 import (
+	"slices"
+
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/gatehouse-operator/gatehouse/reconciler/kube"
@@ -34,6 +36,13 @@ type Result struct {
 	Hosts []Host
 	// Retained names the PVCs that no host uses, and that are kept.
 	Retained []string
+}
+
+// IsEmpty reports whether there is nothing to do, and nothing to tell.
+func (r Result) IsEmpty() bool {
+	steps := len(r.Prerequisites) + len(r.Workloads) + len(r.Replacements) + len(r.Disruptions)
+	return steps+len(r.Waits)+len(r.Problems)+len(r.Retained) == 0 &&
+		!slices.ContainsFunc(r.Hosts, func(host Host) bool { return host != Host{} })
 }
 
 // Host is what the comparison has shown of one host.

@@ -92,7 +92,10 @@ func (s server) ServeHTTP(reply http.ResponseWriter, request *http.Request) {
 	case "loading":
 		_ = answer.Encode(struct{ Loading int }{})
 	case "replication":
-		_ = answer.Encode(struct{ Replicated, ReadOnly, Fetches, Lag uint64 }{Lag: lag})
+		_ = answer.Encode(struct {
+			Replicated, ReadOnly, Fetches, Lag, DiskFree, DiskTotal uint64
+			DiskName                                                string
+		}{Lag: lag, DiskName: "default", DiskFree: 5 << 30, DiskTotal: 10 << 30})
 	case "metrics":
 		switch {
 		case marks[HangMark] != "":
@@ -106,8 +109,6 @@ func (s server) ServeHTTP(reply http.ResponseWriter, request *http.Request) {
 		s.node.mutex.Lock()
 		defer s.node.mutex.Unlock()
 		s.node.hooks[s.pod.Namespace] = append(s.node.hooks[s.pod.Namespace], s.pod.Name+": "+string(sql))
-	case "disks":
-		_ = answer.Encode(clickhouse.Disk{Name: "default", Free: 5 << 30, Total: 10 << 30})
 	case "engines", "parts":
 		if count, _ := strconv.Atoi(marks[RowsMark]); count > 0 {
 			_ = answer.Encode(struct {
