@@ -8,8 +8,10 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"path/filepath"
 	"regexp"
 	"strconv"
+	"strings"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -132,11 +134,19 @@ func usageOf(service controlplane.Service) usage {
 		return total
 	}
 	return usage{
-		at: time.Now(), cpu: time.Duration(sum("process_cpu_seconds_total") * float64(time.Second)),
+		at: time.Now(), cpu: cpuOf(service),
 		writes: int(sum(`rest_client_requests_total\{.*method="(?:POST|PUT|PATCH|DELETE)"\}`)),
 		reads:  int(sum(`rest_client_requests_total\{.*method="GET"\}`)),
 		passes: int(sum(`controller_runtime_reconcile_total\{.*\}`)),
 	}
+}
+
+// cpuOf is exact to the nanosecond, which the process's own series is not.
+func cpuOf(service controlplane.Service) (total time.Duration) {
+	for _, thread := range must(filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", service.PID()))) {
+		total += time.Duration(must(strconv.Atoi(strings.Fields(string(must(os.ReadFile(thread))))[0])))
+	}
+	return total
 }
 
 // peakMegabytes is the most memory that a service has had resident.
@@ -156,13 +166,24 @@ func (f *fleet) measure(name string, work func()) {
 		after.reads-before.reads))
 }
 
-// awaitCalm waits until the reconciler has made no pass for a while.
+// awaitCalm waits until the reconciler has written nothing for a while.
 func (f *fleet) awaitCalm() (calm usage) {
 	GinkgoHelper()
-	Eventually(func() (passes int) {
+	Eventually(func() (writes int) {
 		last := calm
 		calm = usageOf(f.reconciler)
-		return calm.passes - last.passes
+		return calm.writes - last.writes
 	}).WithPolling(3 * time.Second).MustPassRepeatedly(2).Should(BeZero())
 	return calm
+}
+
+// measureCalm notes what two rounds of health checks cost.
+func (f *fleet) measureCalm(name string) {
+	GinkgoHelper()
+	before, queries := f.awaitCalm(), f.Node.Queries(namespace)
+	time.Sleep(time.Minute)
+	after := usageOf(f.reconciler)
+	figures.Note(name+": a calm minute", fmt.Sprintf("%.1f%% of a core, %d queries, %d writes, %d reads",
+		100*float64(after.cpu-before.cpu)/float64(after.at.Sub(before.at)), f.Node.Queries(namespace)-queries,
+		after.writes-before.writes, after.reads-before.reads))
 }

@@ -23,12 +23,13 @@ import (
 // The default of five shards at a time would measure only the wait for clients to move on.
 const wide = "spec.reconcile.runtime={reconcileShardsThreadsNumber: 250, reconcileShardsMaxConcurrencyPercent: 50}"
 
-func (f *fleet) annotatePod(name, key, value string) {
+// markPod takes "labels" or "annotations" for a part.
+func (f *fleet) markPod(name, part, key, value string) {
 	GinkgoHelper()
 	pod := &corev1.Pod{}
 	pod.Namespace, pod.Name = namespace, name
 	Expect(f.API.Patch(context.Background(), pod, client.RawPatch(types.MergePatchType,
-		fmt.Appendf(nil, `{"metadata": {"annotations": {%q: %q}}}`, key, value)))).To(Succeed())
+		fmt.Appendf(nil, `{"metadata": {%q: {%q: %q}}}`, part, key, value)))).To(Succeed())
 }
 
 func (f *fleet) pods() map[types.UID]bool {
@@ -42,17 +43,21 @@ func (f *fleet) pods() map[types.UID]bool {
 	return uids
 }
 
-func (f *fleet) measurePodEvents(hosts int) {
-	const events = 20
-	before, queries := f.awaitCalm(), f.Node.Queries(namespace)
-	for i := range events {
-		f.annotatePod("chi-big-main-0-0-0", "event", fmt.Sprint(i))
-		time.Sleep(300 * time.Millisecond)
+// measurePodEvents takes the median, since some events coincide with a round of health checks.
+func (f *fleet) measurePodEvents(name, part string) {
+	GinkgoHelper()
+	before := f.awaitCalm()
+	costs := make([]time.Duration, 11)
+	for i := range costs {
+		start := cpuOf(f.reconciler)
+		f.markPod("chi-big-main-0-0-0", part, "event", fmt.Sprint(i))
+		time.Sleep(time.Second)
+		costs[i] = cpuOf(f.reconciler) - start
 	}
+	slices.Sort(costs)
 	after := usageOf(f.reconciler)
-	figures.Note(fmt.Sprintf("%d hosts: one pod's event", hosts), fmt.Sprintf("%s of CPU, %d queries, %d requests",
-		figures.Short((after.cpu-before.cpu)/events), (f.Node.Queries(namespace)-queries+events-1)/events,
-		(after.writes+after.reads-before.writes-before.reads+events-1)/events))
+	figures.Note(name, fmt.Sprintf("%s of CPU, %d requests",
+		figures.Short(costs[len(costs)/2]), after.writes+after.reads-before.writes-before.reads))
 }
 
 // editMeanwhile edits a small installation until told to stop, and returns how long each edit took
@@ -86,10 +91,8 @@ func (f *fleet) editMeanwhile() (stop func() []time.Duration) {
 }
 
 func noteEdits(while string, took []time.Duration) {
-	slowest := took[len(took)-1]
-	figures.Judge("An edit is acted on while "+while,
-		fmt.Sprintf("median %s, slowest %s of %d", figures.Short(took[len(took)/2]), figures.Short(slowest), len(took)),
-		"1 s", slowest <= time.Second)
+	figures.Note("An edit is acted on while "+while, fmt.Sprintf("median %s, slowest %s of %d",
+		figures.Short(took[len(took)/2]), figures.Short(took[len(took)-1]), len(took)))
 }
 
 var _ = Describe("One installation", func() {
@@ -99,7 +102,8 @@ var _ = Describe("One installation", func() {
 			f.measure(fmt.Sprintf("%d hosts: create", hosts), func() {
 				f.awaitCompleted("big", must(f.apply("big", installation(hosts, wide))))
 			})
-			f.measurePodEvents(hosts)
+			f.measurePodEvents(fmt.Sprintf("%d hosts: another's annotation on one pod", hosts), "annotations")
+			f.measurePodEvents(fmt.Sprintf("%d hosts: any other event of one pod", hosts), "labels")
 
 			old := f.pods()
 			f.measure(fmt.Sprintf("%d hosts: roll", hosts), func() {
@@ -134,7 +138,8 @@ var _ = Describe("One installation", func() {
 		f.awaitCompleted("small", must(f.apply("small", installation(1))))
 		f.awaitCompleted("big", must(f.apply("big", installation(hosts))))
 		for i := range hosts {
-			f.annotatePod(fmt.Sprintf("chi-big-main-%d-%d-0", i/2, i%2), harness.HangMark, harness.Everything)
+			f.markPod(fmt.Sprintf("chi-big-main-%d-%d-0", i/2, i%2), "annotations",
+				harness.HangMark, harness.Everything)
 		}
 		stop := f.editMeanwhile()
 		must(f.apply("big", installation(hosts, "users.app/password=two")))

@@ -5,7 +5,6 @@ package bench
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -51,40 +50,60 @@ func (f *fleet) crowd(ctx context.Context) {
 	})
 }
 
-var _ = Describe("Many installations", func() {
-	for _, count := range sizes {
-		It(fmt.Sprintf("%d of one host", count), func(ctx SpecContext) {
-			f := newFleet()
-			f.measure(fmt.Sprintf("%d installations: create", count), func() {
-				f.applyMany(count, installation(1))
-				for i := range count {
-					f.awaitCompleted(fmt.Sprint("n", i), 1)
-				}
-			})
-			if count < slices.Max(sizes) {
-				return
-			}
-			f.crowd(ctx)
-			f.awaitCalm()
-			peak := peakMegabytes(f.reconciler)
-			f.startReconciler()
-			Eventually(func() int { return usageOf(f.reconciler).passes }).WithPolling(time.Second).
-				Should(BeNumerically(">=", count))
-			restarted := f.awaitCalm()
-			figures.Judge(fmt.Sprintf("%d installations: restart", count),
-				fmt.Sprintf("%s of CPU, %d writes, %d reads", figures.Short(restarted.cpu), restarted.writes,
-					restarted.reads), "no write", restarted.writes == 0)
+func (f *fleet) measureCreation(count int) {
+	GinkgoHelper()
+	f.measure(fmt.Sprintf("%d installations: create", count), func() {
+		f.applyMany(count, installation(1))
+		for i := range count {
+			f.awaitCompleted(fmt.Sprint("n", i), 1)
+		}
+	})
+}
 
-			among := fmt.Sprintf("%d installations beside %d Secrets and %[2]d pods: ", count, unrelated)
-			again, webhook := peakMegabytes(f.reconciler), peakMegabytes(f.webhook)
-			figures.Judge(among+"reconciler", fmt.Sprintf("%d MB at most, and %d MB after the restart", peak, again),
-				"300 MB", max(peak, again) < 300)
-			figures.Judge(among+"webhook", fmt.Sprintf("%d MB at most", webhook), "100 MB", webhook < 100)
-		})
-	}
+// measureRestart lasts until each installation has been reconciled.
+func (f *fleet) measureRestart(count int) {
+	GinkgoHelper()
+	start := time.Now()
+	f.startReconciler()
+	Eventually(func() int { return usageOf(f.reconciler).passes }).WithPolling(time.Second).
+		Should(BeNumerically(">=", count))
+	took, restarted := time.Since(start), f.awaitCalm()
+	figures.Note(fmt.Sprintf("%d installations: restart", count), fmt.Sprintf("%s; %s of CPU, %d MB, %d writes",
+		figures.Short(took), figures.Short(restarted.cpu), peakMegabytes(f.reconciler), restarted.writes))
+}
+
+var _ = Describe("Many installations", func() {
+	It("100 of one host", func() { newFleet().measureCreation(100) })
+
+	It("1000 of one host", func(ctx SpecContext) {
+		const count = 1000
+		f := newFleet()
+		f.measureCreation(count)
+		f.measureCalm(fmt.Sprint(count, " installations"))
+		f.crowd(ctx)
+		f.measureRestart(count)
+		figures.Note(fmt.Sprintf("%d installations beside %d Secrets and %[2]d pods: webhook", count, unrelated),
+			fmt.Sprintf("%d MB", peakMegabytes(f.webhook)))
+	})
+
+	It("10000 of one host", Label("large"), func() {
+		const count = 10000
+		// The chart sets this from the container's limit.
+		GinkgoT().Setenv("GOMEMLIMIT", "900MiB")
+		f := newFleet()
+		f.measureCreation(count)
+		f.measureRestart(count)
+		f.measureCalm(fmt.Sprint(count, " installations"))
+		f.awaitCompleted("small", must(f.apply("small", installation(1))))
+		stop := f.editMeanwhile()
+		time.Sleep(time.Minute)
+		noteEdits(fmt.Sprint(count, " installations run"), stop())
+		figures.Note(fmt.Sprint(count, " installations: memory since the restart"),
+			fmt.Sprintf("%d MB", peakMegabytes(f.reconciler)))
+	})
 })
 
-var _ = DescribeTable("With stop set", func(ctx SpecContext, count, hosts int, limit time.Duration) {
+var _ = DescribeTable("With stop set", func(ctx SpecContext, count, hosts int) {
 	f := newFleet()
 	made := func() int {
 		var sets appsv1.StatefulSetList
@@ -95,8 +114,9 @@ var _ = DescribeTable("With stop set", func(ctx SpecContext, count, hosts int, l
 	start := time.Now()
 	f.applyMany(count, installation(hosts, "spec.stop='yes'"))
 	Eventually(made).Should(Equal(count * hosts))
-	figures.Time("With stop set, the StatefulSets of "+CurrentSpecReport().LeafNodeText, time.Since(start), limit)
+	figures.Note("With stop set, the StatefulSets of "+CurrentSpecReport().LeafNodeText,
+		figures.Short(time.Since(start)))
 },
-	Entry("100 installations", 100, 1, 8500*time.Millisecond),
-	Entry("200 hosts", 1, 200, 22500*time.Millisecond),
+	Entry("100 installations", 100, 1),
+	Entry("200 hosts", 1, 200),
 )

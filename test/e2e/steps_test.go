@@ -91,9 +91,8 @@ func floor() (create, roll time.Duration) {
 }
 
 // step applies a manifest and waits until every pod accepts a password. It returns how many pods were replaced.
-func step(
-	name string, manifest fixture.Manifest, password string, limit time.Duration, target string, budget int,
-) (replaced int) {
+// The floor is zero for a step that has none.
+func step(name string, manifest fixture.Manifest, password string, floor time.Duration) (replaced int) {
 	GinkgoHelper()
 	before, start := space.Pods(""), time.Now()
 	space.Apply(manifest.With("spec.taskID=" + strings.ReplaceAll(name, " ", "-")).JSON())
@@ -119,8 +118,7 @@ func step(
 		kinds[request.Verb+" "+request.Object.Resource]++
 	}
 	GinkgoWriter.Println(name, kinds)
-	figures.Judge("Real pods: "+name, fmt.Sprintf("%s; %d writes, %d reads", figures.Short(took), writes, reads),
-		fmt.Sprintf("%s; %d writes", target, budget), took <= limit && writes <= budget)
+	figures.Note("Real pods: "+name, fmt.Sprintf("%s; %d writes, %d reads", figures.Beside(took, floor), writes, reads))
 	maps.DeleteFunc(before, func(pod string, life rig.Life) bool { return after[pod] == life })
 	return len(before)
 }
@@ -131,33 +129,25 @@ var _ = It("measures everyday changes to four shards of two replicas", Label("be
 	create, roll := floor()
 	figures.Note("Real pods: the floor, 8 bare StatefulSets",
 		fmt.Sprintf("create %s, roll %s", figures.Short(create), figures.Short(roll)))
-	times := func(factor float64, floor time.Duration) (time.Duration, string) {
-		limit := time.Duration(factor * float64(floor))
-		return limit, fmt.Sprintf("%gx, %s", factor, figures.Short(limit))
-	}
-
 	manifest := fixture.New(engine.ClickHouse, "spec.useTemplates=[{name: server}]", "refs.podTemplate=server",
 		"pod={name: server, spec: {containers: [{name: clickhouse}]}}",
 		fmt.Sprintf("layout={shardsCount: %d, replicasCount: 2}", benchShards),
 		"users={app/password: one, app/networks/ip: '::/0'}")
-	limit, target := times(1.5, create)
-	step("create", manifest, "one", limit, target, 90)
-	Expect(step("no change", manifest, "one", 2*time.Second, "2 s", 5)).To(BeZero())
+	step("create", manifest, "one", create)
+	Expect(step("no change", manifest, "one", 0)).To(BeZero())
 
 	manifest = manifest.With("container.env=[{name: ROLL, value: '1'}]")
-	limit, target = times(2, roll)
-	Expect(step("roll all pods", manifest, "one", limit, target, 110)).To(Equal(2 * benchShards))
+	Expect(step("roll all pods", manifest, "one", roll)).To(Equal(2 * benchShards))
 
 	manifest = manifest.With("container.env.0.value='2'",
 		"spec.reconcile.runtime.reconcileShardsMaxConcurrencyPercent=100")
-	Expect(step("roll all pods with no limit on shards", manifest, "one", limit, target, 110)).
+	Expect(step("roll all pods with no limit on shards", manifest, "one", roll)).
 		To(Equal(2 * benchShards))
 
 	manifest = manifest.With("users.app/password=two")
-	Expect(step("change a password", manifest, "two", 5*time.Second, "5 s", 20)).To(BeZero())
+	Expect(step("change a password", manifest, "two", 0)).To(BeZero())
 
-	limit, target = times(2.5, create)
-	Expect(step("add a replica to each shard", manifest.With("layout.replicasCount=3"), "two", limit, target, 90)).
+	Expect(step("add a replica to each shard", manifest.With("layout.replicasCount=3"), "two", create)).
 		To(BeZero())
 	Expect(space.Pods("")).To(HaveLen(3 * benchShards))
 })

@@ -1,5 +1,4 @@
 // Package figures collects what the benchmarks measure, as the rows of one Markdown table.
-// A missed target is written down, and fails nothing.
 package figures
 
 import (
@@ -11,27 +10,6 @@ import (
 	. "github.com/onsi/gomega"
 )
 
-// Note adds a row to the file in $BENCH_FIGURES, and to the running spec's report.
-func Note(measure, result string) {
-	GinkgoHelper()
-	write(measure, result, "")
-}
-
-// Judge is Note for a figure that has a target.
-func Judge(measure, result, target string, met bool) {
-	GinkgoHelper()
-	if !met {
-		target += ", **missed**"
-	}
-	write(measure, result, target)
-}
-
-// Time is Judge for a duration that has a limit.
-func Time(measure string, took, limit time.Duration) {
-	GinkgoHelper()
-	Judge(measure, Short(took), Short(limit), took <= limit)
-}
-
 // Short writes a duration with about three digits.
 func Short(took time.Duration) string {
 	if took < time.Second {
@@ -40,7 +18,16 @@ func Short(took time.Duration) string {
 	return fmt.Sprintf("%.3g s", took.Seconds())
 }
 
-func write(measure, result, target string) {
+// Beside writes a duration with its ratio to a floor, unless that is zero.
+func Beside(took, floor time.Duration) string {
+	if floor == 0 {
+		return Short(took)
+	}
+	return fmt.Sprintf("%s, %.1f times the floor", Short(took), float64(took)/float64(floor))
+}
+
+// Note adds a row to the file in $BENCH_FIGURES, and to the running spec's report.
+func Note(measure, result string) {
 	GinkgoHelper()
 	AddReportEntry(measure, result)
 	path := os.Getenv("BENCH_FIGURES")
@@ -50,12 +37,12 @@ func write(measure, result, target string) {
 	file, err := os.OpenFile(path, os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600) //nolint:gosec // The Makefile names it.
 	Expect(err).NotTo(HaveOccurred())
 	defer func() { Expect(file.Close()).To(Succeed()) }()
-	row := func(a, b, c string) {
-		Expect(fmt.Fprintf(file, "| %-66s | %-60s | %-26s |\n", a, b, c)).Error().NotTo(HaveOccurred())
+	row := func(a, b string) {
+		Expect(fmt.Fprintf(file, "| %-66s | %-60s |\n", a, b)).Error().NotTo(HaveOccurred())
 	}
 	if info, err := file.Stat(); err == nil && info.Size() == 0 {
-		row("Measure", "Result", "Target")
-		row("---", "---", "---")
+		row("Measure", "Result")
+		row("---", "---")
 	}
-	row(measure, result, target)
+	row(measure, result)
 }
