@@ -1,6 +1,7 @@
 package normalized
 
 import (
+	"cmp"
 	"net/netip"
 	"slices"
 	"strings"
@@ -67,9 +68,10 @@ func (f *Form) ClosesDefault() bool {
 	})
 }
 
-// SharesLoopback reports whether strangers can reach the server from 127.0.0.1.
-func (p *Pod) SharesLoopback() bool {
-	return p.Spec.HostNetwork || p.Metadata.Annotations["consul.hashicorp.com/connect-inject"] == "true"
+// SharesLoopback reports whether strangers can reach the server of a pod from 127.0.0.1.
+func (f *Form) SharesLoopback(pod Pod) bool {
+	const consul = "consul.hashicorp.com/connect-inject"
+	return pod.Spec.HostNetwork || cmp.Or(pod.Metadata.Annotations[consul], f.Metadata.Annotations[consul]) == "true"
 }
 
 // IsLoopback reports whether an address, or a network with its prefix length, lies wholly within loopback.

@@ -147,7 +147,7 @@ func listeners(form *normalized.Form, host *normalized.Host) []*element {
 		elements = append(elements,
 			&element{name: "mysql_port", attribute: removed}, &element{name: "postgresql_port", attribute: removed})
 	}
-	if !form.Pods[host.Pod].SharesLoopback() {
+	if !form.SharesLoopback(form.Pods[host.Pod]) {
 		// This gives IPv4 a socket beside that for IPv6, so that a client's address has a name to look up.
 		elements = append(elements, flag("listen_reuse_port", true))
 	}

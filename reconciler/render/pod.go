@@ -93,7 +93,7 @@ const (
 func guardOwnPod(spec *corev1.PodSpec, form *normalized.Form) {
 	// Some resolvers call all of 127/8 localhost.
 	alias(spec, MeshAddress, "mesh-proxy")
-	if !slices.ContainsFunc(form.Pods, func(other normalized.Pod) bool { return other.SharesLoopback() }) {
+	if !slices.ContainsFunc(form.Pods, form.SharesLoopback) {
 		return
 	}
 	spec.Volumes = append(spec.Volumes, corev1.Volume{Name: ClientVolume, VolumeSource: corev1.VolumeSource{

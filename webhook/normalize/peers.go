@@ -41,7 +41,7 @@ func (n *normalizer) peers(positions []normalized.Position) {
 
 	switch {
 	case n.form.Peers.DefaultClosed || !admitsOnlyLoopback(user):
-	case slices.ContainsFunc(n.form.Pods, func(pod normalized.Pod) bool { return pod.SharesLoopback() }):
+	case slices.ContainsFunc(n.form.Pods, n.form.SharesLoopback):
 		n.form.Peers.OwnPod = normalized.ByPassword
 	case !anyHost(mapsIPv4):
 		n.form.Peers.OwnPod = normalized.ByLocalhost

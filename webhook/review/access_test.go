@@ -81,8 +81,14 @@ func TestHidingCredentialsFromEveryoneRestartsTheServers(t *testing.T) {
 func TestHowHostsAndOwnPodsAreKnown(t *testing.T) {
 	const loginInFile = "files.users~d/d~yaml='users: {default: {password: {\"@replace\": 1, \"#text\": x}}}'"
 	for edit, want := range map[string]normalized.Peers{
-		"spec.taskID=":                          {Interserver: true, OwnPod: normalized.ByLocalhost},
-		"pod.spec.hostNetwork=true":             {Interserver: true, OwnPod: normalized.ByPassword},
+		"spec.taskID=":              {Interserver: true, OwnPod: normalized.ByLocalhost},
+		"pod.spec.hostNetwork=true": {Interserver: true, OwnPod: normalized.ByPassword},
+
+		"annotations.consul~hashicorp~com/connect-inject='true'": {Interserver: true, OwnPod: normalized.ByPassword},
+		"pod.metadata.annotations.consul~hashicorp~com/connect-inject='true'": {
+			Interserver: true, OwnPod: normalized.ByPassword,
+		},
+
 		"users.default/networks/ip=10.0.0.0/8":  {Interserver: true},
 		"users.default/networks/ip=127.0.0.0/1": {Interserver: true},
 		"users.default={networks/ip: [127.0.0.1/32, '::1/128'], networks/host: localhost, password: ''}": {
