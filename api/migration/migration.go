@@ -97,6 +97,7 @@ func dropShortGrace(form *normalized.Form, spec json.RawMessage) {
 	var written struct {
 		Templates struct {
 			Pods []struct {
+				Name string `json:"name"`
 				Spec struct {
 					Grace *int64 `json:"terminationGracePeriodSeconds"`
 				} `json:"spec"`
@@ -104,14 +105,14 @@ func dropShortGrace(form *normalized.Form, spec json.RawMessage) {
 		} `json:"templates"`
 	}
 	_ = json.Unmarshal(spec, &written) // What cannot be read states no grace period.
-	formerDefault := new(int64(30))
+	stated := map[string]bool{}
 	for _, template := range written.Templates.Pods {
-		if ptr.Equal(template.Spec.Grace, formerDefault) {
-			return
-		}
+		stated[template.Name] = template.Spec.Grace != nil
 	}
+	const formerDefault = 30
 	for i, pod := range form.Pods {
-		if form.Engine == engine.ClickHouse && ptr.Equal(pod.Spec.TerminationGracePeriodSeconds, formerDefault) {
+		grace := ptr.Deref(pod.Spec.TerminationGracePeriodSeconds, 0)
+		if form.Engine == engine.ClickHouse && grace == formerDefault && !stated[pod.Template] {
 			form.Pods[i].Spec.TerminationGracePeriodSeconds = nil
 		}
 	}

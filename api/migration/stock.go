@@ -52,10 +52,16 @@ var serverStock = map[engine.Engine][]string{
 	},
 }
 
+// The stock files that neither version 1 nor the Altinity operator has.
+const (
+	LifecycleFile    = "01-clickhouse-07-lifecycle.xml"
+	KeeperLimitsFile = "01-keeper-04-limits.xml"
+)
+
 // newStock holds the file that version 2 adds for each engine.
 var newStock = map[engine.Engine]normalized.File{engine.ClickHouse: lifecycle, engine.Keeper: keeperLimits}
 
-var lifecycle = normalized.File{Name: "01-clickhouse-07-lifecycle.xml", Stock: true, Text: `<clickhouse>
+var lifecycle = normalized.File{Name: LifecycleFile, Stock: true, Text: `<clickhouse>
   <!-- The server listens, and so its pod is ready, only once its tables are loaded. -->
   <async_load_databases>0</async_load_databases>
   <!-- This outlasts the 30 seconds of an idle connection, with one of which the server would not shut tables down. -->
@@ -64,7 +70,7 @@ var lifecycle = normalized.File{Name: "01-clickhouse-07-lifecycle.xml", Stock: t
 </clickhouse>
 `}
 
-var keeperLimits = normalized.File{Name: "01-keeper-04-limits.xml", Stock: true, Text: `<clickhouse>
+var keeperLimits = normalized.File{Name: KeeperLimitsFile, Stock: true, Text: `<clickhouse>
   <keeper_server>
     <http_control>
       <!-- Without a list of handlers, this port also lets anyone read and change every node. -->

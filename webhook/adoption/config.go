@@ -111,7 +111,8 @@ func serverDifferences(e engine.Engine, position normalized.Position, live, want
 			// A port without a certificate could never be opened.
 			return slices.Equal(live, []string{"0"}) ||
 				!hasCertificate && (path == "tcp_port_secure" || path == "https_port")
-		case e == engine.Keeper && (path == "logger/size" || path == "logger/count"):
+		case e == engine.Keeper && (path == "logger/size" || path == "logger/count"),
+			path == "async_load_databases", strings.HasPrefix(path, "shutdown_wait_unfinished"):
 			return len(live) == 0
 		case keeperNode.MatchString(path):
 			return position.Cluster.ZooKeeper != nil && position.Cluster.ZooKeeper.Keeper != nil

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/gatehouse-operator/gatehouse/api/configfile"
+	"github.com/gatehouse-operator/gatehouse/api/migration"
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
 	"github.com/gatehouse-operator/gatehouse/webhook/normalize"
 	"github.com/gatehouse-operator/gatehouse/webhook/source"
@@ -16,7 +17,8 @@ import (
 
 // isOwnStock reports whether a stock file is one that the Altinity operator does not have.
 func isOwnStock(key string) bool {
-	return key == "config.d/"+normalized.ShowSecretsFile || key == "config.d/01-keeper-04-limits.xml"
+	return key == "config.d/"+normalized.ShowSecretsFile || key == "config.d/"+migration.LifecycleFile ||
+		key == "config.d/"+migration.KeeperLimitsFile
 }
 
 var (

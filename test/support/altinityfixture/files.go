@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"path"
+	"regexp"
 	"strings"
 
 	"github.com/gatehouse-operator/gatehouse/api/engine"
@@ -25,10 +26,12 @@ var theirs = strings.NewReplacer(
 		"<prefer_localhost_replica>0</prefer_localhost_replica><log_queries>",
 )
 
+var onlyOurs = regexp.MustCompile(`secrets|limits|lifecycle`)
+
 func (i *Installation) stock(directory string) map[string]string {
 	files := map[string]string{}
 	for key, text := range normalize.Stock(i.Engine, nil) {
-		if path.Dir(key) == directory && !strings.Contains(key, "secrets") && !strings.Contains(key, "limits") &&
+		if path.Dir(key) == directory && !onlyOurs.MatchString(key) &&
 			(!i.Old || !strings.Contains(key, "default-profile")) {
 			files[path.Base(key)] = theirs.Replace(text)
 		}
