@@ -7,11 +7,13 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/gatehouse-operator/gatehouse/api/engine"
+	"github.com/gatehouse-operator/gatehouse/api/keys"
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
 	"github.com/gatehouse-operator/gatehouse/api/stored"
 	"github.com/gatehouse-operator/gatehouse/webhook"
@@ -115,6 +117,10 @@ func liveVersion(
 	old, err = fetch(ctx, lookup.Reader, doc.Engine(), doc.Resource.Namespace, doc.Resource.Name)
 	if err != nil {
 		return nil, deps, err
+	}
+	if old != nil && old.Annotations[keys.RestartedAt] != "" && doc.Resource.Annotations[keys.RestartedAt] == "" {
+		// The command restart has set it, and kubectl apply leaves it alone.
+		metav1.SetMetaDataAnnotation(&doc.Resource.ObjectMeta, keys.RestartedAt, old.Annotations[keys.RestartedAt])
 	}
 	request := review.NewRequest(doc.Engine(), doc.Resource, old)
 	deps, err = lookup.Defaults(ctx, request)

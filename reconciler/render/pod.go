@@ -57,6 +57,10 @@ func podMeta(form *normalized.Form, position normalized.Position) metav1.ObjectM
 	meta.Namespace = ""
 	delete(meta.Labels, keys.Role)
 	delete(meta.Labels, form.Engine.Label(engine.LabelReady))
+	if form.Pods[position.Host.Pod].Metadata.Annotations[keys.RestartedAt] == "" {
+		// The revision has the resource's. In a template, the key is left to kubectl rollout restart.
+		delete(meta.Annotations, keys.RestartedAt)
+	}
 	meta.Annotations[state.DeclaredKeysKey] = strings.Join(slices.Sorted(maps.Keys(meta.Labels)), ",") +
 		";" + strings.Join(slices.Sorted(maps.Keys(meta.Annotations)), ",")
 	meta.Labels[form.Engine.Label(engine.LabelReady)] = engine.Ready

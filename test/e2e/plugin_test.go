@@ -29,15 +29,16 @@ var _ = Describe("The plugin", Label("plugin"), func() {
 			To(And(ContainSubstring("app/password: (hidden)"), Not(ContainSubstring("secret\n"))))
 
 		before := space.Pods("")
+		space.Plugin("restart", "chi/shop")
+		s.await()
+		Expect(space.Pods("")).To(And(HaveKeyWithValue(shopPod(0, 0), Not(Equal(before[shopPod(0, 0)]))),
+			HaveKeyWithValue("chk-shop-main-0-0-0", before["chk-shop-main-0-0-0"])))
+		before = space.Pods("")
 		space.Plugin("restart", "chi/shop", "--host", "0-1")
 		Eventually(space.Pods).WithArguments("").
 			Should(HaveKeyWithValue(shopPod(0, 1), Not(Equal(before[shopPod(0, 1)]))))
 		s.await()
 		Expect(space.Pods("")).To(HaveKeyWithValue(shopPod(0, 0), before[shopPod(0, 0)]))
-		space.Plugin("restart", "chi/shop")
-		s.await()
-		Expect(space.Pods("")).To(And(HaveKeyWithValue(shopPod(0, 0), Not(Equal(before[shopPod(0, 0)]))),
-			HaveKeyWithValue("chk-shop-main-0-0-0", before["chk-shop-main-0-0-0"])))
 	})
 
 	It("hands the hosts back one at a time", func() {

@@ -133,13 +133,14 @@ func (s *Snapshot) hasRevision(host *Host) bool {
 		return false
 	}
 	// kubectl rollout restart writes its request into the live template.
-	_, inResource := s.Form.Metadata.Annotations[keys.RestartedAt]
 	_, inTemplate := s.Form.Pods[host.Position.Host.Pod].Metadata.Annotations[keys.RestartedAt]
-	if host.StatefulSet == nil || inResource || inTemplate {
+	if host.StatefulSet == nil || inTemplate {
 		return true
 	}
 	requested := host.StatefulSet.Spec.Template.Annotations[keys.RestartedAt]
-	return requested == "" || requested == host.Pod.Annotations[keys.RestartedAt]
+	// A template may still have a copy of the resource's, which the revision has answered.
+	return slices.Contains(
+		[]string{"", host.Pod.Annotations[keys.RestartedAt], s.Form.Metadata.Annotations[keys.RestartedAt]}, requested)
 }
 
 func (s *Snapshot) addRecords(policies *policyBook) {
