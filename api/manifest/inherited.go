@@ -71,7 +71,7 @@ type StorageManagement struct {
 	// Operator mounts it as a plain volume, as is always done for a Keeper. The claim has the same name either way.
 	Provisioner Provisioner `json:"provisioner,omitempty"`
 	// Retain keeps a claim when its host or resource is removed; Delete does not. Default:
-	// Delete, except that deleting a Keeper resource keeps its claims.
+	// Delete, except that deleting the resource keeps its claims.
 	ReclaimPolicy ReclaimPolicy `json:"reclaimPolicy,omitempty"`
 }
 

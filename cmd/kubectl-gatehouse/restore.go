@@ -53,13 +53,7 @@ func (p *plugin) restoreCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if *keeper != "" {
-			from.configuration.ZooKeeper = chv1.ZooKeeper{Keeper: chv1.KeeperRef{Name: *keeper}}
-		}
-		ensemble := &from.configuration.ZooKeeper
-		if hasEnsemble := ensemble.Keeper.Name != "" || len(ensemble.Nodes) > 0; hasEnsemble {
-			ensemble.Root = "/" + p.namespace() + "-" + args[0]
-		} else if from.HasKeeper {
+		if !from.useEnsembles(*keeper, "/"+p.namespace()+"-"+args[0]) && from.HasKeeper {
 			return errors.New("the source had a Keeper; name one with --keeper")
 		}
 		made := from.installation(args[0])
@@ -137,6 +131,27 @@ func originOf(backup *v1alpha1.ClickHouseBackup, source *stored.Resource) (from 
 	return from, nil
 }
 
+// useEnsembles gives each a new root, or puts the Keeper of a name in their place. It reports whether there is any.
+func (from *origin) useEnsembles(keeper, root string) (hasOne bool) {
+	blocks := []*chv1.ZooKeeper{&from.configuration.ZooKeeper}
+	for i := range from.configuration.Clusters {
+		blocks = append(blocks, &from.configuration.Clusters[i].ZooKeeper)
+	}
+	if keeper != "" {
+		for _, block := range blocks {
+			*block = chv1.ZooKeeper{}
+		}
+		blocks[0].Keeper.Name = keeper
+	}
+	for _, block := range blocks {
+		block.Root = ""
+		if block.Keeper.Name != "" || len(block.Nodes) > 0 {
+			block.Root, hasOne = root, true
+		}
+	}
+	return hasOne
+}
+
 func (from origin) installation(name string) *chv1.ClickHouseInstallation {
 	made := &chv1.ClickHouseInstallation{ObjectMeta: metav1.ObjectMeta{Name: name}}
 	made.SetGroupVersionKind(engine.ClickHouse.Traits().Kind)
@@ -148,7 +163,7 @@ func (from origin) installation(name string) *chv1.ClickHouseInstallation {
 		own := chv1.Cluster{Name: cluster}
 		for _, source := range sources {
 			if source.Name == cluster {
-				own.Settings, own.Files = source.Settings, source.Files
+				own.Settings, own.Files, own.ZooKeeper = source.Settings, source.Files, source.ZooKeeper
 			}
 		}
 		//nolint:gosec // A resource has at most a thousand hosts.

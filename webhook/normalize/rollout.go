@@ -72,6 +72,9 @@ func (n *normalizer) rollout(g grid) normalized.HostLifecycle {
 		"wait": manifest.True, "nowait": manifest.False,
 	}[n.Spec.Reconcile.Policy]
 	host := n.Defaults.Host
+	if n.form.Throwaway {
+		host.Hooks = chv1.Hooks{}
+	}
 	for _, layer := range []chv1.HostPolicy{byPolicy, n.Spec.Reconcile.Host, g.Reconcile.Host} {
 		host = operatorconfig.OverlayHost(host, layer)
 	}

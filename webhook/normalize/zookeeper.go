@@ -7,6 +7,7 @@ import (
 
 	chv1 "github.com/gatehouse-operator/gatehouse/api/clickhouse/v1"
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
+	"github.com/gatehouse-operator/gatehouse/webhook/finding"
 	"github.com/gatehouse-operator/gatehouse/webhook/source"
 )
 
@@ -16,6 +17,12 @@ func (n *normalizer) zooKeeper(own *source.ZooKeeper) *normalized.ZooKeeper {
 	maps.Copy(options, own.Options)
 	if !own.HasMembers() {
 		block = &n.Spec.ZooKeeper
+		for _, option := range own.Options.Sorted() {
+			if top, set := block.Options[option.Key]; set && option.Key != "use_compression" && !top.SameValue(option) {
+				n.findings.Add(finding.NoEffect, option.Path, "has no effect beside %s", top.Path).
+					Fix("give this cluster's block its own nodes or keeper")
+			}
+		}
 		maps.Copy(options, block.Options)
 		if compression, set := own.Options["use_compression"]; set {
 			options[compression.Key] = compression

@@ -70,6 +70,7 @@ var mistakesInEither = []mistake{
 	{"spec.tls={secretName: own, duration: 2h}", finding.NoEffect, "without issuerRef"},
 	{"spec.security.clickhouse.tls.rootCA=text", finding.BadValue, "holds no certificate"},
 	{"annotations.gatehouse~dev/allow-dataloss=x", finding.NoEffect, `did you mean "gatehouse.dev/allow-data-loss"?`},
+	{"config.zookeeper={nodes: [{host: zk}], root: /a} | cluster.zookeeper.root=/b", finding.NoEffect, "its own nodes"},
 	{"files.other/a~xml=<clickhouse/>", finding.NoEffect, "no such directory"},
 	{"cluster.files.users~d/a~xml=<clickhouse/>", finding.NoEffect, "can only go into conf.d"},
 	{"pod.metadata.name=x", finding.NoEffect, "use generateName"},
