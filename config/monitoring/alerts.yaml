@@ -68,7 +68,7 @@ spec:
             summary: "{{ $labels.kind }}/{{ $labels.resource }} in {{ $labels.resource_namespace }} has a replica that is behind its shard"
         - alert: GatehouseRolloutStuck
           expr: gatehouse_hosts_outdated > 0 and changes(gatehouse_hosts_outdated[1h]) == 0
-          for: 1h
+          for: 5m
           labels: {severity: warning}
           annotations:
             summary: "No host of {{ $labels.kind }}/{{ $labels.resource }} in {{ $labels.resource_namespace }} has been replaced for an hour"

@@ -39,21 +39,24 @@ func (s schedules) Reconcile(ctx context.Context, request reconcile.Request) (re
 			due, installation, err = s.observe(ctx, s.API, request.NamespacedName)
 		}
 	}
+	if client.IgnoreNotFound(err) != nil {
+		return reconcile.Result{}, err
+	}
 	if due == nil {
 		s.Metrics.forget(request.NamespacedName)
-		return reconcile.Result{}, client.IgnoreNotFound(err)
+		return reconcile.Result{}, nil
 	}
 
-	before, obstacle := due.Schedule.DeepCopy(), ""
+	before, obstacle := due.Schedule.DeepCopy(), metav1.Condition{Reason: v1alpha1.ReasonNoInstallation}
 	switch next, slot := due.Next(); {
 	case installation == nil:
-		obstacle = "there is no installation " + due.Schedule.Spec.Normalized.Installation
+		obstacle.Message = "there is no installation " + due.Schedule.Spec.Normalized.Installation
 	case due.Storage == "":
-		obstacle = "the installation " + installation.Name + " has no spec.backup"
+		obstacle.Message = "the installation " + installation.Name + " has no spec.backup"
 	case next != nil:
 		err = client.IgnoreAlreadyExists(s.API.Create(ctx, next, client.FieldOwner(kube.FieldManager)))
 		if err != nil {
-			obstacle = err.Error()
+			obstacle = metav1.Condition{Reason: status.ObjectRefused, Message: err.Error()}
 		} else {
 			due.Schedule.Status.LastScheduleTime, due.Backups = new(metav1.NewTime(slot)), append(due.Backups, *next)
 		}
@@ -128,7 +131,7 @@ func (s schedules) expire(
 }
 
 // describe fills in the schedule's status.
-func describe(due *calendar.Calendar, obstacle string) {
+func describe(due *calendar.Calendar, obstacle metav1.Condition) {
 	seen, own := &due.Schedule.Status, due.Own()
 	seen.ObservedGeneration, seen.NextScheduleTime = due.Schedule.Generation,
 		new(metav1.NewTime(due.Slots.Next(due.Now)))
@@ -145,8 +148,8 @@ func describe(due *calendar.Calendar, obstacle string) {
 	switch trouble := troubleOf(own); {
 	case due.Schedule.Spec.Normalized.Suspend:
 		ready, reason, seen.NextScheduleTime = metav1.ConditionUnknown, "Suspended", nil
-	case obstacle != "":
-		reason, message = v1alpha1.ReasonNoInstallation, obstacle
+	case obstacle.Message != "":
+		reason, message = obstacle.Reason, obstacle.Message
 	case trouble != nil:
 		reason, message = trouble.Reason, trouble.Message
 	default:

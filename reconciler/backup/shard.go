@@ -152,7 +152,8 @@ func (r *run) advancePart(ctx context.Context, shard *v1alpha1.Shard, index int)
 	switch {
 	case finishedErr != nil || begunErr != nil:
 		return ofStorage(cmp.Or(finishedErr, begunErr))
-	case finished:
+	case finished && (part.Bytes > 0 || operation.State == clickhouse.Succeeded):
+		// Only then have its definitions been checked.
 		return r.confirm(ctx, shard, index)
 	case unanswered != nil && (pod == nil || !kube.IsReady(pod) && r.now.Sub(kube.ReadinessChangedAt(pod)) > goneAfter):
 		return attemptError{unanswered}
@@ -161,7 +162,7 @@ func (r *run) advancePart(ctx context.Context, shard *v1alpha1.Shard, index int)
 	case operation.State == clickhouse.Succeeded:
 		return attemptError{hostError{part.Host,
 			errors.New("it has written its backup, but the bucket does not show it")}}
-	case begun || part.Phase == v1alpha1.Running:
+	case finished || begun || part.Phase == v1alpha1.Running:
 		return attemptError{hostError{part.Host, errors.New("its server was restarted")}}
 	}
 	return r.send(ctx, shard, index)
