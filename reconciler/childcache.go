@@ -120,6 +120,7 @@ func trimChild(object any) (any, error) {
 }
 
 // interned shares the texts that most objects have in common, such as the keys of labels and the stock files.
+// That works among those which arrive between two garbage collections, as a whole fleet does at the start.
 func interned(texts map[string]string) map[string]string {
 	if len(texts) == 0 {
 		return texts

@@ -52,6 +52,11 @@ func IsMerged(name string) bool {
 		slices.Contains([]string{".xml", ".conf", ".yaml", ".yml"}, strings.ToLower(path.Ext(name)))
 }
 
+// IsOn reports whether the server reads a value as true.
+func IsOn(value string) bool {
+	return slices.Contains([]string{"1", "true", "yes", "on"}, strings.ToLower(value))
+}
+
 func isYAML(name string) bool {
 	return strings.HasPrefix(strings.ToLower(path.Ext(name)), ".y")
 }

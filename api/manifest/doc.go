@@ -2,10 +2,11 @@
 // resources share.
 //
 // The schemas prune nothing and leave booleans and integers typeless, so that
-// every mistake reaches the webhook, which can explain it. The webhook reads two
+// every mistake reaches the webhook, which can explain it. The webhook reads three
 // struct tags:
 //
 //	range:"MIN,MAX"  the values that an Int may take
+//	count:"true"     0, empty or null draws a warning
 //	inert:"REASON"   the field is accepted but has no effect, which draws a warning
 //
 // REASON picks the warning, such as "process" (it tuned the Altinity operator's

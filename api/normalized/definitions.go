@@ -89,7 +89,7 @@ func (f *Form) usersOfHosts() []string {
 		}
 	}
 	for _, file := range f.HostFiles {
-		for _, user := range usersIn(configfile.Read(file.Name, file.Text)) {
+		for _, user := range configfile.Read(file.Name, file.Text).Child("users").Items() {
 			names = append(names, user.XMLName.Local)
 		}
 	}
@@ -113,14 +113,7 @@ func (f *Form) MergedUsers() []*configfile.Element {
 	for _, name := range slices.Sorted(maps.Keys(trees)) {
 		root = root.Merged(trees[name])
 	}
-	return usersIn(root)
-}
-
-func usersIn(root *configfile.Element) []*configfile.Element {
-	if users := root.Child("users"); users != nil {
-		return users.Children
-	}
-	return nil
+	return root.Child("users").Items()
 }
 
 func element(name string, attributes ...string) *configfile.Element {
@@ -181,8 +174,7 @@ func implicitRights(user *configfile.Element) (rights ImplicitRights, known bool
 }
 
 func isOn(setting *configfile.Element) bool {
-	return setting != nil &&
-		slices.Contains([]string{"1", "true", "yes", "on"}, strings.ToLower(strings.TrimSpace(setting.Text)))
+	return configfile.IsOn(setting.Value())
 }
 
 func listed(list *configfile.Element) *[]string {

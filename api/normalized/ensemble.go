@@ -116,14 +116,14 @@ func (f *Form) ensembleByHand() (nodes []ZooKeeperNode, root string) {
 			continue
 		}
 		section := configfile.Read(file.Name, file.Text).Child("zookeeper")
-		for _, node := range cmp.Or(section, &configfile.Element{}).Children {
-			if host := textOf(node.Child("host")); host != "" {
+		for _, node := range section.Items() {
+			if host := node.Child("host").Value(); host != "" {
 				// Zero matches no other.
-				port, _ := strconv.ParseUint(cmp.Or(textOf(node.Child("port")), "2181"), 10, 16)
+				port, _ := strconv.ParseUint(cmp.Or(node.Child("port").Value(), "2181"), 10, 16)
 				nodes = append(nodes, ZooKeeperNode{Host: host, Port: int32(port)})
 			}
 		}
-		root = cmp.Or(textOf(section.Child("root")), root)
+		root = cmp.Or(section.Child("root").Value(), root)
 	}
 	for _, setting := range f.Common.Settings {
 		if setting.Path == "zookeeper/root" && len(setting.Values) > 0 {
@@ -131,13 +131,6 @@ func (f *Form) ensembleByHand() (nodes []ZooKeeperNode, root string) {
 		}
 	}
 	return nodes, root
-}
-
-func textOf(element *configfile.Element) string {
-	if element == nil {
-		return ""
-	}
-	return strings.TrimSpace(element.Text)
 }
 
 // HasEnsemble reports whether the form names a ZooKeeper or Keeper that another resource could have too.

@@ -9,7 +9,7 @@ import (
 	"github.com/gatehouse-operator/gatehouse/api/engine"
 )
 
-// Position is a position in a form's layout. The zero Place is the whole resource;
+// Position is a place in a form's layout. The zero value is the whole resource;
 // Cluster, Shard and Host narrow it, in that order.
 // +kubebuilder:object:generate=false
 type Position struct {

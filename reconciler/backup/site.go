@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -84,16 +83,14 @@ func (s *site) shard(cluster string, index int) []normalized.Position {
 	})
 }
 
-var ownPort = regexp.MustCompile(`\S+:\d+->`)
-
-// hostError names a host, and leaves out what differs at every try and would cost a write of status.
+// hostError names a host.
 type hostError struct {
 	host string
 	err  error
 }
 
 func (e hostError) Error() string {
-	return e.host + ": " + ownPort.ReplaceAllString(e.err.Error(), "")
+	return e.host + ": " + connect.WithoutOwnPort(e.err)
 }
 
 func (e hostError) Unwrap() error {

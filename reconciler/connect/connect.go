@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"net"
+	"regexp"
 	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
@@ -31,14 +32,21 @@ type Dialer struct {
 	resolver    *net.Resolver
 }
 
-// ErrNoEndpoint is the error for a pod that is missing, has no address, or has no port for the reconciler.
-var ErrNoEndpoint = errors.New("the host has no server that can be asked")
+// errNoEndpoint is the error for a pod that is missing, has no address, or has no port for the reconciler.
+var errNoEndpoint = errors.New("the host has no server that can be asked")
 
 func addressOf(pod *corev1.Pod) (string, error) {
 	if pod == nil || pod.Status.PodIP == "" || state.EndpointOf(pod).Port == 0 {
-		return "", ErrNoEndpoint
+		return "", errNoEndpoint
 	}
 	return joinHostPort(pod.Status.PodIP, state.EndpointOf(pod).Port), nil
+}
+
+var ownPort = regexp.MustCompile(`\S+:\d+->`)
+
+// WithoutOwnPort returns the text of an error less what differs at every try, and would cost a write of status.
+func WithoutOwnPort(err error) string {
+	return ownPort.ReplaceAllString(err.Error(), "")
 }
 
 func joinHostPort(host string, port int32) string {

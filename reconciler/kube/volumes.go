@@ -95,3 +95,8 @@ func storageOf(spec *corev1.PodSpec, mount corev1.VolumeMount) Storage {
 	}
 	return InPod
 }
+
+// UsesClaim reports whether a pod has the PVC of a name among its volumes.
+func UsesClaim(pod *corev1.Pod, name string) bool {
+	return slices.Contains(ClaimsIn(&pod.Spec), name)
+}

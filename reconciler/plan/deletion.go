@@ -116,7 +116,7 @@ func (d Deletion) markWholeLogs() []kube.Step {
 		disk := state.DiskOf(pvc)
 		pod := kube.Get[*corev1.Pod](d.Live, kube.PodName(disk.Host))
 		if disk.Ensemble == nil || disk.Content != state.SomeLog || !kube.IsReady(pod) ||
-			!slices.Contains(kube.ClaimsIn(&pod.Spec), pvc.Name) {
+			!kube.UsesClaim(pod, pvc.Name) {
 			continue
 		}
 		disk.Content = state.WholeLog

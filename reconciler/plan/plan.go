@@ -51,11 +51,6 @@ func (d *Decision) Build(renderer *render.Renderer, facts render.Facts, drift *k
 	return d.planOf(built)
 }
 
-// BuildFor takes objects that were rendered with the decision's membership.
-func (d *Decision) BuildFor(desired *render.Objects, drift *kube.DriftCache) Plan {
-	return d.planOf(d.compare(desired, drift))
-}
-
 func (d *Decision) compare(desired *render.Objects, drift *kube.DriftCache) resources.Result {
 	return resources.Build(resources.Request{
 		Round: d.Round, Decided: d.Decided, Gate: d.gate,
@@ -95,9 +90,8 @@ func (d *Decision) hostEffects() (effects topology.Effects) {
 	}
 	for _, host := range d.Hosts {
 		restart := d.Decided.Restarts[host]
-		effects.Problems = slices.Concat(effects.Problems,
-			d.Decided.Startups[host].Wait.AllProblems(), restart.Problems, restart.Wait.AllProblems(),
-			restart.Hold.AllProblems())
+		effects.Problems = append(effects.Problems, slices.Concat(d.Decided.Startups[host].Wait.AllProblems(),
+			restart.Problems, restart.Wait.AllProblems(), restart.Hold.AllProblems())...)
 	}
 	return effects
 }

@@ -117,15 +117,10 @@ func CommonRole(e engine.Engine) string {
 }
 
 // usersCopy has the users' files, in which passwords are hashes, but not the credentials that are kept beside them.
-func usersCopy(form *normalized.Form, secrets []*corev1.Secret) *corev1.ConfigMap {
+func usersCopy(form *normalized.Form, files directory) *corev1.ConfigMap {
 	copied := configMap(form, normalized.Position{}, form.UsersObject(), CommonRole(form.Engine)+"Users")
-	copied.Data = directory{}
-	if form.Access.Secret != "" {
-		for name, content := range secrets[0].Data {
-			copied.Data[name] = string(content)
-		}
-		delete(copied.Data, credentialsKey)
-	}
+	copied.Data = files
+	delete(copied.Data, credentialsKey)
 	return copied
 }
 

@@ -131,7 +131,7 @@ func (r *Renderer) render(facts Facts, first bool) *Objects {
 	if newMembership || newSecrets || facts.CopyUsers != r.facts.CopyUsers {
 		objects.Secrets, objects.UsersCopy = secrets(r.form, facts), nil
 		if facts.CopyUsers {
-			objects.UsersCopy = usersCopy(r.form, objects.Secrets)
+			objects.UsersCopy = usersCopy(r.form, objects.UserFiles(r.form))
 		}
 	}
 	if all || !reflect.DeepEqual(facts.Ensembles, r.facts.Ensembles) ||
@@ -167,6 +167,17 @@ func (r *Renderer) fixed() *Objects {
 		})
 	}
 	return objects
+}
+
+// UserFiles returns those of users.d, by name.
+func (o *Objects) UserFiles(form *normalized.Form) map[string]string {
+	files := map[string]string{}
+	if form.Access.Secret != "" {
+		for name, content := range o.Secrets[0].Data {
+			files[name] = string(content)
+		}
+	}
+	return files
 }
 
 // AllSecrets returns the Secrets, with those that are laid over ConfigMaps.

@@ -201,7 +201,7 @@ func (r *Reporter) worstProblem(form *normalized.Form, observed plan.Plan) (prob
 		}
 		return problem, true
 	}
-	patience := time.Duration(form.Policy.ReadySeconds) * time.Second
+	patience := topology.Seconds(form.Policy.ReadySeconds)
 	for _, host := range observed.Hosts {
 		since := r.waitingSince(host)
 		if since.IsZero() {

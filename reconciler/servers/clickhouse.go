@@ -57,9 +57,8 @@ func (s Servers) inspectClickHouse(
 
 // DateAccessStorage implements probe.Servers.
 func (s Servers) DateAccessStorage(ctx context.Context, target probe.Target, root string) (created int64, err error) {
-	all := []probe.Target{target}
-	err = s.withClients(ctx, quick, all, func(ctx context.Context, clients []*clickhouse.Client) (err error) {
-		created, err = clients[0].DateAccessStorage(ctx, root)
+	err = s.withClient(ctx, quick, target, func(ctx context.Context, client *clickhouse.Client) (err error) {
+		created, err = client.DateAccessStorage(ctx, root)
 		return err
 	})
 	return created, err

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"net"
-	"regexp"
 	"time"
 
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
@@ -57,8 +56,6 @@ func withCertificate(server probe.Server, handshake *connect.Handshake, err erro
 
 var errTimeout = errors.New("it did not answer in time")
 
-var ownPort = regexp.MustCompile(`\S+:\d+->`)
-
 // stable takes out of an error, which may be nil, what differs at every try and would cost a write of status.
 func stable(err error) error {
 	if err == nil {
@@ -70,8 +67,8 @@ func stable(err error) error {
 	if network, is := errors.AsType[net.Error](err); is && network.Timeout() {
 		return errTimeout
 	}
-	if !ownPort.MatchString(err.Error()) {
-		return err
+	if text := connect.WithoutOwnPort(err); text != err.Error() {
+		return errors.New(text)
 	}
-	return errors.New(ownPort.ReplaceAllString(err.Error(), ""))
+	return err
 }

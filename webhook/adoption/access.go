@@ -32,10 +32,8 @@ func (h *LegacyBehaviours) openPeers(spec *source.Spec) bool {
 			kinds = append(kinds, "auto="+string(secret.Auto))
 		}
 	}
-	for _, key := range normalize.PasswordKeys() {
-		if entry := spec.Users[normalized.DefaultUser+"/"+key]; entry.Text() != "" || entry.From != nil {
-			kinds = append(kinds, "password")
-		}
+	if normalize.WritesDefaultPassword(spec) {
+		kinds = append(kinds, "password")
 	}
 	if !keeps(h, "open-peers", slices.Compact(slices.Sorted(slices.Values(kinds)))) {
 		return false

@@ -213,7 +213,7 @@ func (c *Conversion) stockFiles(folders map[string]map[string]string) error {
 			files[key] = "_removed_"
 		}
 	}
-	for _, folder := range directories {
+	for _, folder := range normalize.Directories {
 		for name, text := range folders[folder] {
 			key, text := folder+"/"+name, migration.FullyMended(name, text)
 			if configfile.IsMerged(name) && !sameMeaning(name, ours[key], text) && !isOnlyForTheOperator(key, text) {

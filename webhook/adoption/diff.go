@@ -84,7 +84,7 @@ func (s *differ) noteAll(object, change string, paths []string) {
 }
 
 // clustersFile is the same for all hosts, and grows with their number, so it is compared only once.
-const clustersFile = "chop-generated-remote_servers.xml"
+var clustersFile = render.GeneratedName("remote_servers")
 
 func withoutClusters(files map[string]string) map[string]string {
 	files = maps.Clone(files)
@@ -205,15 +205,9 @@ func (s *differ) shared() {
 	}
 	s.noteAll("", "the servers would reload their %s",
 		serverDifferences(s.engine, s.objects.Hosts[0].Position, only(s.files[s.common]), only(s.objects.Common.Data)))
-	users := map[string]string{}
-	if s.form.Access.Secret != "" {
-		for name, content := range s.objects.Secrets[0].Data {
-			users[name] = string(content)
-		}
-	}
 	if live, exists := s.files[s.users]; exists {
 		s.noteAll("", "the servers would reload their %s",
-			userDifferences(s.form, merge(nil, live).leaves(), merge(nil, users).leaves()))
+			userDifferences(s.form, merge(nil, live).leaves(), merge(nil, s.objects.UserFiles(s.form)).leaves()))
 	}
 }
 

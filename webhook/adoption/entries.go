@@ -76,7 +76,7 @@ func round(entry source.Entry) string {
 func (h *LegacyBehaviours) stockFiles(spec *source.Spec) {
 	stock := normalize.Stock(spec.Engine, h.Inherited)
 	for _, entry := range spec.Files.Sorted() {
-		key := fileKey(entry, normalize.CommonSection)
+		key := normalize.FileKey(entry.Key, normalize.CommonSection)
 		text, isStock := stock[key]
 		if isStock && !isOwnStock(key) &&
 			!sameMeaning(key, migration.FullyMended(key, text), migration.FullyMended(key, entry.Text())) &&
@@ -91,7 +91,7 @@ func (h *LegacyBehaviours) stockFiles(spec *source.Spec) {
 func (h *LegacyBehaviours) overrides(spec *source.Spec) {
 	stock := normalize.Stock(spec.Engine, h.Inherited)
 	for _, entry := range spec.Files {
-		delete(stock, fileKey(entry, normalize.CommonSection))
+		delete(stock, normalize.FileKey(entry.Key, normalize.CommonSection))
 	}
 	maps.DeleteFunc(stock, func(key, _ string) bool { return !strings.HasPrefix(key, "config.d/") || isOwnStock(key) })
 	inStock := func(setting string) bool {

@@ -50,24 +50,15 @@ func addFiles(into map[string]string, directory string, files map[string]string)
 	}
 }
 
-var directories = map[normalize.Section]string{
-	normalize.CommonSection: "config.d", normalize.UsersSection: "users.d", normalize.HostSection: "conf.d",
-}
-
-// fileKey returns the directory and the name of a written file.
-func fileKey(entry source.Entry, fallback normalize.Section) string {
-	return directories[normalize.SectionOf(entry.Key, fallback)] + "/" + path.Base(entry.Key)
-}
-
 func writtenFiles(specs ...*source.Spec) map[string]bool {
 	written := map[string]bool{}
 	for _, spec := range slices.DeleteFunc(specs, func(spec *source.Spec) bool { return spec == nil }) {
 		for _, entry := range spec.Files {
-			written[fileKey(entry, normalize.CommonSection)] = true
+			written[normalize.FileKey(entry.Key, normalize.CommonSection)] = true
 		}
 		for _, level := range spec.Levels() {
 			for _, entry := range level.Files {
-				written[fileKey(entry, normalize.HostSection)] = true
+				written[normalize.FileKey(entry.Key, normalize.HostSection)] = true
 			}
 		}
 	}

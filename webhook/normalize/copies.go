@@ -163,7 +163,7 @@ func (n *normalizer) fitsConfiguration(positions []normalized.Position, down han
 func (n *normalizer) fitsVariants(positions []normalized.Position) bool {
 	variants, users, spec := map[string]bool{}, map[string]bool{}, n.Spec
 	for _, position := range positions {
-		variants[variantOf(position.Host)] = true
+		variants[VariantOf(position.Host)] = true
 	}
 	for key := range spec.Users {
 		name, _, _ := strings.Cut(key, "/")

@@ -39,6 +39,14 @@ func SectionOf(key string, fallback Section) Section {
 	return fallback
 }
 
+// Directories are the names of the sections.
+var Directories = map[Section]string{CommonSection: "config.d", UsersSection: "users.d", HostSection: "conf.d"}
+
+// FileKey returns the directory and the name of the file that a key under files stands for.
+func FileKey(key string, fallback Section) string {
+	return Directories[SectionOf(key, fallback)] + "/" + path.Base(key)
+}
+
 // wholeFiles drops what was meant as the content of a file, but was written as a map.
 func (n *normalizer) wholeFiles(entries source.Entries) []source.Entry {
 	return slices.DeleteFunc(entries.Sorted(), func(entry source.Entry) bool {

@@ -10,6 +10,14 @@ import (
 	"github.com/gatehouse-operator/gatehouse/webhook/source"
 )
 
+// WritesDefaultPassword reports whether a spec's users give default one.
+func WritesDefaultPassword(spec *source.Spec) bool {
+	return slices.ContainsFunc(PasswordKeys(), func(key string) bool {
+		entry := spec.Users[normalized.DefaultUser+"/"+key]
+		return entry.Text() != "" || entry.From != nil
+	})
+}
+
 // PasswordKeys returns the keys of a user that give a password, strongest first.
 func PasswordKeys() []string {
 	var names []string

@@ -79,8 +79,7 @@ func mapsIPv4(values *serverconfig.Config) bool {
 			return slices.Contains(addresses, own.Reading())
 		})
 	}
-	reuse := strings.ToLower(values.Get("listen_reuse_port"))
-	noReuse := values.Has("listen_reuse_port") && !slices.Contains([]string{"1", "true", "yes", "on"}, reuse)
+	noReuse := values.Has("listen_reuse_port") && !configfile.IsOn(values.Get("listen_reuse_port"))
 	return listens("::") && (noReuse || !listens("0.0.0.0", "127.0.0.1"))
 }
 

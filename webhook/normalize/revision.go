@@ -64,8 +64,8 @@ func newIntents(form *normalized.Form, rules restartRules) intents {
 	return intents{form, map[string]intent{}, newRestartKeys(form, rules)}
 }
 
-// variantOf is the same for hosts with the same pod, settings and files.
-func variantOf(host *normalized.Host) string {
+// VariantOf is the same for hosts with the same pod, settings and files.
+func VariantOf(host *normalized.Host) string {
 	settings := -1
 	if host.Settings != nil {
 		settings = *host.Settings
@@ -74,7 +74,7 @@ func variantOf(host *normalized.Host) string {
 }
 
 func (i intents) of(position normalized.Position) intent {
-	host, key := position.Host, variantOf(position.Host)
+	host, key := position.Host, VariantOf(position.Host)
 	wanted, known := i.shared[key]
 	if !known {
 		wanted = i.common(host)

@@ -123,15 +123,12 @@ func settings(spec *source.Spec, levels []*source.Level) []Origin {
 }
 
 func files(spec *source.Spec, levels []*source.Level) []Origin {
-	directories := map[normalize.Section]string{
-		normalize.CommonSection: "config.d/", normalize.UsersSection: "users.d/", normalize.HostSection: "conf.d/",
-	}
 	effective := map[string]Origin{}
 	take := func(entries source.Entries, level string, fallback normalize.Section) {
 		for _, entry := range entries.Sorted() {
 			section := normalize.SectionOf(entry.Key, fallback)
 			if section == normalize.HostSection || section != normalize.NoSection && level == topLevel {
-				name := directories[section] + entry.Key[strings.LastIndex(entry.Key, "/")+1:]
+				name := normalize.FileKey(entry.Key, fallback)
 				effective[name] = cmp.Or(effective[name], Origin{
 					"file", name, cmp.Or(special(entry), finding.Count(len(entry.Text()), "byte")), level, entry.Path,
 				})

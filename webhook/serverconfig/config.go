@@ -20,7 +20,7 @@ func (c *Config) Section(name string) []*configfile.Element {
 	return c.merger.merge(name, c.own[name])
 }
 
-// OwnSections names the top-level elements in which the host differs from Merger.Shared.
+// OwnSections names the top-level elements that the host's own files have.
 func (c *Config) OwnSections() []string {
 	return slices.Sorted(maps.Keys(c.own))
 }

@@ -61,11 +61,6 @@ func (m *Merger) IsOverLimit() bool {
 	return m.hostElements > MaxElements
 }
 
-// Shared returns the configuration of a host with no settings or files of its own.
-func (m *Merger) Shared() *Config {
-	return m.Of(&normalized.Host{})
-}
-
 // Of returns a host's configuration. Hosts with the same settings and files get the same one.
 func (m *Merger) Of(host *normalized.Host) *Config {
 	settingsIndex := -1

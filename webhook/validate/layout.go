@@ -14,6 +14,7 @@ import (
 	"github.com/gatehouse-operator/gatehouse/api/engine"
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
 	"github.com/gatehouse-operator/gatehouse/webhook/finding"
+	"github.com/gatehouse-operator/gatehouse/webhook/normalize"
 	"github.com/gatehouse-operator/gatehouse/webhook/source"
 )
 
@@ -22,11 +23,7 @@ import (
 func distinctHosts(all []normalized.Position) (distinct []normalized.Position, twins []int) {
 	indexes := map[string]int{}
 	for _, position := range all {
-		host, settings := position.Host, -1
-		if host.Settings != nil {
-			settings = *host.Settings
-		}
-		key := fmt.Sprint(host.Pod, host.Ports, host.Secure, settings, host.Files)
+		key := fmt.Sprint(normalize.VariantOf(position.Host), position.Host.Ports, position.Host.Secure)
 		if _, seen := indexes[key]; !seen {
 			indexes[key], distinct = len(distinct), append(distinct, position)
 		}

@@ -2,12 +2,12 @@ package validate
 
 import (
 	"cmp"
-	"slices"
 	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/gatehouse-operator/gatehouse/api/configfile"
 	"github.com/gatehouse-operator/gatehouse/api/engine"
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
 	"github.com/gatehouse-operator/gatehouse/webhook/finding"
@@ -58,7 +58,7 @@ func keeperControl(s subject) {
 		s.eachEffective(key, func(_ *normalized.Host, entry source.Entry) { s.missingWords(entry) })
 	}
 	s.eachEffective("keeper_server/enable_reconfiguration", func(_ *normalized.Host, entry source.Entry) {
-		if slices.Contains([]string{"1", "true", "yes", "on"}, strings.ToLower(entry.Text())) {
+		if configfile.IsOn(entry.Text()) {
 			s.Add(finding.DoubtfulSetting, entry.Path, "makes Keeper ignore the list of members that Gatehouse writes").
 				Fix("switch it off before changing the members")
 		}

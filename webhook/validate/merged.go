@@ -52,11 +52,7 @@ func (s subject) merge() merged {
 	all := merged{commonFiles: filePaths(s.spec.Files, normalize.CommonSection)}
 	var users *serverconfig.Merger
 	if s.form.Engine == engine.ClickHouse {
-		rendered := map[string]string{}
-		for name, content := range s.objects.Secrets[0].Data {
-			rendered[name] = string(content)
-		}
-		users = serverconfig.Users(s.form, rendered)
+		users = serverconfig.Users(s.form, s.objects.UserFiles(s.form))
 	}
 	for _, host := range s.objects.Hosts {
 		own := &server{
@@ -90,15 +86,10 @@ func (s subject) merge() merged {
 	return all
 }
 
-var directories = map[normalize.Section]serverconfig.Directory{
-	normalize.CommonSection: serverconfig.CommonDir, normalize.UsersSection: serverconfig.UsersDir,
-	normalize.HostSection: serverconfig.HostDir,
-}
-
 func filePaths(files source.Entries, fallback normalize.Section) map[string]finding.Path {
 	paths := map[string]finding.Path{}
 	for _, entry := range files {
-		paths[string(directories[normalize.SectionOf(entry.Key, fallback)])+"/"+path.Base(entry.Key)] = entry.Path
+		paths[normalize.FileKey(entry.Key, fallback)] = entry.Path
 	}
 	return paths
 }

@@ -74,10 +74,7 @@ func (s subject) defaultHasLogin() bool {
 		// Only a merge would tell.
 		return true
 	}
-	return slices.ContainsFunc(normalize.PasswordKeys(), func(key string) bool {
-		entry := s.spec.Users[normalized.DefaultUser+"/"+key]
-		return entry.Text() != "" || entry.From != nil
-	})
+	return normalize.WritesDefaultPassword(s.spec)
 }
 
 // network accepts an address alone, with a prefix length, or with a mask.

@@ -73,7 +73,7 @@ func takeOwnership(object client.Object, owner kube.Owner) kube.MetadataPatch {
 }
 
 // adoptStatefulSet ends rolling updates in the same request that touches the template, so that no pod goes.
-// The place is the zero value for a host that the form does not have.
+// The position is the zero value for a host that the form does not have.
 func adoptStatefulSet(inputs topology.Inputs, set *appsv1.StatefulSet, position normalized.Position) kube.Step {
 	form := inputs.Form
 	found := form.Adoption.Hosts[set.Name]

@@ -123,7 +123,7 @@ func (g Gate) survivors(host *topology.Host) []*topology.Host {
 		return nil
 	}
 	return slices.DeleteFunc(slices.Clone(host.Shard.Hosts), func(other *topology.Host) bool {
-		losesDisk := g.Decided.Restarts[other].DeletesPod() && g.GivesUpData(other)
+		losesDisk := g.Decided.Restarts[other].DeletesPod() && g.givesUpData(other)
 		return other == host || losesDisk
 	})
 }

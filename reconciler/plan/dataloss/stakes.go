@@ -17,11 +17,11 @@ import (
 
 // HasStakes reports whether some data goes for good with a host's pod, and the user has not agreed to that.
 func (g Gate) HasStakes(host *topology.Host) bool {
-	return !g.Consents(host.Name) && g.GivesUpData(host)
+	return !g.Consents(host.Name) && g.givesUpData(host)
 }
 
-// GivesUpData reports whether a host's pod is the last to have some of its data.
-func (g Gate) GivesUpData(host *topology.Host) bool {
+// givesUpData reports whether a host's pod is the last to have some of its data.
+func (g Gate) givesUpData(host *topology.Host) bool {
 	if g.Form.Engine == engine.Keeper {
 		// While there is a quorum, its members have all that is committed, and other guards see to it that it stays.
 		uncovered := g.Form.Stop || g.Decided.Ensemble.Size == 1 || g.Leader == nil
@@ -33,11 +33,11 @@ func (g Gate) GivesUpData(host *topology.Host) bool {
 // PlannedLoss says whether a host that has passed the gate is meant to come back empty from its restart.
 func (g Gate) PlannedLoss(host *topology.Host) state.Loss {
 	next := g.DataClaim(host)
-	movesToOtherClaim := next != "" && !slices.Contains(kube.ClaimsIn(&host.Pod.Spec), next)
+	movesToOtherClaim := next != "" && !kube.UsesClaim(host.Pod, next)
 	stage := g.Decided.Stage(host)
 	missesTables := host.Up && stage.TablesSeenIn != "" && stage.TablesSeenIn != host.ServerRun
 	switch {
-	case missesTables, !movesToOtherClaim && !g.GivesUpData(host):
+	case missesTables, !movesToOtherClaim && !g.givesUpData(host):
 		// This pod does not have them, so it is the last one's verdict that counts.
 		return stage.Loss
 	case g.Consents(host.Name), len(host.Shard.Hosts) == 1:
@@ -127,7 +127,7 @@ func (g Gate) MarkClaims() (effects topology.Effects) {
 			}
 			cleared = g.Decided.Restarts[host].DeletesPod()
 		}
-		cleared = cleared && g.LetsGo(host)
+		cleared = cleared && g.letsGo(host)
 		for _, pvc := range g.doomedClaims(host) {
 			claim, _ := state.ClaimOf(pvc, g.Owner.UID)
 			if claim.Cleared == cleared {

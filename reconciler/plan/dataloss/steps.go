@@ -1,7 +1,6 @@
 package dataloss
 
 import (
-	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/gatehouse-operator/gatehouse/api/keys"
@@ -9,8 +8,8 @@ import (
 	"github.com/gatehouse-operator/gatehouse/reconciler/plan/topology"
 )
 
-// LetsGo reports whether a host has nothing at stake, or has been judged safe in this round.
-func (g Gate) LetsGo(host *topology.Host) bool {
+// letsGo reports whether a host has nothing at stake, or has been judged safe in this round.
+func (g Gate) letsGo(host *topology.Host) bool {
 	return g.passed[host] || !g.HasStakes(host)
 }
 
@@ -38,18 +37,18 @@ func (g Gate) DeleteWorkload(host *topology.Host) []kube.Step {
 
 // Scale returns a write of a host's StatefulSet, unless that would stop a pod whose data the gate has not let go.
 func (g Gate) Scale(host *topology.Host, write kube.Step) []kube.Step {
-	stops := g.Form.Stop && ptr.Deref(host.StatefulSet.Spec.Replicas, 1) > 0
-	if stops && g.IsEphemeral(host) && !g.LetsGo(host) {
+	stops := g.Form.Stop && !host.IsScaledToZero()
+	if stops && g.IsEphemeral(host) && !g.letsGo(host) {
 		return nil
 	}
 	return []kube.Step{write}
 }
 
 func (g Gate) announced(host *topology.Host, step kube.Step) []kube.Step {
-	if !g.LetsGo(host) {
+	if !g.letsGo(host) {
 		return nil
 	}
-	if g.Consents(host.Name) && g.GivesUpData(host) {
+	if g.Consents(host.Name) && g.givesUpData(host) {
 		step.Loss = true
 		step.Message += ", and giving up its data as " + keys.AllowDataLoss + " allows"
 	}

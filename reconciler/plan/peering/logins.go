@@ -87,13 +87,12 @@ func sharedVariables(form *normalized.Form) []normalized.SecretEnv {
 
 // defaultUse keeps default open to the hosts until none of them relies on that. It never opens one that was closed.
 func defaultUse(snapshot *topology.Snapshot, peering render.Peering, last state.DefaultUse) state.DefaultUse {
-	hasOldFiles := func(host *topology.Host) bool { return host.Config != nil }
 	switch {
 	case peering.ClosesDefault(snapshot.Form) && (last == state.DefaultUnused || len(snapshot.Hosts) == 1):
 		return state.DefaultUnused
 	case peering.NeedsDefault(snapshot.Form):
 		return state.DefaultInUse
-	case last == state.DefaultInUse, last == state.DefaultRetiring && slices.ContainsFunc(snapshot.Hosts, hasOldFiles):
+	case last == state.DefaultInUse, last == state.DefaultRetiring && snapshot.AwaitsReload():
 		return state.DefaultRetiring
 	}
 	return state.DefaultUnused

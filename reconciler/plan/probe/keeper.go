@@ -65,9 +65,8 @@ func (a *Asker) ForceRecovery(member *topology.Host, recovery int64) Answer[Done
 		func(ctx context.Context, servers Servers) error { return servers.ForceRecovery(ctx, targetOf(member)) })
 }
 
-func repeat[T any](a *Asker, c call[T]) Answer[T] {
-	if last := c.last(); !last.IsPending() && !a.alarm.Due(last.At.Add(repeatAfter)) {
-		return last
+func repeat[T any](a *Asker, c call[T]) {
+	if last := c.last(); last.IsPending() || a.alarm.Due(last.At.Add(repeatAfter)) {
+		fetch(a, c)
 	}
-	return fetch(a, c)
 }

@@ -60,7 +60,7 @@ func (e *ensemble) lacksClaim(host *topology.Host) bool {
 		return false
 	}
 	name := e.KeeperClaimName(host)
-	return e.Live[kube.ClaimKey(name)] == nil && slices.Contains(kube.ClaimsIn(&host.Pod.Spec), name)
+	return e.Live[kube.ClaimKey(name)] == nil && kube.UsesClaim(host.Pod, name)
 }
 
 // hasOwnVolume reports whether a host's data is on a volume that its pod template names, which nobody replaces.
@@ -74,7 +74,7 @@ func (e *ensemble) hasOwnVolume(host *topology.Host) bool {
 // outlastsPod reports whether the data of a host that runs would still be there after a restart.
 func (e *ensemble) outlastsPod(host *topology.Host) bool {
 	pvc := e.KeeperClaim(host)
-	return e.hasOwnVolume(host) || pvc != nil && slices.Contains(kube.ClaimsIn(&host.Pod.Spec), pvc.Name)
+	return e.hasOwnVolume(host) || pvc != nil && kube.UsesClaim(host.Pod, pvc.Name)
 }
 
 // voters returns the hosts of the members that may count towards a quorum.

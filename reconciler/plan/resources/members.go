@@ -25,7 +25,7 @@ func (b *builder) writeKeeperClaim(host *topology.Host, rendered *corev1.Persist
 		creation.Message = host.Name + " has no claim with data, and gets the other members' on a new one"
 	}
 	// A claim that waited for a member which runs without one would let it start empty after an eviction.
-	runsWithout := host.Pod != nil && !slices.Contains(kube.ClaimsIn(&host.Pod.Spec), rendered.Name) ||
+	runsWithout := host.Pod != nil && !kube.UsesClaim(host.Pod, rendered.Name) ||
 		host.Pod == nil && host.StatefulSet != nil && kube.IsGated(&host.StatefulSet.Spec.Template.Spec)
 	if has != lifecycle.DiskWithheld && !runsWithout {
 		b.require(creation)
@@ -36,7 +36,7 @@ func (b *builder) nextDisk(host *topology.Host, live *corev1.PersistentVolumeCla
 	disk := state.DiskOf(live)
 	disk.Host = host.Name
 	// The host may still run on another claim.
-	isInUse := host.Pod != nil && slices.Contains(kube.ClaimsIn(&host.Pod.Spec), live.Name)
+	isInUse := host.Pod != nil && kube.UsesClaim(host.Pod, live.Name)
 	if b.Membership.Member(host.Name) != nil && b.Decided.Ensemble.Disks[host] == lifecycle.DiskKept &&
 		(isInUse || disk.Content != state.NoLog) && (disk.Content != state.WholeLog || !b.Form.Stop) {
 		disk.Content, disk.Ensemble = state.SomeLog, b.Membership

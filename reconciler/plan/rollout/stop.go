@@ -3,8 +3,6 @@ package rollout
 import (
 	"slices"
 
-	"k8s.io/utils/ptr"
-
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
 	"github.com/gatehouse-operator/gatehouse/reconciler/kube"
 	"github.com/gatehouse-operator/gatehouse/reconciler/plan/hooks"
@@ -18,7 +16,7 @@ func (r *Rollout) prepareStop() {
 	var running []*topology.Host
 	for _, host := range r.Hosts {
 		// No controller stops a stray pod, so its StatefulSet does not tell.
-		runs := host.StatefulSet != nil && ptr.Deref(host.StatefulSet.Spec.Replicas, 1) > 0 ||
+		runs := host.StatefulSet != nil && !host.IsScaledToZero() ||
 			kube.IsStray(host.Pod) && host.HasLivePod()
 		switch {
 		case runs && r.decided.Hold(host) == nil:

@@ -1,8 +1,6 @@
 package scalein
 
 import (
-	"slices"
-
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
 	"github.com/gatehouse-operator/gatehouse/reconciler/kube"
 	"github.com/gatehouse-operator/gatehouse/reconciler/plan/hooks"
@@ -147,7 +145,7 @@ func (r *Remover) empty(
 
 // awaitExclusion lasts until the peers have loaded files that do not name the host.
 func (r *Remover) awaitExclusion(host *topology.Host) *topology.Wait {
-	unaware := slices.ContainsFunc(r.Hosts, func(peer *topology.Host) bool { return peer.Config != nil })
+	unaware := r.AwaitsReload()
 	deadline := host.Drain.Began().Add(topology.Seconds(r.Form.Policy.ReadySeconds))
 	if (host.Member != nil && host.Member.IsListed()) || (unaware && !r.Alarm.Due(deadline)) {
 		return &topology.Wait{Reason: topology.ForExclusion}

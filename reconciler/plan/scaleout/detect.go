@@ -1,8 +1,6 @@
 package scaleout
 
 import (
-	"k8s.io/utils/ptr"
-
 	"github.com/gatehouse-operator/gatehouse/api/engine"
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
 	"github.com/gatehouse-operator/gatehouse/reconciler/plan/hooks"
@@ -71,7 +69,7 @@ func (s starter) detectStart(host *topology.Host, cluster age) state.Stage {
 		return s.enter(host.Stage, state.Starting, "")
 	case set == nil && cluster != established && hooks.AnyAfter(host.Cluster, normalized.HostCreate):
 		return s.enter(host.Stage, state.Starting, normalized.HostCreate)
-	case set != nil && ptr.Deref(set.Spec.Replicas, 1) == 0 && hooks.AnyAfter(host.Cluster, normalized.HostStart):
+	case host.IsScaledToZero() && hooks.AnyAfter(host.Cluster, normalized.HostStart):
 		return s.enter(host.Stage, state.Starting, normalized.HostStart)
 	}
 	return host.Stage

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/utils/ptr"
 
 	"github.com/gatehouse-operator/gatehouse/api/engine"
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
@@ -80,7 +79,7 @@ func (s starter) sighting(host *topology.Host, stage state.Stage) state.Sighting
 	next := host.Stage.Sighting
 	server, _ := s.lastStatus(host)
 	switch count, known := s.countTables(host); {
-	case !known || !host.HasLivePod() || s.Form.Stop && ptr.Deref(replicasOf(host), 1) == 0:
+	case !known || !host.HasLivePod() || s.Form.Stop && host.IsScaledToZero():
 	case count > 0 && stage.LacksSchema():
 		// The old directory may yet be put back.
 		next.TablesSeenIn = host.ServerRun
@@ -98,13 +97,6 @@ func (s starter) sighting(host *topology.Host, stage state.Stage) state.Sighting
 		return state.Sighting{}
 	}
 	return next
-}
-
-func replicasOf(host *topology.Host) *int32 {
-	if host.StatefulSet == nil {
-		return nil
-	}
-	return host.StatefulSet.Spec.Replicas
 }
 
 // diskCheck is the zero value while nothing is known.

@@ -79,7 +79,7 @@ const listedWithin = time.Minute
 
 // compareOnceListed finds what was changed between a host's last copy and the moment from which ON CLUSTER reaches it.
 func (s starter) compareOnceListed(host *topology.Host, stage state.Stage, since time.Time) *topology.Wait {
-	unaware := slices.ContainsFunc(s.Hosts, func(peer *topology.Host) bool { return peer.Config != nil })
+	unaware := s.AwaitsReload()
 	switch {
 	case !host.Listed, unaware && !s.Alarm.Due(stage.Began().Add(listedWithin)):
 		return &topology.Wait{Reason: topology.ForListing}

@@ -7,13 +7,13 @@ import (
 	"github.com/gatehouse-operator/gatehouse/api/status"
 )
 
-// BackupHoldsFor is how long after an edit a running backup keeps a host from being restarted or removed.
-const BackupHoldsFor = time.Hour
+// backupHoldsFor is how long after an edit a running backup keeps a host from being restarted or removed.
+const backupHoldsFor = time.Hour
 
 // AwaitBackup returns nil unless a host is taking one that can still be waited for.
 func (in *Inputs) AwaitBackup(host *Host, alarm *Alarm) *Wait {
 	backup := in.BackingUp[host.Name]
-	if backup == "" || alarm.Due(in.TaskStart.Add(BackupHoldsFor)) {
+	if backup == "" || alarm.Due(in.TaskStart.Add(backupHoldsFor)) {
 		return nil
 	}
 	return &Wait{Reason: ForBackup, Detail: backup}

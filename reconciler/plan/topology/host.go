@@ -6,6 +6,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/gatehouse-operator/gatehouse/api/normalized"
 	"github.com/gatehouse-operator/gatehouse/reconciler/keeper"
@@ -91,6 +92,11 @@ func (h *Host) IsBeingReplaced() bool {
 // HasLivePod reports whether it has a pod that is not terminating.
 func (h *Host) HasLivePod() bool {
 	return h.Pod != nil && !kube.IsTerminating(h.Pod)
+}
+
+// IsScaledToZero reports whether it has a StatefulSet that runs no pod.
+func (h *Host) IsScaledToZero() bool {
+	return h.StatefulSet != nil && ptr.Deref(h.StatefulSet.Spec.Replicas, 1) == 0
 }
 
 // IsCutOff reports whether a sibling has another kind of TLS. The two cannot fetch from each

@@ -55,7 +55,7 @@ func (s *Snapshot) addHostsOfForm() {
 		if set == nil || s.Owner.MayWrite(set) {
 			s.readWorkload(host, set)
 		} else {
-			host.Hold = NameTaken(set)
+			host.Hold = nameTaken(set)
 		}
 		host.Hold = cmp.Or(host.Hold, s.awaitCertificate(host))
 		host.PodOutdated = host.Pod != nil && !s.Form.Stop && (!s.hasRevision(host) || s.hasOtherAuthority(host))

@@ -127,6 +127,11 @@ func (s *Snapshot) HostsOf(cluster *normalized.Cluster) []*Host {
 	return slices.DeleteFunc(slices.Clone(s.Hosts), func(host *Host) bool { return host.Cluster != cluster })
 }
 
+// AwaitsReload reports whether some server is not known to have loaded its files.
+func (s *Snapshot) AwaitsReload() bool {
+	return slices.ContainsFunc(s.Hosts, func(host *Host) bool { return host.Config != nil })
+}
+
 // Shard returns an empty one if no host has that key.
 func (s *Snapshot) Shard(key ShardKey) *Shard {
 	return cmp.Or(s.shards[key], &Shard{ShardKey: key})

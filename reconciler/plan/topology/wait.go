@@ -36,7 +36,7 @@ type Wait struct {
 // Guard names a rule that holds back a restart, a removal or a change of members.
 type Guard string
 
-// The guards, as status and the manual name them.
+// The guards, as status names them.
 const (
 	GuardMembership        Guard = "membership"
 	GuardPreparation       Guard = "preparation"
@@ -119,8 +119,8 @@ func NameClash(object client.Object) Problem {
 		"the %s exists and does not belong to this resource; rename or delete one of them", kube.KeyOf(object))
 }
 
-// NameTaken is the wait of a host whose StatefulSet would clash with another's.
-func NameTaken(set *appsv1.StatefulSet) *Wait {
+// nameTaken is the wait of a host whose StatefulSet would clash with another's.
+func nameTaken(set *appsv1.StatefulSet) *Wait {
 	return &Wait{Reason: ForName, Problems: []Problem{NameClash(set)}}
 }
 
