@@ -36,10 +36,12 @@ func (r *run) observeBackups(ctx context.Context, inputs *topology.Inputs) error
 	if err != nil {
 		return fmt.Errorf("listing backups: %w", err)
 	}
-	inputs.BackingUp = map[string]string{}
+	inputs.BackingUp = map[string]topology.Backup{}
 	for _, own := range all.Items {
 		for _, host := range own.BusyHosts() {
-			inputs.BackingUp[host] = own.Name
+			inputs.BackingUp[host] = topology.Backup{
+				Name: own.Name, Began: cmp.Or(own.Status.StartedAt, &own.CreationTimestamp).Time,
+			}
 		}
 	}
 	return nil

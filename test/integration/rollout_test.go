@@ -76,8 +76,8 @@ var _ = Describe("The pods", forBothKinds(func(s *harness.Space) {
 		Expect(s.Pods()).To(Equal(before))
 	})
 
-	It("restart once for kubectl rollout restart", func() {
-		s.Converge()
+	It("restart once for kubectl rollout restart, also after a restart of all", func() {
+		s.Converge("annotations.kubectl~kubernetes~io/restartedAt=earlier")
 		before := s.Pods()
 		s.Must("", "rollout", "restart", s.Expand("statefulset/chi-demo-main-0-0"))
 		Eventually(s.Pods).Should(And(HaveLen(1), Not(Equal(before))))

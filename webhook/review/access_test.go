@@ -184,6 +184,7 @@ func TestATakeoverMendsTheStockFilesAndSaysSo(t *testing.T) {
 		To(ContainElements(ContainSubstring("FINAL"), ContainSubstring("logs less")))
 	g.Expect(encode(verdict.Form)).
 		To(And(ContainSubstring("prefer_localhost_replica"), Not(MatchRegexp("select_final|1000M"))))
+	g.Expect(verdict.Form.Common.Files).To(ContainElement(HaveField("Text", ContainSubstring("shutdown_wait"))))
 }
 
 func TestAnAdoptedResourceStaysOpenUntilThatPartIsEdited(t *testing.T) {

@@ -70,7 +70,6 @@ var mistakesInEither = []mistake{
 	{"spec.tls={secretName: own, duration: 2h}", finding.NoEffect, "without issuerRef"},
 	{"spec.security.clickhouse.tls.rootCA=text", finding.BadValue, "holds no certificate"},
 	{"annotations.gatehouse~dev/allow-dataloss=x", finding.NoEffect, `did you mean "gatehouse.dev/allow-data-loss"?`},
-	{"config.zookeeper={nodes: [{host: zk}], root: /a} | cluster.zookeeper.root=/b", finding.NoEffect, "its own nodes"},
 	{"files.other/a~xml=<clickhouse/>", finding.NoEffect, "no such directory"},
 	{"cluster.files.users~d/a~xml=<clickhouse/>", finding.NoEffect, "can only go into conf.d"},
 	{"pod.metadata.name=x", finding.NoEffect, "use generateName"},
@@ -273,6 +272,7 @@ var mistakesInEither = []mistake{
 }
 
 var mistakesInClickHouse = []mistake{
+	{"config.zookeeper={nodes: [{host: zk}], root: /a} | cluster.zookeeper.root=/b", finding.NoEffect, "its own nodes"},
 	{"container.image=server:26.3-distroless | spec.troubleshoot=yes", finding.BadValue, "needs a shell"},
 	{"layout={shardsCount: 2147483647, replicasCount: 2147483647}", finding.OverLimit, "layout"},
 	{"config.clusters.1.name=main", finding.NameCollision, "clusters[1].name"},

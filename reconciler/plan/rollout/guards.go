@@ -180,5 +180,9 @@ func quorum(r *Rollout, member *topology.Host) *topology.Wait {
 // awaitRecovery polls, since no event tells when a server is well again.
 func (r *Rollout) awaitRecovery(wait topology.Wait) *topology.Wait {
 	r.Alarm.Poll(r.TaskStart)
-	return wait.From(r.TaskStart)
+	if wait.Cause != nil && wait.Cause.Reason == topology.ForDiscovery {
+		// It is well, however long that took, and this ends by itself.
+		return &wait
+	}
+	return wait.From(r.tally.lastProgress)
 }

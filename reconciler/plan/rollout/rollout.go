@@ -7,6 +7,8 @@ import (
 	"cmp"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/gatehouse-operator/gatehouse/api/keys"
 	"github.com/gatehouse-operator/gatehouse/reconciler/kube"
 	"github.com/gatehouse-operator/gatehouse/reconciler/plan/dataloss"
@@ -81,11 +83,15 @@ func (r *Rollout) isDue(host *topology.Host) bool {
 
 // holdForTerminatingClaim spares a pod that alone keeps one of its PVCs from going.
 func (r *Rollout) holdForTerminatingClaim(host *topology.Host) {
-	if !r.decided.IsOutdated(host) || !host.Up {
+	if !r.decided.IsOutdated(host) || !host.HasLivePod() {
 		return
 	}
 	for _, pvc := range r.ClaimsOf(host) {
-		if pvc != nil && kube.IsTerminating(pvc) {
+		if pvc == nil || !kube.IsTerminating(pvc) {
+			continue
+		}
+		// A pod that has no node keeps nothing.
+		if host.Up || host.Pod.Spec.NodeName != "" && pvc.Status.Phase == corev1.ClaimBound {
 			r.hold(host, &topology.Wait{Reason: topology.ForPodDeletionByUser, Detail: pvc.Name})
 			return
 		}

@@ -24,6 +24,8 @@ type tally struct {
 	down map[*topology.Shard]string
 	// shardsDown is by cluster.
 	shardsDown map[string]int
+	// lastProgress is when the task began, or a host last came up with the change. A timeout counts from then.
+	lastProgress time.Time
 	// failedNewHost is one that the user has said to stop for.
 	failedNewHost string
 }
@@ -53,11 +55,16 @@ func (r *Rollout) newTally() tally {
 		trying:     map[string]string{},
 		down:       map[*topology.Shard]string{},
 		shardsDown: map[string]int{},
+
+		lastProgress: r.TaskStart,
 	}
 	for _, host := range r.Hosts {
 		stage := r.decided.Stage(host)
 		if host.Up && !r.decided.IsOutdated(host) && (stage.Phase == state.Serving || stage.LacksSchema()) {
 			t.proven[revisionOf(host)] = true
+			if cameUp := kube.ReadinessChangedAt(host.Pod); cameUp.After(t.lastProgress) {
+				t.lastProgress = cameUp
+			}
 		}
 	}
 	for _, host := range r.Removed {

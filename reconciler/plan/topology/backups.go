@@ -7,16 +7,23 @@ import (
 	"github.com/gatehouse-operator/gatehouse/api/status"
 )
 
-// backupHoldsFor is how long after an edit a running backup keeps a host from being restarted or removed.
+// backupHoldsFor is how long a running backup keeps a host from being restarted or removed. It counts from the
+// last edit, or from the start of a later backup, since not every restart comes with an edit.
 const backupHoldsFor = time.Hour
+
+// Backup is one that runs.
+type Backup struct {
+	Name  string
+	Began time.Time
+}
 
 // AwaitBackup returns nil unless a host is taking one that can still be waited for.
 func (in *Inputs) AwaitBackup(host *Host, alarm *Alarm) *Wait {
-	backup := in.BackingUp[host.Name]
-	if backup == "" || alarm.Due(in.TaskStart.Add(backupHoldsFor)) {
+	backup, runs := in.BackingUp[host.Name]
+	if !runs || alarm.Due(in.TaskStart.Add(backupHoldsFor)) && alarm.Due(backup.Began.Add(backupHoldsFor)) {
 		return nil
 	}
-	return &Wait{Reason: ForBackup, Detail: backup}
+	return &Wait{Reason: ForBackup, Detail: backup.Name}
 }
 
 // IsRestoring reports whether the hosts have yet to be filled from a backup, and so must not serve.

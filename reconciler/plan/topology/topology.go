@@ -36,8 +36,8 @@ type Inputs struct {
 
 	// Restore is nil unless the form has one.
 	Restore *state.Restore
-	// BackingUp names the backup that a host is taking, by the name of the host.
-	BackingUp map[string]string
+	// BackingUp holds the backup that a host is taking, by the name of the host.
+	BackingUp map[string]Backup
 }
 
 // Consents reports whether the user has agreed to the loss of a host's data.

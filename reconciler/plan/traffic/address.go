@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/gatehouse-operator/gatehouse/reconciler/kube"
 	"github.com/gatehouse-operator/gatehouse/reconciler/plan/probe"
 	"github.com/gatehouse-operator/gatehouse/reconciler/plan/topology"
 )
@@ -33,5 +34,5 @@ func PublishAddress(round probe.Round, host *topology.Host) *topology.Wait {
 
 // IsAddressKnown reports whether all peers can be relied on to reach a host's present pod.
 func IsAddressKnown(round probe.Round, host *topology.Host) bool {
-	return len(round.Hosts) <= FewHosts || round.Alarm.Due(host.Pod.CreationTimestamp.Add(dnsCacheLasts))
+	return len(round.Hosts) <= FewHosts || round.Alarm.Due(kube.ReadinessChangedAt(host.Pod).Add(dnsCacheLasts))
 }
