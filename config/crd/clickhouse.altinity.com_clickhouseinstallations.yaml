@@ -1246,7 +1246,7 @@ spec:
                       reclaimPolicy:
                         description: |-
                           Retain keeps a claim when its host or resource is removed; Delete does not. Default:
-                          Delete, except that deleting a Keeper resource keeps its claims.
+                          Delete, except that deleting the resource keeps its claims.
                         type: string
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
@@ -2696,7 +2696,7 @@ spec:
                         reclaimPolicy:
                           description: |-
                             Retain keeps a claim when its host or resource is removed; Delete does not. Default:
-                            Delete, except that deleting a Keeper resource keeps its claims.
+                            Delete, except that deleting the resource keeps its claims.
                           type: string
                         spec:
                           description: 'A Kubernetes PersistentVolumeClaimSpec: see

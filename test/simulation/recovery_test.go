@@ -77,7 +77,7 @@ func (w *world) recoverIfAsked() {
 		for _, claim := range kube.All[*corev1.PersistentVolumeClaim](w.api.live) {
 			w.deleteClaimAndPod(strings.TrimSuffix(strings.TrimPrefix(claim.Name, "data-"), "-0"))
 		}
-	case survivor == nil, strings.Contains(advice, "gone for good") && w.claimsMakeQuorum():
+	case survivor == nil, strings.Contains(advice, "gone for good") && w.claimsMakeQuorum() && w.someMemberHasData():
 	case strings.Contains(advice, "remove the annotation"):
 		next.recoverFrom = ""
 	default:

@@ -106,7 +106,7 @@ func (e *ensemble) holders() []*topology.Host {
 
 // noteFounding starts an ensemble anew once no member has anything left to protect.
 func (e *ensemble) noteFounding() {
-	switch hasData := len(e.holders()) > 0; {
+	switch hasData := len(e.holders()) > 0 || e.remembersPeers(); {
 	case hasData && e.next.Founded == 0:
 		e.next.Founded = e.Now.Unix()
 	case !hasData && e.next.Founded != 0:
@@ -118,6 +118,14 @@ func (e *ensemble) noteFounding() {
 		}
 		*e.next = state.Membership{Members: founders, ChangedAt: e.Now.Unix()}
 	}
+}
+
+// remembersPeers reports whether the only member of an ensemble that was never seen in a quorum runs and does not
+// lead. With an empty disk it would, so it has been in a larger one.
+func (e *ensemble) remembersPeers() bool {
+	only := e.onlyMember()
+	return e.next.Founded == 0 && only != nil && only.HasEndpoint && only.Role == keeper.NoRole &&
+		e.dataOf(only) == filling && e.Ask.LastInspection(only).IsKnown() && e.isLeaderlessForGood()
 }
 
 // mayStartEmpty reports whether every entry that was committed will outlast the votes of the members without data.

@@ -23,6 +23,9 @@ func (e *ensemble) recoverMajority() *topology.Wait {
 	if request == "" || e.next.Founded == 0 || e.countVotes().Exists() {
 		e.next.Answered = request
 	}
+	if founder := e.strandedFounder(); founder != nil {
+		e.force(founder)
+	}
 	if e.next.Founded == 0 || e.countVotes().Exists() || e.awaitsAnswers() {
 		return nil
 	}
@@ -56,6 +59,19 @@ func (e *ensemble) wholeSurvivor() *topology.Host {
 		}
 	}
 	return nil
+}
+
+// strandedFounder is for an ensemble that has never had a quorum, and cannot get one since members that the form no
+// longer has are without claims. It returns a member to go on from, or nil.
+func (e *ensemble) strandedFounder() *topology.Host {
+	able := slices.DeleteFunc(e.voters(), func(host *topology.Host) bool {
+		return host.IsRemoved() && e.dataOf(host) == lost
+	})
+	index := slices.IndexFunc(able, func(host *topology.Host) bool { return !host.IsRemoved() && host.HasEndpoint })
+	if e.next.Founded != 0 || e.isMajority(len(able)) || index < 0 || e.awaitsAnswers() || !e.isLeaderlessForGood() {
+		return nil
+	}
+	return able[index]
 }
 
 // hasLostMajority reports whether no wait can bring a quorum back.

@@ -8,6 +8,8 @@ import (
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/gatehouse-operator/gatehouse/api/engine"
+	"github.com/gatehouse-operator/gatehouse/api/keys"
 	"github.com/gatehouse-operator/gatehouse/api/status"
 	"github.com/gatehouse-operator/gatehouse/reconciler/keeper"
 	"github.com/gatehouse-operator/gatehouse/reconciler/kube"
@@ -15,6 +17,7 @@ import (
 	"github.com/gatehouse-operator/gatehouse/reconciler/plan/probe"
 	"github.com/gatehouse-operator/gatehouse/reconciler/report"
 	"github.com/gatehouse-operator/gatehouse/reconciler/state"
+	"github.com/gatehouse-operator/gatehouse/test/support/fixture"
 	"github.com/gatehouse-operator/gatehouse/test/support/scenario"
 )
 
@@ -181,6 +184,26 @@ func TestAKeeperThatIsMadeAgainStoppedStartsLater(t *testing.T) {
 	s := madeAgain(scenario.Keeper(3), 1)
 	s.Edit("spec.stop=yes").Settle()
 	NewWithT(t).Expect(stall(s.Edit("spec.stop=no"))).To(BeEmpty())
+}
+
+func TestAnEnsembleThatShrinksBeforeItsFirstQuorumDoesWithoutLostFounders(t *testing.T) {
+	g, s := NewWithT(t), scenario.New(fixture.New(engine.Keeper, "layout.replicasCount=2"))
+	s.Settle()
+	s.StartWaiting("0-0")
+	s.Edit("layout.replicasCount=1").Later(time.Minute)
+	g.Expect(s.Membership().Members).To(HaveLen(2), "the other may yet start")
+	s.Delete(s.Claim("0-1"))
+	s.Later(time.Minute)
+	g.Expect(s.Membership()).To(And(HaveField("Members", HaveLen(1)), HaveField("Forced", true)))
+}
+
+func TestAnOnlyMemberThatWillNotLeadCanBeRecoveredFrom(t *testing.T) {
+	s := scenario.New(fixture.New(engine.Keeper))
+	s.Settle()
+	s.StartWaiting("0-0")
+	s.Later(time.Minute)
+	NewWithT(t).Expect(s.Later(10 * time.Minute).Problems).
+		To(ContainElement(HaveField("Message", ContainSubstring(keys.RecoverFrom+"="+s.Name("0-0")))))
 }
 
 func TestARequestActsOnNoLaterLoss(t *testing.T) {
