@@ -98,6 +98,8 @@ fuzz: ## Fuzz the decoder, the settings parser and the quoting of SQL, for FUZZT
 	go test ./webhook/review -run '^$$' -fuzz FuzzSettings -fuzztime $(FUZZTIME)
 	go test ./reconciler/clickhouse -run '^$$' -fuzz FuzzQuotedText -fuzztime $(FUZZTIME)
 
+# Its results name files by their full paths, so a cache that another clone has filled gives false findings.
+lint: export GOLANGCI_LINT_CACHE ?= $(dir $(shell go env GOCACHE))golangci-lint$(CURDIR)
 lint: $(GOLANGCI_LINT) $(ACTIONLINT) ## Run go vet, golangci-lint and actionlint.
 	$(ACTIONLINT)
 	go vet -tags engine,e2e,bench ./...

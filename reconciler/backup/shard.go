@@ -129,8 +129,7 @@ func (r *run) advancePart(ctx context.Context, shard *v1alpha1.Shard, index int)
 		operation, err = server.Operation(ctx, operationID(r.uid, shard, *part))
 		return err
 	})
-	isWriting := operation.State == clickhouse.UnderWay && operation.Bytes > 0
-	if part.Bytes == 0 && (isWriting || operation.State == clickhouse.Succeeded) {
+	if part.Bytes == 0 && operation.HasFixedContents() {
 		if err := r.checkDefinitions(ctx, shard, index); err != nil {
 			return err
 		}
@@ -144,7 +143,14 @@ func (r *run) advancePart(ctx context.Context, shard *v1alpha1.Shard, index int)
 		return attemptError{hostError{part.Host, operation.Failure}}
 	case clickhouse.Succeeded, clickhouse.Unheard:
 	}
+	return r.judgeByBucket(ctx, shard, index, operation, unanswered)
+}
 
+// judgeByBucket is for a part on which its server is not known to work. That may not have answered.
+func (r *run) judgeByBucket(
+	ctx context.Context, shard *v1alpha1.Shard, index int, operation clickhouse.Operation, unanswered error,
+) error {
+	part := &shard.Parts[index]
 	directory := r.stored(shard, index).In(r.directory)
 	finished, finishedErr := directory.Has(ctx, archive.IndexFile)
 	begun, begunErr := directory.Has(ctx, archive.LockFile)

@@ -133,6 +133,11 @@ type Operation struct {
 	queryID string
 }
 
+// HasFixedContents reports whether a BACKUP is past choosing what it holds.
+func (o Operation) HasFixedContents() bool {
+	return o.State == Succeeded || o.State == UnderWay && o.Bytes > 0
+}
+
 // Operation asks about the one with an id.
 func (c *Client) Operation(ctx context.Context, id string) (Operation, error) {
 	type row struct {

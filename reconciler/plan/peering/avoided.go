@@ -27,7 +27,7 @@ func avoidedHosts(snapshot *topology.Snapshot, decided lifecycle.Decisions, byPr
 		// A view or a plain table would answer that it has no rows.
 		isEmpty := phase == state.Rebuilding && host.Up
 		away := decided.Drain(host).IsActive() || isEmpty || wasAvoided(host) && phase != state.Serving ||
-			len(snapshot.Hosts) <= traffic.FewHosts && isAboutToDrain(decided, host)
+			isAboutToDrain(snapshot, decided, host)
 		if frozen {
 			away = wasAvoided(host)
 		}
@@ -63,10 +63,10 @@ func addNextHosts(avoided map[*topology.Host]bool, snapshot *topology.Snapshot, 
 
 // isAboutToDrain is for a host that waits only for its sibling to be back in the Services.
 // One reload then tells of both. Among many hosts, that wait is for DNS, and the sibling is no better yet.
-func isAboutToDrain(decided lifecycle.Decisions, host *topology.Host) bool {
+func isAboutToDrain(snapshot *topology.Snapshot, decided lifecycle.Decisions, host *topology.Host) bool {
 	wait := decided.Restarts[host].Wait
-	return wait != nil && wait.Guard == topology.GuardLastReplica && wait.Cause != nil &&
-		wait.Cause.Reason == topology.ForDiscovery
+	return len(snapshot.Hosts) <= traffic.FewHosts && wait != nil && wait.Guard == topology.GuardLastReplica &&
+		wait.Cause != nil && wait.Cause.Reason == topology.ForDiscovery
 }
 
 func canBeAvoided(decided lifecycle.Decisions, host *topology.Host) bool {

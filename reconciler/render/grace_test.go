@@ -1,4 +1,4 @@
-package migration_test
+package render_test
 
 import (
 	"testing"
