@@ -71,7 +71,7 @@ var _ = Describe("Under inserts and reads, and with the reconciler killed midway
 		Expect(space.Pods(servers)).To(Equal(before))
 	})
 
-	It("takes a current server's member away, and no query fails", Label("ci"), func() {
+	It("takes a current server's member away, and no query fails", func() {
 		s := &shop{members: 5, shards: 1, replicas: 1, installation: currentServer}
 		s.apply()
 		s.await()

@@ -35,7 +35,7 @@ func scrape(ctx context.Context, target string, port int) string {
 	return string(page)
 }
 
-var _ = It("exports every series that the alerts and the dashboard name", Label("ci"), func(ctx SpecContext) {
+var _ = It("exports every series that the alerts and the dashboard name", func(ctx SpecContext) {
 	(&shop{members: 1, shards: 1, replicas: 1}).open()
 	_, err := space.TryApply(
 		`{apiVersion: clickhouse.altinity.com/v1, kind: ClickHouseInstallation, metadata: {name: wrong}, spec: ` +

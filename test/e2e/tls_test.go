@@ -21,7 +21,7 @@ var _ = Describe("With an issuer", func() {
 		authority = space.Secret("ca", "ca.crt")
 	})
 
-	It("servers are verified by every name, replicate, and take a renewal with no query failing", Label("ci"), func() {
+	It("servers are verified by every name, replicate, and take a renewal with no query failing", func() {
 		s := &shop{members: 1, shards: 1, replicas: 2, spec: "tls: {issuerRef: {name: ca}}"}
 		s.open()
 		secure, first := throughService().TLS(authority), onPod(shopPod(0, 0)).TLS(authority)

@@ -57,7 +57,7 @@ spec:
         templates: {volumeClaimTemplate: store}` + retained
 
 	It("keep their rows across delete and recreate when Retain is written inside the claim's spec",
-		Label("ci"), func() {
+		func() {
 			// One after the other: ClickHouse 18 does not load a replicated table while its Keeper is away.
 			install := func() {
 				Expect(space.Apply(keeper)).To(ContainSubstring("reclaimPolicy"))

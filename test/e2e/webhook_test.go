@@ -13,7 +13,7 @@ import (
 )
 
 var _ = Describe("The webhook", func() {
-	It("fails no apply while its certificate is renewed and one of its pods is deleted", Label("ci"), func() {
+	It("fails no apply while its certificate is renewed and one of its pods is deleted", func() {
 		const edited = `
 apiVersion: clickhouse.altinity.com/v1
 kind: ClickHouseInstallation
@@ -64,7 +64,7 @@ spec:
 		Expect(resource.Form()).NotTo(BeNil())
 	})
 
-	It("is not needed to repair or to delete a running installation", Label("ci"), func() {
+	It("is not needed to repair or to delete a running installation", func() {
 		const running = `
 apiVersion: clickhouse.altinity.com/v1
 kind: ClickHouseInstallation
