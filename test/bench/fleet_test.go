@@ -47,6 +47,12 @@ type fleet struct {
 func newFleet() *fleet {
 	GinkgoHelper()
 	f := &fleet{}
+	f.start()
+	return f
+}
+
+func (f *fleet) start() {
+	GinkgoHelper()
 	f.Start(harness.Controllers)
 	SetDefaultEventuallyTimeout(patience)
 	ctx, stop := context.WithCancel(context.Background())
@@ -64,7 +70,6 @@ func newFleet() *fleet {
 	f.webhook, err = f.StartWebhookBinary(ctx)
 	Expect(err).NotTo(HaveOccurred())
 	f.startReconciler()
-	return f
 }
 
 func (f *fleet) startReconciler() {

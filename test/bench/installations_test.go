@@ -20,10 +20,11 @@ import (
 
 const unrelated = 10000
 
-func (f *fleet) applyMany(count int, manifest fixture.Manifest) {
+// applyMany numbers them from first on.
+func (f *fleet) applyMany(first, count int, manifest fixture.Manifest) {
 	GinkgoHelper()
 	each(count, func(i int) error {
-		_, err := f.apply(fmt.Sprint("n", i), manifest)
+		_, err := f.apply(fmt.Sprint("n", first+i), manifest)
 		return err
 	})
 }
@@ -50,13 +51,21 @@ func (f *fleet) crowd(ctx context.Context) {
 	})
 }
 
-func (f *fleet) measureCreation(count int) {
+// measureCreation applies a batch once all but the last one are completed.
+func (f *fleet) measureCreation(count, batch int) {
 	GinkgoHelper()
 	f.measure(fmt.Sprintf("%d installations: create", count), func() {
-		f.applyMany(count, installation(1))
-		for i := range count {
-			f.awaitCompleted(fmt.Sprint("n", i), 1)
+		completed := 0
+		awaitFirst := func(many int) {
+			for ; completed < many; completed++ {
+				f.awaitCompleted(fmt.Sprint("n", completed), 1)
+			}
 		}
+		for first := 0; first < count; first += batch {
+			awaitFirst(first - batch)
+			f.applyMany(first, batch, installation(1))
+		}
+		awaitFirst(count)
 	})
 }
 
@@ -73,12 +82,12 @@ func (f *fleet) measureRestart(count int) {
 }
 
 var _ = Describe("Many installations", func() {
-	It("100 of one host", func() { newFleet().measureCreation(100) })
+	It("100 of one host", func() { newFleet().measureCreation(100, 100) })
 
 	It("1000 of one host", func(ctx SpecContext) {
 		const count = 1000
 		f := newFleet()
-		f.measureCreation(count)
+		f.measureCreation(count, count)
 		f.measureCalm(fmt.Sprint(count, " installations"))
 		f.crowd(ctx)
 		f.measureRestart(count)
@@ -88,10 +97,17 @@ var _ = Describe("Many installations", func() {
 
 	It("10000 of one host", Label("large"), func() {
 		const count = 10000
-		// The chart sets this from the container's limit.
+		// The control plane is short of processors, not of memory.
+		GinkgoT().Setenv("GOGC", "300")
+		GinkgoT().Setenv("GOMEMLIMIT", "10GiB")
+		f := &fleet{}
+		f.Large = true
+		f.start()
+		// The chart sets the second from the container's limit.
+		GinkgoT().Setenv("GOGC", "")
 		GinkgoT().Setenv("GOMEMLIMIT", "900MiB")
-		f := newFleet()
-		f.measureCreation(count)
+		f.startReconciler()
+		f.measureCreation(count, 100)
 		f.measureRestart(count)
 		f.measureCalm(fmt.Sprint(count, " installations"))
 		f.awaitCompleted("small", must(f.apply("small", installation(1))))
@@ -112,7 +128,7 @@ var _ = DescribeTable("With stop set", func(ctx SpecContext, count, hosts int) {
 	}
 	Expect(made()).To(BeZero())
 	start := time.Now()
-	f.applyMany(count, installation(hosts, "spec.stop='yes'"))
+	f.applyMany(0, count, installation(hosts, "spec.stop='yes'"))
 	Eventually(made).Should(Equal(count * hosts))
 	figures.Note("With stop set, the StatefulSets of "+CurrentSpecReport().LeafNodeText,
 		figures.Short(time.Since(start)))

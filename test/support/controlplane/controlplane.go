@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"time"
 
@@ -40,6 +41,8 @@ type Options struct {
 
 // Plane is a cluster with Gatehouse's CRDs and roles.
 type Plane struct {
+	// Large, if it is set before the start, suits the plane to tens of thousands of objects.
+	Large bool
 	// Config and Kubeconfig are an administrator's.
 	Config     *rest.Config
 	Kubeconfig string
@@ -67,6 +70,9 @@ func (p *Plane) Start(ctx context.Context, options Options) error {
 		CRDInstallOptions:        envtest.CRDInstallOptions{MaxTime: time.Minute},
 	}
 	environment.ControlPlane.Etcd = &envtest.Etcd{Path: asset("etcd")}
+	if p.Large {
+		environment.ControlPlane.Etcd.Configure().Set("quota-backend-bytes", strconv.Itoa(8<<30))
+	}
 	environment.ControlPlane.KubectlPath = asset("kubectl")
 	environment.ControlPlane.GetAPIServer().Path = asset("kube-apiserver")
 	environment.ControlPlane.GetAPIServer().Configure().
@@ -117,9 +123,14 @@ func (p *Plane) writeAdminKubeconfig(existing bool) error {
 
 // startControllers comes after the CRDs, which the garbage collector would otherwise be slow to notice.
 func (p *Plane) startControllers(ctx context.Context, controllers string) (err error) {
+	// Each resync goes through all claims.
+	resync := time.Second
+	if p.Large {
+		resync = time.Minute
+	}
 	p.controllers, err = startProcess(p.state, asset("kube-controller-manager"),
 		"--kubeconfig="+p.Kubeconfig, "--controllers="+controllers, "--leader-elect=false", "--secure-port=0",
-		"--kube-api-qps=500", "--kube-api-burst=1000", "--pvclaimbinder-sync-period=1s",
+		"--kube-api-qps=500", "--kube-api-burst=1000", "--pvclaimbinder-sync-period="+resync.String(),
 		"--flex-volume-plugin-dir="+p.state)
 	if err != nil {
 		return err
