@@ -98,8 +98,8 @@ var _ = Describe("Many installations", func() {
 	It("10000 of one host", Label("large"), func() {
 		const count = 10000
 		// The control plane is short of processors, not of memory.
-		GinkgoT().Setenv("GOGC", "300")
-		GinkgoT().Setenv("GOMEMLIMIT", "10GiB")
+		GinkgoT().Setenv("GOGC", "200")
+		GinkgoT().Setenv("GOMEMLIMIT", "8GiB")
 		f := &fleet{}
 		f.Large = true
 		f.start()

@@ -35,6 +35,8 @@ var _ = It("upgrades from the first release with the same pods, rows and logins"
 	forgotten := space.Pod(shopPod(0, 0)).As("forgotten", "default")
 	Expect(forgotten.Login()).To(Succeed())
 	onPod(first).Await(onEveryShard, "2")
+	// A server answers before its pod's status is current, and a restart until then is not the upgrade's doing.
+	space.Kubectl("wait", "pods", "--all", "--for", "condition=Ready", "--timeout", rig.Patience.String())
 	before := space.Pods("")
 	inserts := rig.NewStream(100*time.Millisecond, func(n int) error {
 		_, err := onPod(shopPod(0, 0)).Try(fmt.Sprintf("INSERT INTO rows VALUES (%d)", n))
